@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c constraints.txt
+# Each of the many processes would otherwise compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run test lint chromium constraints
+
+# make run ARGS="--port 9000"
+run: .venv/installed
+	exec $(BIN)/algorank serve $(ARGS)
+
+# make test ARGS="tests/core -k knn"
+test: lint chromium
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+
+# The tests of the pages use the chromium on PATH, or else Playwright's own.
+chromium: .venv/installed-dev
+	@command -v chromium >/dev/null || { \
+	  if [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release; then \
+	    apt-get update -qq && apt-get install -qq --no-install-recommends chromium >/dev/null; \
+	  else $(BIN)/playwright install chromium; fi; }
+
+# Pins the newest versions that pyproject.toml allows.
+constraints: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --upgrade --extra dev --python-version 3.11 \
+	  --no-header --no-annotate pyproject.toml -o constraints.txt
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check uv
+
+.venv/installed: $(BIN)/uv pyproject.toml constraints.txt
+	$(INSTALL) -e .
+	@touch $@
+
+.venv/installed-dev: $(BIN)/uv pyproject.toml constraints.txt
+	$(INSTALL) -e '.[dev]'
+	@touch $@ .venv/installed

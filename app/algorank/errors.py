@@ -1,0 +1,50 @@
+"""Errors whose message is written for the user: it names the cause and the remedy."""
+
+from collections.abc import Iterable
+
+
+class AlgorankError(Exception):
+    """Base of every error that algorank raises on purpose."""
+
+
+class InvalidInput(AlgorankError, ValueError):
+    """A file, request or option cannot be used as it is."""
+
+
+class MissingData(InvalidInput):
+    """A method lacks what it needs. The message says what to upload."""
+
+
+class LimitExceeded(InvalidInput):
+    """The input is past a stated limit."""
+
+
+class NotFound(AlgorankError, LookupError):
+    """No scenario, model, session or job has that name."""
+
+
+class Conflict(AlgorankError):
+    """The request contradicts what is stored."""
+
+
+class AccessDenied(AlgorankError):
+    """The key is missing, revoked or too weak."""
+
+
+class Unavailable(AlgorankError):
+    """The service cannot answer now. The same request may succeed later."""
+
+
+class QueueFull(Unavailable):
+    """Too many jobs are waiting."""
+
+
+class JobFailed(AlgorankError):
+    """A fit, import or evaluation failed or was cancelled."""
+
+
+def quote_names(names: Iterable[object], most: int = 8) -> str:
+    """List names in a message: `'a', 'b' and 3 more`."""
+    quoted = [repr(str(name)) for name in names]
+    rest = len(quoted) - most
+    return ", ".join(quoted[:most]) + (f" and {rest} more" if rest > 0 else "")
