@@ -1,0 +1,50 @@
+"""Base classes and field types of the contract."""
+
+from typing import Annotated, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, Strict
+
+INT32_MAX = 2**31 - 1
+SCENARIO_NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
+
+Name = Annotated[str, Field(min_length=1)]
+Number = Annotated[float, Strict()]
+Seconds = Annotated[float, Strict(), Field(ge=0, le=1e9)]
+Index = Annotated[int, Field(ge=0, le=INT32_MAX)]
+Count = Annotated[int, Field(ge=1, le=INT32_MAX)]
+Metafeatures = dict[Name, float | None]
+
+
+class Request(BaseModel):
+    """What a client sends. An unknown field is refused, since it is most likely a typo."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Answer(BaseModel):
+    """What the server sends. Clients ignore unknown fields, so later releases may add some."""
+
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+
+ItemT = TypeVar("ItemT")
+
+
+class Page(Answer, Generic[ItemT]):
+    items: list[ItemT]
+    next_cursor: str | None = Field(None, description="Pass it as `cursor` for the next page.")
+
+
+class Fault(Answer):
+    field: str
+    message: str
+
+
+class Problem(Answer):
+    """An RFC 9457 problem document."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str = Field(description="The cause and the remedy.")
+    errors: list[Fault] = Field([], description="The fields at fault, if any.")

@@ -1,0 +1,104 @@
+"""What a back-test is asked to do, and what it found. Losses are in the metric's own units."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class BacktestSettings(_Record):
+    """How each held-out dataset is put to a method."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    rankings: bool = Field(default=True, description="Judge each method's ranking.")
+    sessions: bool = Field(default=True, description="Replay a session with each method.")
+    curve_sizes: tuple[Annotated[int, Field(ge=1, lt=2**63)], ...] = Field(
+        default=(),
+        max_length=50,
+        description="Rankings are shown the held-out learning curves at these sample sizes.",
+    )
+    workers: int = Field(default=1, ge=1, le=256, description="Parallel workers in a replay.")
+    allow_samples: bool = Field(
+        default=False, description="Strategies that can do without samples may ask for them."
+    )
+    max_tests: int = Field(
+        default=250, ge=20, le=5000, description="A replay ends after this many full tests."
+    )
+    tolerance: float = Field(
+        default=0.01, ge=0, description="A score this close to the best is as good as the best."
+    )
+    seed: int = Field(default=0, ge=0, description="For drawn folds, samples and intervals.")
+
+
+class Measure(_Record):
+    """A column of the table."""
+
+    name: str = Field(description="The key in each row's `estimates`.")
+    title: str
+    description: str
+    kind: Literal["ranking", "session"]
+    higher_is_better: bool | None = Field(description="Null where neither end is the aim.")
+    critical_difference: float | None = Field(
+        default=None, description="Mean ranks further apart differ at 5% (Nemenyi)."
+    )
+    friedman_p_value: float | None = Field(
+        default=None, description="Tests whether the ranked rows differ at all."
+    )
+
+
+class Estimate(_Record):
+    """One measure of one method, over the held-out datasets."""
+
+    value: float
+    low: float = Field(description="With `high`, a 95% bootstrap interval over groups.")
+    high: float
+    datasets: int = Field(description="How many datasets have a value.")
+    difference: float | None = Field(
+        default=None, description="The value minus the reference's, on the datasets both have."
+    )
+    p_value: float | None = Field(
+        default=None, description="Two-sided paired Wilcoxon test against the reference."
+    )
+    mean_rank: float | None = Field(
+        default=None, description="Among the rows that are not baselines; 1 is best."
+    )
+
+
+class LossCurve(_Record):
+    x: list[float]
+    loss: list[float] = Field(description="The mean over datasets at each `x`.")
+
+
+class MethodReport(_Record):
+    """A row of the table."""
+
+    label: str = Field(description="The method with its options; unique within a report.")
+    method: str
+    options: dict[str, Any] = {}
+    role: Literal["method", "reference", "baseline"] = Field(
+        description="The reference is average ranking; the baselines are single best and oracle."
+    )
+    error: str | None = Field(default=None, description="Why this row has no figures.")
+    warnings: list[str] = []
+    fit_seconds: float | None = Field(default=None, description="The mean over folds.")
+    estimates: dict[str, Estimate] = Field(
+        default={}, description="By measure; one that does not apply is absent."
+    )
+    loss_by_tests: LossCurve | None = Field(default=None, description="`x` counts full tests.")
+    loss_by_time: LossCurve | None = Field(
+        default=None, description="`x` is a percentage of the time that all tests would take."
+    )
+
+
+class Report(_Record):
+    datasets: int
+    algorithms: int
+    folds: int
+    settings: BacktestSettings
+    measures: list[Measure] = Field(description="Those that at least one row has, in table order.")
+    rows: list[MethodReport]
+    notes: list[str] = Field(default=[], description="What was bounded or left out, and why.")

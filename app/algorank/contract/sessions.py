@@ -1,0 +1,133 @@
+"""Active-testing sessions."""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+from uuid import UUID
+
+from pydantic import Field, model_validator
+
+from algorank.contract.common import Answer, Count, Name, Number, Request, Seconds
+from algorank.contract.history import require_score
+from algorank.contract.rankings import Question
+from algorank.records import Direction, Status
+
+Cost = Literal["tests", "seconds"]
+SessionState = Literal["running", "waiting", "finished"]
+StopReason = Literal[
+    "tests", "compute_seconds", "wall_seconds", "target", "min_gain", "exhausted", "client"
+]
+
+
+class Budget(Request):
+    """The session ends at the first limit that it reaches."""
+
+    tests: Count | None = None
+    compute_seconds: Seconds | None = Field(None, gt=0, description="The sum of the runtimes.")
+    wall_seconds: Seconds | None = Field(None, gt=0, description="Since the session began.")
+    target: Number | None = Field(None, description="A score that is good enough.")
+    min_gain: Number | None = Field(
+        None, ge=0, description="Stop when no test is expected to improve the best by this much."
+    )
+
+
+class Ask(Request):
+    worker: Name | None = Field(None, description="Calls without it are all one worker.")
+
+
+class NewSession(Question, Ask):
+    cost: Cost | None = Field(
+        None, description="What to economise. By default, seconds if the history has runtimes."
+    )
+    budget: Budget | None = None
+    lease_seconds: Seconds = Field(3600, gt=0)
+    allow_samples: bool = Field(False, description="Let `auto` ask for tests on samples.")
+    dataset: Name | None = Field(None, description="The name to publish under.")
+    ask: bool = Field(True, description="False leases no test.")
+
+
+class Tell(Ask):
+    algorithm: Name
+    score: Number | None = None
+    runtime: Seconds | None = None
+    status: Literal[Status, "cancelled"] = "ok"
+    sample_size: Count | None = None
+    ask: bool = Field(True, description="False leases no test.")
+    replace: bool = Field(False, description="Correct the result that stands.")
+
+    @model_validator(mode="after")
+    def _has_score(self) -> Self:
+        require_score(self.status, self.score)
+        return self
+
+
+class Publish(Request):
+    dataset: Name | None = Field(None, description="By default, the session's `dataset`.")
+    merge: bool = Field(False, description="Add to a dataset that exists.")
+
+
+class Best(Answer):
+    algorithm: str
+    score: float
+
+
+class NextTest(Answer):
+    algorithm: str
+    parameters: dict[str, Any]
+    estimator: dict[str, Any] | None
+    sample_size: int | None
+    expected_gain: float | None
+    expected_runtime: float | None
+    expires_at: datetime
+
+
+class SessionSummary(Answer):
+    id: UUID
+    scenario: str
+    model: UUID
+    metric: str
+    direction: Direction
+    cost: Cost
+    dataset: str | None
+    published: bool
+    created_at: datetime
+    state: SessionState
+    stop_reason: StopReason | None
+    tests: int = Field(description="Results so far, failures and samples included.")
+    compute_seconds: float
+    best: Best | None
+
+
+class SessionStep(SessionSummary):
+    next: NextTest | None
+    expected_loss: float | None = Field(description="Of the best so far, if you stopped now.")
+    retry_after: float | None = Field(description="When waiting: seconds until the next ask.")
+    duplicate: bool = Field(False, description="Another worker's result for this test stands.")
+    warnings: list[str]
+
+
+class FinishedTest(Answer):
+    algorithm: str
+    sample_size: int | None
+    status: Status
+    score: float | None
+    runtime: float | None
+    worker: str | None
+    finished_at: datetime
+
+
+class PendingTest(NextTest):
+    worker: str | None
+
+
+class SessionDetail(SessionStep):
+    method: str
+    budget: dict[str, float]
+    results: list[FinishedTest] = Field(description="In order of arrival.")
+    pending: list[PendingTest]
+
+
+class Published(Answer):
+    scenario: str
+    dataset: str
+    results: int
+    revision: int
