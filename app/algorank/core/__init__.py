@@ -1,0 +1,1 @@
+"""The numbers: histories, methods and back-tests. No HTTP, SQL or settings."""

@@ -1,0 +1,102 @@
+"""One immutable snapshot of a scenario, as matrices in which higher is always better."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from algorank.core.arrays import Floats, Ints, Mask
+from algorank.records import Algorithm, Dataset
+
+# Tuners report the largest float as a penalty, and arithmetic on that overflows.
+MAX_SCORE = 1e30
+
+
+def orient(scores: Floats | float, sign: int) -> Floats:
+    """Users' scores as methods see them."""
+    # Adding 0.0 turns -0.0 into 0.0, so that both directions give the same bits.
+    return sign * np.clip(scores, -MAX_SCORE, MAX_SCORE) + 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Scores below the level of a whole test, in long form, sorted by the first three fields."""
+
+    dataset: Ints
+    algorithm: Ints
+    at: Ints  # the sample size of a curve point; for a fold score, a number that pairs like folds
+    score: Floats
+    runtime: Floats
+
+    def __len__(self) -> int:
+        return len(self.dataset)
+
+    def take(self, rows: Ints) -> "Points":
+        """Keep the points of the ascending dataset `rows`, renumbered from 0."""
+        keep = np.isin(self.dataset, rows)
+        kept = Points(*(getattr(self, field.name)[keep] for field in fields(self)))
+        return replace(kept, dataset=np.searchsorted(rows, kept.dataset))
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """Results of m algorithms on n datasets.
+
+    Datasets, algorithms and metafeatures are sorted by name, so no method can depend on the order
+    of its input, and `argmax` gives a tie to the first name. Every dataset has at least one full
+    result; an algorithm may have none.
+    """
+
+    datasets: tuple[Dataset, ...]
+    algorithms: tuple[Algorithm, ...]
+    scores: Floats  # (n, m); NaN is unknown; a failed run holds the score that it counts as
+    failed: Mask  # (n, m)
+    runtimes: Floats  # (n, m) seconds; NaN is unknown
+    curves: Points
+    fold_scores: Points
+    sign: int  # a score here is `sign` times the user's
+    failure_score: float | None  # with the sign applied
+
+    def __post_init__(self) -> None:
+        for matrix in (self.scores, self.failed, self.runtimes):
+            matrix.flags.writeable = False
+
+    @cached_property
+    def known(self) -> Mask:
+        return ~np.isnan(self.scores)
+
+    @cached_property
+    def has_runtimes(self) -> bool:
+        return not np.isnan(self.runtimes).all()
+
+    @cached_property
+    def algorithm_index(self) -> dict[str, int]:
+        return {algorithm.name: index for index, algorithm in enumerate(self.algorithms)}
+
+    @cached_property
+    def metafeature_names(self) -> tuple[str, ...]:
+        """The metafeatures that have a value on at least one dataset."""
+        described = (dataset.metafeatures.items() for dataset in self.datasets)
+        return tuple(sorted({k for items in described for k, v in items if v is not None}))
+
+    @cached_property
+    def metafeatures(self) -> Floats:
+        """Shape (n, len(metafeature_names)); NaN is unknown."""
+        names = self.metafeature_names
+        rows = [[dataset.metafeatures.get(name) for name in names] for dataset in self.datasets]
+        return np.array(rows, dtype=np.float64).reshape(len(rows), len(names))
+
+    def take(self, rows: Ints | Sequence[int]) -> Self:
+        """The history of these datasets alone, in name order. All algorithms stay."""
+        kept = np.unique(np.asarray(rows, dtype=np.int64))
+        return replace(
+            self,
+            datasets=tuple(self.datasets[row] for row in kept),
+            scores=self.scores[kept],
+            failed=self.failed[kept],
+            runtimes=self.runtimes[kept],
+            curves=self.curves.take(kept),
+            fold_scores=self.fold_scores.take(kept),
+        )

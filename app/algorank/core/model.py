@@ -1,0 +1,102 @@
+"""A fitted method behind one face: any ranker drives a session, any strategy gives a ranking."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from algorank.core.arrays import Floats, Ints, Mask
+from algorank.core.history import History
+from algorank.core.method import (
+    Method,
+    Prediction,
+    Progress,
+    Proposal,
+    Ranker,
+    State,
+    Strategy,
+    ignore_progress,
+)
+from algorank.core.precedents import Precedents
+from algorank.core.query import Query, Search, Trial
+from algorank.core.rankers.average_rank import average_merit
+from algorank.core.registry import resolve
+from algorank.errors import MissingData
+
+# How many places of a ranking a pure strategy fills; average rank orders the rest.
+STRATEGY_RANKING_DEPTH = 50
+
+
+@dataclass(frozen=True)
+class Model:
+    method: Method[Any]
+
+    @classmethod
+    def fit(
+        cls,
+        history: History,
+        name: str,
+        options: Mapping[str, Any] | None = None,
+        progress: Progress = ignore_progress,
+    ) -> Self:
+        method, checked = resolve(name, options)
+        if not history.algorithms or (method.needs_results and not history.datasets):
+            raise MissingData(
+                f"{name} has nothing to learn from. Upload results, or upload algorithms with "
+                "parameters and use the method 'surrogate'."
+            )
+        return cls(method(history, checked, method.learn(history, checked, progress)))
+
+    @classmethod
+    def restore(cls, history: History, name: str, options: Mapping[str, Any], state: State) -> Self:
+        method, checked = resolve(name, options)
+        return cls(method(history, checked, state))
+
+    @property
+    def history(self) -> History:
+        return self.method.history
+
+    @cached_property
+    def precedents(self) -> Precedents:
+        return Precedents(self.history, self.method.held_out_weights)
+
+    @cached_property
+    def _merits(self) -> WeakKeyDictionary[Query, Floats]:
+        """A session passes the same query at every step, so a ranker answers it once."""
+        return WeakKeyDictionary()
+
+    def predict(self, query: Query, candidates: Mask | None = None) -> Prediction:
+        if isinstance(self.method, Ranker):
+            return self.method.predict(query)
+        if candidates is None:
+            candidates = np.ones(len(self.history.algorithms), dtype=bool)
+        return self._order_of_proposals(Search(query, candidates))
+
+    def propose(self, search: Search) -> Proposal:
+        if isinstance(self.method, Strategy):
+            return self.method.propose(search)
+        if not search.untried.any():
+            return Proposal(None)
+        if (merit := self._merits.get(search.query)) is None:
+            merit = self._merits[search.query] = self.predict(search.query).merit
+        return Proposal(Trial(int(best_first(merit, search.untried)[0])))
+
+    def _order_of_proposals(self, search: Search) -> Prediction:
+        """Rank by the order in which tests would start if no result came back."""
+        merit = average_merit(self.history)
+        for place in range(STRATEGY_RANKING_DEPTH):
+            trial = self.propose(search).trial
+            if trial is None:
+                break
+            merit[trial.algorithm] = 1 + STRATEGY_RANKING_DEPTH - place
+            search = replace(search, pending=(*search.pending, Trial(trial.algorithm)))
+        return Prediction(merit)
+
+
+def best_first(merit: Floats, candidates: Mask) -> Ints:
+    """The candidates' columns by falling merit. A tie goes to the first name."""
+    columns = np.flatnonzero(candidates)
+    return columns[np.argsort(-merit[columns], kind="stable")]

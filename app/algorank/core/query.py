@@ -1,0 +1,85 @@
+"""What a method is told about the new dataset. Algorithms are columns of the history."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import inf, isnan, nan
+from typing import Literal
+
+import numpy as np
+
+from algorank.core.arrays import Floats, Mask
+from algorank.core.history import History
+from algorank.records import ColumnDescription, Scalar
+
+Cost = Literal["tests", "seconds"]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """An algorithm to cross-validate, on the full dataset or on a sample of its rows."""
+
+    algorithm: int
+    sample_size: int | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A finished trial. The score has the history's sign applied, and is NaN for a failure."""
+
+    algorithm: int
+    score: float
+    runtime: float = nan
+    sample_size: int | None = None
+
+    @property
+    def failed(self) -> bool:
+        return isnan(self.score)
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """What is known of a dataset before any full test."""
+
+    metafeatures: Mapping[str, float | None] = field(default_factory=dict)
+    columns: Sequence[ColumnDescription] | None = None
+    curves: tuple[Outcome, ...] = ()
+    traits: Mapping[str, Scalar] = field(default_factory=dict)  # wanted of the algorithm
+    rows: int | None = None  # the size of the full dataset
+
+    def vector(self, history: History) -> Floats:
+        """The metafeatures in the history's order; NaN where absent."""
+        values = [self.metafeatures.get(name) for name in history.metafeature_names]
+        return np.array(values, dtype=np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """All that a strategy may know of a session, live or replayed."""
+
+    query: Query
+    candidates: Mask
+    outcomes: tuple[Outcome, ...] = ()  # in order of arrival, samples included
+    pending: tuple[Trial, ...] = ()
+    cost: Cost = "tests"
+    seconds_left: float = inf  # the most that the next test may take
+    allow_samples: bool = False  # binds only strategies that can do without samples
+    min_gain: float = 0.0  # the session ends at a proposal that is expected to gain less
+
+    @cached_property
+    def full_outcomes(self) -> tuple[Outcome, ...]:
+        return tuple(outcome for outcome in self.outcomes if outcome.sample_size is None)
+
+    @cached_property
+    def best(self) -> Outcome | None:
+        """The first of the best full results; None until one has succeeded."""
+        succeeded = (outcome for outcome in self.full_outcomes if not outcome.failed)
+        return max(succeeded, key=lambda outcome: outcome.score, default=None)
+
+    @cached_property
+    def untried(self) -> Mask:
+        """Candidates with no full test, finished or pending."""
+        untried = self.candidates.copy()
+        untried[[outcome.algorithm for outcome in self.full_outcomes]] = False
+        untried[[trial.algorithm for trial in self.pending if trial.sample_size is None]] = False
+        return untried

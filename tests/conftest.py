@@ -1,0 +1,44 @@
+"""One real server, with its Postgres and its worker, for all tests that need no other."""
+
+from uuid import uuid4
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from algorank import Client
+from support.server import Server
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--outage-seconds", type=float, default=3, help="in the crash test")
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def client(server):
+    with Client(server.url) as connected:
+        yield connected
+
+
+@pytest.fixture(scope="session")
+def http(server):
+    return server.http
+
+
+@pytest.fixture
+def scenario_name():
+    return f"test-{uuid4().hex[:12]}"
