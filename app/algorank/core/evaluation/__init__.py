@@ -1,0 +1,1 @@
+"""Back-tests that hold out whole datasets."""

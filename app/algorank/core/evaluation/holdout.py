@@ -1,0 +1,118 @@
+"""Fit on some datasets and judge on the others. A fit sees the training rows and nothing else."""
+
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from algorank.contract.report import BacktestSettings
+from algorank.core.arrays import Ints, Mask
+from algorank.core.evaluation.baselines import (
+    SingleBest,
+    oracle_by_tests,
+    oracle_by_time,
+    oracle_ranking,
+)
+from algorank.core.evaluation.folds import splits, training_history
+from algorank.core.evaluation.recording import Recording
+from algorank.core.evaluation.replay import chooser_of, simulate
+from algorank.core.evaluation.scorecard import Scorecard
+from algorank.core.explain import explain
+from algorank.core.history import History
+from algorank.core.method import (
+    Options,
+    Progress,
+    Ranker,
+    Strategy,
+    ignore_progress,
+)
+from algorank.core.model import Model
+
+# A strategy's step reads about every cell of the history. Replays get this many reads per method.
+REPLAY_CELL_READS = 5e10
+FEWEST_REPLAYS = 20
+
+Fit = Callable[[History], Model]
+
+
+class Holdout:
+    """Judges any number of methods on the same folds and the same replayed datasets."""
+
+    def __init__(
+        self, history: History, assignment: Ints, settings: BacktestSettings | None = None
+    ) -> None:
+        self.history, self.assignment = history, assignment
+        self.settings = settings or BacktestSettings()
+        self.replayed = self._affordable_replays()
+
+    def method(
+        self,
+        name: str,
+        options: Mapping[str, Any] | None = None,
+        progress: Progress = ignore_progress,
+    ) -> Scorecard:
+        def fit(training: History) -> Model:
+            # Reports during a fit too, which is when a caller can cancel a long one.
+            return Model.fit(training, name, options, lambda _: progress(shares[-1]))
+
+        def advance(share: float) -> None:
+            shares.append(share)
+            progress(share)
+
+        shares = [0.0]
+        return self.judge(fit, advance)
+
+    def judge(self, fit: Fit, progress: Progress = ignore_progress) -> Scorecard:
+        card = Scorecard(self.history, self.settings)
+        done = 0
+        for training, held_out in splits(self.assignment):
+            seen = training_history(self.history, training)
+            began = time.perf_counter()
+            model = fit(seen)
+            card.fit_seconds.append(time.perf_counter() - began)
+            card.warnings += model.method.warnings()
+            for row in held_out:
+                self._judge_dataset(model, row, card)
+                done += 1
+                progress(done / len(self.assignment))
+        return card
+
+    def single_best(self) -> Scorecard:
+        return self.judge(lambda training: Model(SingleBest(training, Options(), {})))
+
+    def oracle(self) -> Scorecard:
+        card = Scorecard(self.history, self.settings)
+        for row in range(len(self.assignment)):
+            recording = Recording(self.history, row)
+            if self.settings.rankings:
+                card.add_ranking(row, recording, oracle_ranking(recording))
+            if self.settings.sessions and self.replayed[row]:
+                card.add_session_by_tests(row, oracle_by_tests(recording))
+                if recording.timed:
+                    card.add_session_by_time(row, oracle_by_time(recording))
+        return card
+
+    def _judge_dataset(self, model: Model, row: int, card: Scorecard) -> None:
+        settings, recording = self.settings, Recording(self.history, row)
+        # A pure strategy ranks by proposing, which costs as much as a replay.
+        if settings.rankings and (isinstance(model.method, Ranker) or self.replayed[row]):
+            answer = explain(model, recording.query(settings.curve_sizes), recording.candidates)
+            card.add_ranking(row, recording, answer.prediction)
+        if not (settings.sessions and self.replayed[row]):
+            return
+        choose = chooser_of(model, recording, "tests", settings.allow_samples)
+        trace = simulate(choose, recording, card.tests_needed, settings.workers, until_best=True)
+        card.add_session_by_tests(row, trace)
+        if not recording.timed:
+            return
+        if isinstance(model.method, Strategy):  # a ranker walks the same list at either cost
+            choose = chooser_of(model, recording, "seconds", settings.allow_samples)
+        trace = simulate(choose, recording, settings.max_tests, settings.workers, until_best=True)
+        card.add_session_by_time(row, trace)
+
+    def _affordable_replays(self) -> Mask:
+        n, m = self.history.scores.shape
+        reads = n * m * min(m, self.settings.max_tests)
+        count = max(int(REPLAY_CELL_READS / reads), FEWEST_REPLAYS)
+        return np.random.default_rng(self.settings.seed).permutation(n) < count
