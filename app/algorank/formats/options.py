@@ -1,0 +1,65 @@
+"""What a user can say about a file, and how much of one is read. Imports nothing heavy."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from algorank.records import Direction
+
+ImportFormat = Literal[
+    "long",
+    "wide",
+    "folder",
+    "aslib",
+    "sklearn",
+    "optuna",
+    "mlflow",
+    "openml",
+    "openml_qualities",
+    "automl_benchmark",
+    "metafeatures",
+    "datasets",
+    "algorithms",
+    "folds",
+]
+ExportFormat = Literal["csv", "parquet", "aslib"]
+Text = Annotated[str, Field(min_length=1)]
+
+
+@dataclass(frozen=True)
+class ReadLimits:
+    max_unpacked_bytes: int = 8 * 2**30
+    max_archive_entries: int = 10_000
+    max_name_length: int = 2000
+    max_nesting: int = 32
+
+
+class ImportOptions(BaseModel):
+    """How to read a file. Each option is needed only where the file leaves it open."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    format: ImportFormat | None = Field(None, description="By default, told from the columns.")
+    metric: Text | None = Field(None, description="The scenario's metric; picks one of several.")
+    direction: Direction | None = Field(None, description="Whether high or low scores are best.")
+    dataset: Text | None = Field(None, description="One dataset name for the whole file.")
+    dataset_column: Text | None = Field(None, description="The column that names the dataset.")
+    algorithm_columns: list[Text] | None = Field(
+        None,
+        description="The columns that together name the algorithm; in a wide table, those to read.",
+    )
+    score_column: Text | None = Field(None, description="The column of scores.")
+    runtime_column: Text | None = Field(None, description="The column of runtimes.")
+    status_column: Text | None = Field(None, description="The column that says how a run ended.")
+    repetition_column: Text | None = Field(None, description="The column that tells reruns apart.")
+    fold_column: Text | None = Field(None, description="The column of cross-validation folds.")
+    family: Text | None = Field(
+        None, description="The estimator that was tuned, for files that give only its parameters."
+    )
+    sheet: Text | None = Field(None, description="The sheet to read from a workbook.")
+    header_row: int | None = Field(None, ge=1, le=100, description="The row of column names.")
+    delimiter: Literal[",", ";", "tab", "|"] | None = Field(None, description="Between CSV cells.")
+    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
+    encoding: Text | None = Field(None, description="The text encoding, such as cp1252.")
+    dry_run: bool = Field(False, description="Show how the file is understood and store nothing.")

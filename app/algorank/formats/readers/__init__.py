@@ -1,0 +1,78 @@
+"""Opens a file or folder of history, in whichever format it is."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from algorank.errors import InvalidInput, quote_names
+from algorank.formats import layout
+from algorank.formats.options import ImportOptions, ReadLimits
+from algorank.formats.readers.aslib import read_aslib
+from algorank.formats.readers.folder import part_called, read_folder, read_manifest, read_parts
+from algorank.formats.readers.recognise import READERS, recognise
+from algorank.formats.source import Source
+from algorank.formats.tables.archives import Member
+from algorank.formats.tables.files import Files, is_table, only_table, open_files, stem
+
+
+@contextmanager
+def open_source(
+    path: Path | str, options: ImportOptions | None = None, limits: ReadLimits | None = None
+) -> Iterator[Source]:
+    """Decide how to read `path`. The results are read, and may be refused, as they are taken."""
+    source = Source(options or ImportOptions(), limits or ReadLimits())
+    with open_files(Path(path), source.options, source.limits) as files:
+        read = _read(files, source)
+        if others := [member.name for member in files.members if str(member.name) not in read]:
+            source.warn(f"Left alone: {quote_names(others, most=20)}.")
+        yield source
+
+
+def _read(files: Files, source: Source) -> list[str]:
+    """Returns the names of the files that it read."""
+    stated = source.options.format
+    is_aslib = len(files.members) > 1 and files.find(layout.ASLIB_RUNS)
+    if stated == "aslib" or (stated is None and is_aslib):
+        source.format = "aslib"
+        return _read_exact_copy(files, source) or read_aslib(files, source)
+    tables = [member for member in files.members if is_table(member)] or files.members
+    if len(tables) > 1:
+        source.format = "folder"
+        return read_folder(files, source)
+    _read_one_file(files, tables[0], source)
+    return [str(tables[0].name)]
+
+
+def _read_exact_copy(files: Files, source: Source) -> list[str]:
+    """The full copy in an ASlib export stands for the ARFF files, unless those were changed."""
+    manifest = read_manifest(files, layout.ASLIB_COPY)
+    if manifest is None:
+        return []
+    members = {name: member for name in layout.ASLIB_FILES if (member := files.find(name))}
+    checksums = {name: layout.checksum(member.fetch()) for name, member in members.items()}
+    if checksums != manifest.aslib_checksums:
+        source.warn(
+            f"The ASlib files were changed after the export, so {layout.ASLIB_COPY}/ is not used: "
+            "curves, fold scores, groups, columns and parameters are not imported."
+        )
+        return []
+    read = read_folder(files, source, layout.ASLIB_COPY)
+    return [*read, *members, layout.ASLIB_FEATURE_STATUS]
+
+
+def _read_one_file(files: Files, member: Member, source: Source) -> None:
+    tables = files.tables(member)
+    parts = {part: table for sheet, table in tables.items() if (part := part_called(sheet))}
+    if len(tables) > 1 and ("results" in parts or len(parts) > 1):
+        source.format = "folder"
+        read_parts(parts, source)
+        if others := [sheet for sheet in tables if not part_called(sheet)]:
+            source.warn(f"Left the sheets {quote_names(others)} alone. To read one, set sheet.")
+        return
+    table = only_table(tables, member)
+    if table.head.empty:
+        raise InvalidInput(f"{table.name} has no rows below its header.")
+    stated = source.options.format
+    name = next(iter(parts), None) or stem(member.name.name)
+    source.format = str(stated) if stated in READERS else recognise(table, name, source.options)
+    READERS[source.format](table, source)

@@ -1,0 +1,170 @@
+"""Tables that describe datasets or algorithms: metafeatures, folds, parameters and traits."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from algorank.errors import InvalidInput, quote_names
+from algorank.formats.readers.json_cells import read_json_cells
+from algorank.formats.readers.roles import Roles
+from algorank.formats.readers.rows import Rows
+from algorank.formats.source import Source
+from algorank.formats.tables import cells as read
+from algorank.formats.tables.numbers import parse_number
+from algorank.formats.tables.table import Table
+from algorank.records import Scalar
+
+
+def find_key(roles: Roles, role: str) -> str | None:
+    """The column that names each row: by its name, or else a first or only column of text."""
+    table = roles.table
+    if role == "dataset" and roles.source.options.dataset:
+        return roles.dataset()
+    if column := roles.find(role) or roles.find(role, default="name"):
+        return column
+    texts = [column for column in table.columns if not read.holds_numbers(table, column)]
+    first = table.columns[0]
+    if first in texts or (not texts and first not in table.named):
+        return roles.take(role, first)
+    if len(texts) == 1:
+        return roles.take(role, texts[0])
+    raise roles.unclear(role, texts or table.named)
+
+
+def read_metafeatures(table: Table, source: Source) -> None:
+    roles = Roles(table, source)
+    rows, names = _named_rows(roles, "dataset", find_key(roles, "dataset"))
+    _read_dataset_fields(rows, roles, names)
+    if texts := [column for column in roles.free if not read.holds_numbers(table, column)]:
+        source.warn(f"{table.name}: left out {quote_names(texts)}, which are not numbers.")
+    roles.taken.update(texts)
+    if repeated := set(table.repeated) & set(roles.free):
+        raise InvalidInput(f"{table.name} repeats the columns {quote_names(repeated)}.")
+    source.understood["metafeatures"] = quote_names(roles.free)
+    describe_metafeatures(source, read_matrix(rows, roles.free).set_axis(names))
+
+
+def read_exported_metafeatures(table: Table, source: Source) -> None:
+    """After the first column every one is a metafeature, even if it is called `group`."""
+    rows, names = _named_rows(Roles(table, source), "dataset", table.columns[0])
+    source.understood["metafeatures"] = quote_names(table.columns[1:])
+    describe_metafeatures(source, read_matrix(rows, table.columns[1:]).set_axis(names))
+
+
+def read_matrix(rows: Rows, columns: list[str]) -> pd.DataFrame:
+    """Finite numbers or NaN."""
+    values = np.empty((len(rows.cells), len(columns)))
+    for position, column in enumerate(columns):
+        numbers = read.read_numbers(rows.table, rows.cells[column])
+        infinite = np.isinf(numbers.to_numpy())
+        rows.source.warn_rows(rows.table, numbers, infinite, "infinity counts as missing.")
+        values[:, position] = np.where(infinite, np.nan, numbers)
+    return pd.DataFrame(values, columns=[rows.source.checked(column) for column in columns])
+
+
+def describe_metafeatures(source: Source, matrix: pd.DataFrame) -> None:
+    """`matrix` is indexed by dataset."""
+    columns = list(matrix.columns)
+    for name, row in zip(matrix.index, matrix.to_numpy().tolist(), strict=True):
+        values = {c: None if x != x else x for c, x in zip(columns, row, strict=True)}
+        source.describe_dataset(name, metafeatures={**source.dataset(name).metafeatures, **values})
+
+
+def read_folds(table: Table, source: Source) -> None:
+    roles = Roles(table, source)
+    column = roles.called("evaluation_fold") or roles.find("fold") or roles.require("fold")
+    source.understood.pop("fold", None)
+    roles.take("evaluation_fold", column)
+    rows, names = _named_rows(roles, "dataset", find_key(roles, "dataset"))
+    _describe_each(source.describe_dataset, names, "evaluation_fold", rows.folds(column))
+    _read_dataset_fields(rows, roles, names)
+
+
+def read_datasets(table: Table, source: Source) -> None:
+    roles = Roles(table, source)
+    rows, names = _named_rows(roles, "dataset", find_key(roles, "dataset"))
+    for name in names:
+        source.describe_dataset(name)
+    _read_dataset_fields(rows, roles, names)
+    _describe_each(
+        source.describe_dataset, names, "columns", read_json_cells(rows, roles, "columns")
+    )
+    for name, values in zip(names, read_json_cells(rows, roles, "metafeatures"), strict=True):
+        values = {source.checked(key): value for key, value in (values or {}).items() if key}
+        source.describe_dataset(name, metafeatures={**source.dataset(name).metafeatures, **values})
+    for name, absent in zip(
+        names, read_json_cells(rows, roles, "absent_metafeatures"), strict=True
+    ):
+        values = dict(source.dataset(name).metafeatures)
+        for metafeature in absent or ():
+            if values.get(metafeature) is None:
+                values.pop(metafeature, None)
+        source.describe_dataset(name, metafeatures=values)
+    roles.report_rest()
+
+
+def read_algorithms(table: Table, source: Source) -> None:
+    """Columns other than the known ones are traits."""
+    roles = Roles(table, source)
+    roles.taken.update(filter(None, map(roles.called, ["family", "estimator"])))
+    key = next(iter(roles.stated_algorithm()), None) or find_key(roles, "algorithm")
+    rows, names = _named_rows(roles, "algorithm", key)
+    if family := roles.find("family", default="family"):
+        families = read.read_names(table, rows.cells[family]).map(source.checked, "ignore")
+        _describe_each(source.describe_algorithm, names, "family", families)
+    for field in ("parameters", "estimator"):
+        _describe_each(source.describe_algorithm, names, field, read_json_cells(rows, roles, field))
+    stated = read_json_cells(rows, roles, "traits")
+    columns = {source.checked(column): _traits(rows, column) for column in roles.free}
+    for position, name in enumerate(names):
+        given = {
+            c: values[position] for c, values in columns.items() if values[position] is not None
+        }
+        source.describe_algorithm(name, traits=given | (stated[position] or {}))
+    if columns:
+        source.understood["traits"] = quote_names(columns)
+
+
+def _named_rows(roles: Roles, role: str, column: str | None) -> tuple[Rows, list[str]]:
+    table, source = roles.table, roles.source
+    source.add(table)
+    rows = Rows(table, source, table.whole())
+    names = rows.names(column, role) if column else rows.datasets(None)
+    source.warn_rows(
+        table, names, names.duplicated(), f"it replaces an earlier row of this {role}."
+    )
+    return rows, names.tolist()
+
+
+def _read_dataset_fields(rows: Rows, roles: Roles, names: list[str]) -> None:
+    describe = rows.source.describe_dataset
+    if group := roles.find("group", default="group"):
+        groups = read.read_names(rows.table, rows.cells[group]).map(rows.source.checked, "ignore")
+        _describe_each(describe, names, "group", groups)
+    if fold := roles.find("evaluation_fold", default="evaluation_fold"):
+        _describe_each(describe, names, "evaluation_fold", rows.folds(fold))
+
+
+def _describe_each(
+    describe: Callable[..., None], names: list[str], field: str, values: Any
+) -> None:
+    if isinstance(values, pd.Series):
+        values = values.astype(object).where(values.notna(), None).tolist()
+    for name, value in zip(names, values, strict=True):
+        if value is not None:
+            describe(name, **{field: value})
+
+
+def _traits(rows: Rows, column: str) -> list[Scalar]:
+    def trait(cell: object, text: object) -> Scalar:
+        if not isinstance(text, str):
+            return None
+        if text.lower() in ("true", "false"):
+            return text.lower() == "true"
+        number = parse_number(cell, rows.table.decimal)
+        return number if number is not None and np.isfinite(number) else rows.source.checked(text)
+
+    cells = rows.cells[column]
+    return list(map(trait, cells.tolist(), read.read_labels(rows.table, cells).tolist()))

@@ -1,0 +1,65 @@
+"""A row for each result: `dataset, algorithm, score` and whatever else is known."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from algorank.formats.readers.configurations import name_algorithms
+from algorank.formats.readers.metrics import choose_metric, state_metric
+from algorank.formats.readers.roles import Roles
+from algorank.formats.readers.rows import Rows, finish
+from algorank.formats.source import Source
+from algorank.formats.tables.cells import holds_numbers, read_names
+from algorank.formats.tables.table import Table
+
+
+def read_long(table: Table, source: Source) -> None:
+    roles = Roles(table, source)
+    algorithm = roles.algorithm()
+    dataset = roles.dataset()
+    runtime, status = roles.find("runtime"), roles.find("status")
+    repetition, fold = roles.find("repetition"), roles.find("fold")
+    sample_size = roles.find("sample_size")
+    metric_column, metric, score = _find_score(roles)
+    sign = roles.sign(metric or score)
+    roles.report_rest()
+
+    def results() -> Iterator[pd.DataFrame]:
+        for cells in table.chunks():
+            if metric_column:
+                cells = cells[read_names(table, cells[metric_column]) == metric]
+            rows = Rows(table, source, cells)
+            found = pd.DataFrame(
+                {
+                    "dataset": rows.datasets(dataset),
+                    "algorithm": name_algorithms(rows, algorithm),
+                    **rows.outcomes(score, status),
+                    "runtime": rows.runtimes(runtime),
+                    "repetition": rows.repetitions(repetition),
+                    "fold": rows.folds(fold),
+                    "sample_size": rows.sample_sizes(sample_size),
+                }
+            )
+            found["score"] *= sign
+            yield finish(table, source, found, score)
+
+    source.add(table, results())
+
+
+def _find_score(roles: Roles) -> tuple[str | None, str | None, str]:
+    """The column that names each row's metric and the metric to read, if any; and the scores."""
+    table, source = roles.table, roles.source
+    column = roles.find("metric")
+    if column is None or holds_numbers(table, column):
+        if column is not None:
+            roles.taken.remove(source.understood.pop("metric"))
+        return None, None, roles.score()
+    metrics: dict[str, None] = {}
+    for cells in table.chunks():
+        metrics |= dict.fromkeys(Rows(table, source, cells).names(column, "metric").cat.categories)
+    # Here score_column may name the column of values, or the metric whose rows are wanted.
+    stated = source.options.score_column
+    wanted = stated if stated and not roles.called(stated) else None
+    metric = choose_metric(source, table.name, list(metrics), wanted)
+    state_metric(source, metric)
+    return column, metric, roles.unstated_score() if wanted else roles.score()

@@ -1,0 +1,96 @@
+"""Tells a table's format from its columns and, where two look alike, from its name."""
+
+import re
+from collections.abc import Callable
+
+from algorank.errors import InvalidInput
+from algorank.formats.options import ImportOptions
+from algorank.formats.readers import descriptions
+from algorank.formats.readers.automl_benchmark import is_automl_benchmark, read_automl_benchmark
+from algorank.formats.readers.headers import has_columns, has_role, key, suits
+from algorank.formats.readers.long import read_long
+from algorank.formats.readers.metrics import looks_like_score, words
+from algorank.formats.readers.mlflow import is_mlflow, read_mlflow
+from algorank.formats.readers.openml import is_openml, is_qualities, read_openml, read_qualities
+from algorank.formats.readers.optuna import is_optuna, read_optuna
+from algorank.formats.readers.sklearn import is_sklearn, read_sklearn
+from algorank.formats.readers.wide import read_wide
+from algorank.formats.source import Source
+from algorank.formats.tables.cells import holds_numbers
+from algorank.formats.tables.table import Table
+
+READERS: dict[str, Callable[[Table, Source], None]] = {
+    "long": read_long,
+    "wide": read_wide,
+    "sklearn": read_sklearn,
+    "optuna": read_optuna,
+    "mlflow": read_mlflow,
+    "openml": read_openml,
+    "openml_qualities": read_qualities,
+    "automl_benchmark": read_automl_benchmark,
+    "metafeatures": descriptions.read_metafeatures,
+    "datasets": descriptions.read_datasets,
+    "algorithms": descriptions.read_algorithms,
+    "folds": descriptions.read_folds,
+}
+_TOOLS = {
+    "sklearn": is_sklearn,
+    "optuna": is_optuna,
+    "mlflow": is_mlflow,
+    "openml": is_openml,
+    "automl_benchmark": is_automl_benchmark,
+    "openml_qualities": is_qualities,
+}
+_METAFEATURE = re.compile(
+    r"^(number|percentage) of |^(n|nr|num) (rows|inst|samples|col|attr|feat|class)|"
+    r"entropy$|skewness|kurtosis|dimensionality|^(rows|columns|instances|features|classes)$"
+)
+_PROBED = 50  # columns; a long table has fewer
+RUNTIME_STEMS = ("runtimes", "runtime", "times")
+
+
+def recognise(table: Table, stem: str, options: ImportOptions) -> str:
+    """`stem` is the file's or the sheet's name."""
+    for name, is_from_tool in _TOOLS.items():
+        if is_from_tool(table):
+            return name
+    has_scores = options.score_column is not None or any(map(looks_like_score, table.named))
+    has_dataset = has_role(table, "dataset") or options.dataset or options.dataset_column
+    describes = any(has_columns(table, name) for name in ("family", "parameters", "traits"))
+    if not has_dataset and not has_scores and (describes or stem == "algorithms"):
+        return "algorithms"
+    if has_role(table, "algorithm"):
+        return "long"
+    if has_columns(table, "metafeatures") or has_columns(table, "absent_metafeatures"):
+        return "datasets"
+    is_about_data = any(_METAFEATURE.search(" ".join(words(column))) for column in table.named)
+    if re.search(r"feature|qualities", stem) or (is_about_data and not has_scores):
+        return "metafeatures"
+    others = {key(column) for column in table.named if not suits(column, "dataset")}
+    if others and others <= {"fold", "evaluationfold", "group"}:
+        return "datasets" if others == {"group"} else "folds"
+    if options.score_column or _is_long(table, options):
+        return "long"
+    if stem in RUNTIME_STEMS and not re.search(r"(?i)time|sec|par", options.metric or ""):
+        raise InvalidInput(
+            f"{table.name} seems to hold runtimes. Import it in one folder or zip with the "
+            "results or, if these are the scores, set format to wide."
+        )
+    return "wide"
+
+
+def _is_long(table: Table, options: ImportOptions) -> bool:
+    """Whether the scores stand in one column, so that some other must name the algorithm."""
+    if has_columns(table, "score"):
+        return True
+    numbers = {column for column in table.named[:_PROBED] if holds_numbers(table, column)}
+    texts = [column for column in table.named[:_PROBED] if column not in numbers]
+    scores = [column for column in numbers if looks_like_score(column)]
+    if scores and (len(texts) > 1 or 2 * len(scores) >= len(numbers)):
+        return True
+    if options.algorithm_columns:
+        return set(map(key, options.algorithm_columns)) <= set(map(key, texts))
+    has_reruns = has_role(table, "fold") or has_role(table, "repetition")
+    datasets = [column for column in table.named if suits(column, "dataset")] or texts
+    repeats = bool(datasets) and table.head[datasets[0]].duplicated().any()
+    return bool(repeats and not has_reruns and set(texts) - set(datasets[:1]))

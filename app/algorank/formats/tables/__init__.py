@@ -1,0 +1,1 @@
+"""The one table reader: any file that holds rows and columns, to a `Table`."""

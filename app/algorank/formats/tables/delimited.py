@@ -1,0 +1,141 @@
+"""CSV and its relatives, read a block at a time."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import TextIO
+
+import clevercsv
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from algorank.errors import InvalidInput, LimitExceeded
+from algorank.formats.options import ImportOptions
+from algorank.formats.tables.grid import TOP_ROWS, find_header, grid_table, lacks_index_cell
+from algorank.formats.tables.table import CHUNK_CELLS, Chunks, Table
+from algorank.formats.tables.text import MAX_LINE_CHARS, open_text, read_lines, share_read
+
+MAX_COLUMNS = 200_000
+_BLOCK_CHARS = 4 * 2**20
+_SNIFFED_CHARS = 20_000
+_ARROW_COLUMNS = 2000  # beyond this, Arrow's cost for each column outweighs its speed
+
+csv.field_size_limit(MAX_LINE_CHARS)
+
+
+def read_delimited(path: Path, name: str, encoding: str, options: ImportOptions) -> Table:
+    with open_text(path, name, encoding) as file:
+        sample = file.read(_BLOCK_CHARS) + next(read_lines(file, name), "")
+    stated = "\t" if options.delimiter == "tab" else options.delimiter
+    delimiter = stated or _sniff(sample)
+    text = io.StringIO(sample, newline="")
+    top, ends = [], []
+    for row in islice(_parse(text, delimiter, name), TOP_ROWS):
+        top.append(row)
+        ends.append(text.tell())
+    position = find_header(name, top, options.header_row)
+    header = top[position]
+    if lacks_index_cell(header, top[position + 1 :]):
+        header = ["", *header]
+
+    def read() -> Chunks:
+        with open_text(path, name, encoding) as file:
+            file.read(ends[position])
+            blocks = _Blocks(file, name, delimiter, len(header), position + 2)
+            for rows in blocks:
+                yield rows, share_read(file, path)
+
+    table = grid_table(name, header, read)
+    table.delimiter = delimiter
+    return table
+
+
+def _sniff(sample: str) -> str:
+    # Quoted text says nothing of the delimiter, whatever it holds; and the sniffer refuses NUL.
+    bare = re.sub(r'(?:"[^"]*"|\x00)+', "x", sample[: 10 * _SNIFFED_CHARS])[:_SNIFFED_CHARS]
+    lines = re.split(r"\r\n?|\n", bare)[:40]
+    dialect = clevercsv.Sniffer().sniff("\n".join(lines), delimiters=[",", ";", "\t", "|"])
+    return (dialect and dialect.delimiter) or ","
+
+
+def _parse(lines: Iterable[str], delimiter: str, name: str) -> Iterator[list[str]]:
+    try:
+        for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
+            if len(row) > MAX_COLUMNS:
+                raise LimitExceeded(f"{name} has more than {MAX_COLUMNS:,} columns.")
+            yield row
+    except csv.Error as error:
+        raise InvalidInput(f"{name} is not CSV ({error}). Look for an unclosed quote.") from None
+
+
+class _Blocks:
+    """Arrow takes a regular block of text; the csv module, four times slower, takes any."""
+
+    def __init__(self, file: TextIO, name: str, delimiter: str, width: int, number: int) -> None:
+        self._file, self._name, self._delimiter, self._width = file, name, delimiter, width
+        self._lines = read_lines(file, name)
+        self._number = number  # of the next row
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        while block := self._file.read(_BLOCK_CHARS) + next(self._lines, ""):
+            rows = _parse_regular(block, self._delimiter, self._width)
+            if rows is None:
+                yield from self._parse_irregular(block)
+            else:
+                yield rows.set_axis(range(self._number, self._number + len(rows)))
+                self._number += len(rows)
+
+    def _parse_irregular(self, block: str) -> Iterator[pd.DataFrame]:
+        text, width = io.StringIO(block, newline=""), self._width
+        rows: dict[int, list[str]] = {}
+        for row in _parse(chain(text, self._rest_of_row()), self._delimiter, self._name):
+            if len(row) > width and "".join(row[width:]).strip():
+                raise InvalidInput(
+                    f"{self._name}, row {self._number}: it has {len(row)} cells, but the header "
+                    f"has {width}. Quote cells that contain {self._delimiter!r}, or set "
+                    "delimiter or header_row."
+                )
+            if any(row):
+                rows[self._number] = row[:width] + [""] * (width - len(row))
+            self._number += 1
+            is_last = text.tell() == len(block)
+            if rows and (is_last or len(rows) * width >= CHUNK_CELLS):
+                yield pd.DataFrame(list(rows.values()), list(rows), dtype=object)
+                rows = {}
+            if is_last:
+                return
+
+    def _rest_of_row(self) -> Iterator[str]:
+        """A quoted cell may run on into the lines after its block, but not for ever."""
+        length = 0
+        while length < MAX_LINE_CHARS and (line := next(self._lines, "")):
+            length += len(line)
+            yield line
+        raise InvalidInput(f"{self._name}, row {self._number}: a quote is never closed.")
+
+
+def _parse_regular(block: str, delimiter: str, width: int) -> pd.DataFrame | None:
+    """None if rows differ in length, or if a quote is left open or follows a space."""
+    is_sparse = max(map(block.count, "\r\n")) * width > 2 * len(block)
+    if width > _ARROW_COLUMNS or is_sparse or block.count('"') % 2 or f'{delimiter} "' in block:
+        return None
+    names = [str(column) for column in range(width)]
+    data = block.encode()
+    try:
+        cells = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=len(data) + 1
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return cells.to_pandas(use_threads=False)

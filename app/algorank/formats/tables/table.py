@@ -1,0 +1,101 @@
+"""A table from any kind of file: its column names, and its cells a chunk at a time."""
+
+import re
+import sys
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from algorank.errors import InvalidInput, LimitExceeded
+from algorank.formats.escaping import unescape
+from algorank.formats.tables.numbers import DecimalMark, find_decimal_mark
+
+CHUNK_CELLS = 400_000
+# Excel and JSON are parsed as a whole, at about a hundred bytes a cell.
+MAX_CELLS_IN_MEMORY = 5_000_000
+_UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
+
+# Rows, indexed by their number in the file, and the share of the file that has been read.
+Chunks = Iterator[tuple[pd.DataFrame, float]]
+
+
+class Table:
+    """Cells are as the file has them: text, numbers or times. Nested values are JSON text."""
+
+    def __init__(
+        self, name: str, header: Sequence[str], read: Callable[[], Chunks], *, typed: bool = False
+    ) -> None:
+        self.name = name
+        self.typed = typed  # a program wrote it and declared the types, so text is taken as it is
+        self.header = list(header) if typed else [unescape(cell) for cell in header]
+        self.columns = _distinct(self.header)
+        self.named = [
+            column
+            for column, cell in zip(self.columns, self.header, strict=True)
+            if not _UNNAMED.fullmatch(cell)
+        ]
+        self.repeated = [cell for cell, count in Counter(self.header).items() if cell and count > 1]
+        self.delimiter: str | None = None
+        self.stated_decimal: DecimalMark | None = None
+        self.max_cells = sys.maxsize
+        self.remarks: set[str] = set()
+        self.progress = 0.0
+        self._read = read
+
+    def chunks(self) -> Iterator[pd.DataFrame]:
+        """Read the table from its start. No chunk is empty."""
+        cells = 0
+        for chunk, done in self._read():
+            self.progress = done
+            cells += chunk.size
+            if cells > self.max_cells:  # a sparse file may be small
+                raise LimitExceeded(
+                    f"{self.name} spans more than the limit of {self.max_cells:,} cells. "
+                    "Split it, or leave out rows or columns."
+                )
+            if len(chunk):
+                yield chunk.set_axis(self.columns, axis="columns")
+
+    @cached_property
+    def head(self) -> pd.DataFrame:
+        """The first chunk, from which the meaning of the columns is told."""
+        return next(self.chunks(), pd.DataFrame(columns=self.columns, dtype=object))
+
+    def whole(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        wanted = self.columns if columns is None else list(dict.fromkeys(columns))
+        return pd.concat([chunk[wanted] for chunk in self.chunks()] or [self.head[wanted]])
+
+    @cached_property
+    def decimal(self) -> DecimalMark | None:
+        """None if the first rows show neither mark, or both."""
+        return self.stated_decimal or find_decimal_mark(self.head)
+
+    def place(self, cells: pd.Series, position: int) -> str:
+        """Where a cell is. Cells of several columns are indexed by row and column."""
+        label: Hashable = cells.index[position]
+        row, column = label if isinstance(label, tuple) else (label, cells.name)
+        return f"{self.name}, row {row}" + (f", column {column!r}" if column else "")
+
+    def refuse(self, cells: pd.Series, faulty: np.ndarray | pd.Series, problem: str) -> None:
+        """Raise for the first faulty cell, if any. `{}` in `problem` stands for its content."""
+        if faulty.any():
+            position = int(np.argmax(faulty))
+            shown = repr(str(cells.iloc[position])[:60])
+            raise InvalidInput(f"{self.place(cells, position)}: {problem.replace('{}', shown)}")
+
+
+def _distinct(header: list[str]) -> list[str]:
+    """Name blank columns and number repeated ones, as pandas does."""
+    reserved = set(header)
+    repeats: Counter[str] = Counter()
+    names: dict[str, None] = {}
+    for position, cell in enumerate(header):
+        name = stem = cell or f"Unnamed: {position}"
+        while name in names or (name != cell and name in reserved):
+            repeats[stem] += 1
+            name = f"{stem}.{repeats[stem]}"
+        names[name] = None
+    return list(names)
