@@ -1,0 +1,71 @@
+"""All that a scenario holds, read in bulk. Use a `frozen_view`, so that the parts agree."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from algorank.core.assemble import assemble_history
+from algorank.core.history import History
+from algorank.db import bulk, tables
+from algorank.records import STATUSES, Algorithm, Dataset
+from algorank.services.paging import Row
+
+FRAME_ROWS = 200_000
+
+
+class Contents:
+    def __init__(self, connection: sa.Connection, scenario: Row) -> None:
+        self._connection, self._scenario = connection, scenario
+        self._dataset_ids, self.datasets = self._records(tables.datasets, Dataset)
+        self._algorithm_ids, self.algorithms = self._records(tables.algorithms, Algorithm)
+        self._dataset_names = pd.CategoricalDtype([dataset.name for dataset in self.datasets])
+        self._algorithm_names = pd.CategoricalDtype([each.name for each in self.algorithms])
+
+    def history(self) -> History:
+        return assemble_history(
+            self._frame(self._dataset_ids),
+            self.datasets,
+            self.algorithms,
+            direction=self._scenario.direction,
+            failure_score=self._scenario.failure_score,
+        )
+
+    def results(self) -> Iterator[pd.DataFrame]:
+        """Sorted frames of whole datasets."""
+        ids = self._dataset_ids
+        step = max(1, FRAME_ROWS * len(ids) // max(self._scenario.result_count, 1))
+        for start in range(0, len(ids), step):
+            frame = self._frame(ids[start : start + step])
+            key = ["dataset", "algorithm", "sample_size", "repetition", "fold"]
+            yield frame.sort_values(key, na_position="first", ignore_index=True)
+
+    def _records(self, table: sa.Table, record: type[Any]) -> tuple[list[int], list[Any]]:
+        query = sa.select(table.c.id, *(table.c[field.name] for field in fields(record)))
+        query = query.where(table.c.scenario_id == self._scenario.id).order_by(table.c.id)
+        rows = self._connection.execute(query).all()
+        return [row.id for row in rows], [record(*row[1:]) for row in rows]
+
+    def _frame(self, dataset_ids: Sequence[int]) -> pd.DataFrame:
+        rows = bulk.read(self._connection, dataset_ids)
+
+        def names(field: str, ids: list[int], dtype: pd.CategoricalDtype) -> pd.Categorical:
+            return pd.Categorical.from_codes(np.searchsorted(ids, rows[field]), dtype=dtype)
+
+        def optional(field: str) -> pd.arrays.IntegerArray:
+            return pd.arrays.IntegerArray(rows[field].astype(np.int64), rows[field] == tables.WHOLE)
+
+        columns = {
+            "dataset": names("dataset_id", self._dataset_ids, self._dataset_names),
+            "algorithm": names("algorithm_id", self._algorithm_ids, self._algorithm_names),
+            "score": rows["score"].astype(np.float64),
+            "runtime": rows["runtime"].astype(np.float64),
+            "status": pd.Categorical.from_codes(rows["status"].astype(np.int8), STATUSES),
+            "repetition": rows["repetition"].astype(np.int64),
+            "fold": optional("fold"),
+            "sample_size": optional("sample_size"),
+        }
+        return pd.DataFrame(columns, copy=False)

@@ -1,0 +1,116 @@
+"""Write, list and delete a scenario's results, datasets and algorithms."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import sqlalchemy as sa
+
+from algorank.contract.common import Answer, Page
+from algorank.contract.history import (
+    Algorithm,
+    Dataset,
+    Deleted,
+    NewAlgorithm,
+    NewDataset,
+    NewResult,
+    Result,
+    ResultFilter,
+    Written,
+)
+from algorank.db.store import Store
+from algorank.db.tables import WHOLE, algorithms, datasets, results
+from algorank.errors import InvalidInput
+from algorank.services import scenarios
+from algorank.services.editor import editing, results_frame
+from algorank.services.paging import Window, fetch_page
+from algorank.services.roster import named
+
+AnswerT = TypeVar("AnswerT", bound=Answer)
+
+NAMED_RESULTS = sa.select(
+    datasets.c.name.label("dataset"),
+    algorithms.c.name.label("algorithm"),
+    *results.c["score", "runtime", "status", "repetition"],
+    sa.func.nullif(results.c.fold, WHOLE).label("fold"),
+    sa.func.nullif(results.c.sample_size, WHOLE).label("sample_size"),
+).select_from(results.join(datasets).join(algorithms, algorithms.c.id == results.c.algorithm_id))
+
+
+def add_results(store: Store, scenario: str, rows: Sequence[NewResult]) -> Written:
+    frame = results_frame(map(vars, rows))
+    with editing(store, scenario) as editor:
+        editor.put_results([frame])
+        return Written(**dict(editor.results), revision=editor.conclude())
+
+
+def add_datasets(store: Store, scenario: str, rows: Sequence[NewDataset]) -> Written:
+    with editing(store, scenario) as editor:
+        editor.datasets.describe(row.model_dump(exclude_unset=True) for row in rows)
+        return Written(**dict(editor.datasets.changes), revision=editor.conclude())
+
+
+def add_algorithms(store: Store, scenario: str, rows: Sequence[NewAlgorithm]) -> Written:
+    with editing(store, scenario) as editor:
+        editor.algorithms.describe(row.model_dump(exclude_unset=True) for row in rows)
+        return Written(**dict(editor.algorithms.changes), revision=editor.conclude())
+
+
+def list_results(store: Store, scenario: str, wanted: ResultFilter, window: Window) -> Page[Result]:
+    with store.transaction() as connection:
+        query = NAMED_RESULTS.where(*_matching(scenarios.find(connection, scenario).id, wanted))
+        key = list(results.primary_key)
+        return fetch_page(connection, query, key, window, lambda row: Result(**row._asdict()))
+
+
+def list_datasets(store: Store, scenario: str, window: Window) -> Page[Dataset]:
+    return _list(store, scenario, datasets, Dataset, window)
+
+
+def list_algorithms(store: Store, scenario: str, window: Window) -> Page[Algorithm]:
+    return _list(store, scenario, algorithms, Algorithm, window)
+
+
+def delete_results(store: Store, scenario: str, wanted: ResultFilter) -> Deleted:
+    if wanted.dataset is None and wanted.algorithm is None:
+        raise InvalidInput(
+            "Name a dataset, an algorithm or both. To delete all, delete the scenario."
+        )
+    with editing(store, scenario) as editor:
+        deleted = editor.delete(results, *_matching(editor.scenario.id, wanted))
+        return Deleted(deleted=deleted, revision=editor.conclude())
+
+
+def delete_dataset(store: Store, scenario: str, name: str) -> Deleted:
+    return _delete_with_results(store, scenario, datasets, name, ResultFilter(dataset=name))
+
+
+def delete_algorithm(store: Store, scenario: str, name: str) -> Deleted:
+    return _delete_with_results(store, scenario, algorithms, name, ResultFilter(algorithm=name))
+
+
+def _list(
+    store: Store, scenario: str, table: sa.Table, answer: type[AnswerT], window: Window
+) -> Page[AnswerT]:
+    with store.transaction() as connection:
+        query = table.select().where(table.c.scenario_id == scenarios.find(connection, scenario).id)
+        return fetch_page(connection, query, [table.c.id], window, lambda r: answer(**r._asdict()))
+
+
+def _delete_with_results(
+    store: Store, scenario: str, table: sa.Table, name: str, its_results: ResultFilter
+) -> Deleted:
+    with editing(store, scenario) as editor:
+        editor.delete(results, *_matching(editor.scenario.id, its_results))
+        deleted = editor.delete(table, named(table, editor.scenario.id, [name]))
+        return Deleted(deleted=deleted, revision=editor.conclude())
+
+
+def _matching(scenario_id: int, wanted: ResultFilter) -> list[sa.ColumnElement[bool]]:
+    conditions = [datasets.c.id == results.c.dataset_id, datasets.c.scenario_id == scenario_id]
+    if wanted.dataset is not None:
+        conditions.append(named(datasets, scenario_id, [wanted.dataset]))
+    if wanted.algorithm is not None:
+        conditions.append(algorithms.c.id == results.c.algorithm_id)
+        conditions.append(named(algorithms, scenario_id, [wanted.algorithm]))
+    numbers = wanted.model_dump(include={"repetition", "fold", "sample_size"}, exclude_none=True)
+    return conditions + [results.c[field] == number for field, number in numbers.items()]

@@ -1,0 +1,142 @@
+"""Models: asking for a fit, running it, and loading what it stored."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
+
+from algorank.contract import jobs as contract
+from algorank.contract.common import Page
+from algorank.contract.service import MethodInfo
+from algorank.core.model import Model
+from algorank.core.registry import METHODS, resolve
+from algorank.core.storage import pack, unpack
+from algorank.db.store import Store, read_bytes
+from algorank.db.tables import jobs, models, sessions
+from algorank.errors import Conflict, LimitExceeded, Unavailable
+from algorank.services import queue, scenarios
+from algorank.services.jobs import MODELS
+from algorank.services.paging import Window, slice_page
+from algorank.services.snapshots import Snapshot, current_snapshot, stored_snapshot
+
+MOST_STATE_BYTES = 1_000_000_000  # of one Postgres value
+
+
+@dataclass(frozen=True)
+class LoadedModel:
+    id: UUID
+    revision: int
+    model: Model
+
+
+def list_methods(window: Window) -> Page[MethodInfo]:
+    methods = [
+        MethodInfo(
+            name=name,
+            description=" ".join((method.__doc__ or "").split("\n\n")[0].split()),
+            options=method.options_type.model_json_schema(),
+        )
+        for name, method in METHODS.items()
+    ]
+    return slice_page(methods, window)
+
+
+def start_fit(store: Store, scenario: str, choice: contract.MethodChoice) -> contract.Model:
+    with store.transaction() as connection:
+        scenarios.find(connection, scenario)
+        job = queue.create(
+            connection, scenario, "model", full_request(choice.method, choice.options)
+        )
+        queue.submit(store, connection, job)
+        return MODELS.read(connection, job)
+
+
+def full_request(method: str, options: dict[str, Any] | None) -> dict[str, Any]:
+    """With every default spelled out, so that a later release cannot change a stored model."""
+    return {"method": method, "options": resolve(method, options)[1].model_dump(mode="json")}
+
+
+def run_fit(store: Store, claim: queue.Claim) -> None:
+    with store.frozen_view() as connection:
+        earlier = connection.scalar(sa.select(models.c.snapshot_id).where(models.c.id == claim.id))
+        snapshot = None if earlier is None else stored_snapshot(connection, earlier)
+    snapshot = snapshot or current_snapshot(store, claim.scenario)
+    method, options = claim.request["method"], claim.request["options"]
+    model = Model.fit(snapshot.history, method, options, claim.reporter(store))
+    with store.transaction() as connection:
+        claim.succeed(connection, save_model(connection, claim.id, snapshot, model))
+
+
+def save_model(
+    connection: sa.Connection, job: UUID, snapshot: Snapshot, model: Model
+) -> dict[str, Any]:
+    """Returns the job's report."""
+    if len(state := pack(model.method.state)) > MOST_STATE_BYTES:
+        raise LimitExceeded("The model is larger than 1 GB. Choose options that make it smaller.")
+    row = insert(models).values(
+        id=job,
+        snapshot_id=snapshot.save(connection),
+        state=state,
+        state_version=model.method.state_version,
+    )
+    renewed = {"state": row.excluded.state, "state_version": row.excluded.state_version}
+    connection.execute(row.on_conflict_do_update(index_elements=["id"], set_=renewed))
+    return {"revision": snapshot.revision, "warnings": model.method.warnings()}
+
+
+def load_model(store: Store, model_id: UUID) -> LoadedModel:
+    """Of a model that is ready. Call it outside any transaction, since it may need a connection."""
+    return store.cache.get(model_id, lambda: _read_model(store, model_id))
+
+
+def load_ready_model(store: Store, model_id: UUID, scenario: str | None = None) -> LoadedModel:
+    job = MODELS.get(store, model_id)
+    if scenario not in (None, job.scenario):
+        raise Conflict(f"Model {model_id} belongs to the scenario {job.scenario}. Ask there.")
+    if job.revision is None:
+        remedy = job.error or f"Wait until GET /v1/models/{model_id} says ready, or fit another."
+        raise Conflict(f"Model {model_id} is not ready: its status is {job.status}. {remedy}")
+    return load_model(store, model_id)
+
+
+def describe_model(store: Store, model_id: UUID) -> contract.ModelDescription:
+    method = load_ready_model(store, model_id).model.method
+    return contract.ModelDescription(id=model_id, method=method.name, text=method.describe())
+
+
+def delete_model(store: Store, model_id: UUID) -> None:
+    with store.transaction() as connection:
+        if MODELS.read(connection, model_id).automatic:
+            raise Conflict("The service fitted this model, and removes it once it is replaced.")
+        connection.execute(sa.select(models.c.id).where(models.c.id == model_id).with_for_update())
+        if connection.scalar(sa.select(sa.exists().where(sessions.c.model_id == model_id))):
+            raise Conflict(f"Sessions use model {model_id}. Delete them first.")
+        connection.execute(jobs.delete().where(jobs.c.id == model_id))
+
+
+def _read_model(store: Store, model_id: UUID) -> tuple[LoadedModel, int]:
+    with store.frozen_view() as connection:
+        job = MODELS.read(connection, model_id)
+        query = sa.select(*models.c["snapshot_id", "state_version"]).where(models.c.id == model_id)
+        snapshot_id, version = connection.execute(query).one()
+        if version == METHODS[job.method].state_version:
+            snapshot = stored_snapshot(connection, snapshot_id)
+            state = read_bytes(connection, models.c.state, model_id)
+            model = Model.restore(snapshot.history, job.method, job.options, unpack(state))
+            # Methods derive a few matrices from the history when they first answer.
+            size = len(state) + 8 * snapshot.history.scores.nbytes + 2**16
+            return LoadedModel(model_id, snapshot.revision, model), size
+    _queue_upgrade(store, model_id)
+    raise Unavailable(
+        f"Model {model_id} is from another release and is being refitted. Try again shortly."
+    )
+
+
+def _queue_upgrade(store: Store, model_id: UUID) -> None:
+    """The job runs again, on the snapshot that it had, and so keeps its id and its sessions."""
+    again = jobs.update().values(status="queued", attempt=0, error=None, finished_at=None)
+    with store.transaction() as connection:
+        if connection.execute(again.where(jobs.c.id == model_id, ~queue.UNFINISHED)).rowcount:
+            queue.defer(connection, model_id)

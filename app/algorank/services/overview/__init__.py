@@ -1,0 +1,56 @@
+"""A scenario's history at a glance. Every part is bounded, whatever the history's size."""
+
+from dataclasses import dataclass
+
+from algorank.core.scales import rank_merit
+from algorank.db.store import Store
+from algorank.errors import InvalidInput
+from algorank.services import scenarios
+from algorank.services.overview.heat_map import HeatMap, heat_map
+from algorank.services.overview.precedence import Precedence, precedence
+from algorank.services.overview.standings import Standing, standings
+from algorank.services.snapshots import current_snapshot
+
+BYTES_PER_STANDING = 500
+BYTES_PER_BLOCK = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    revision: int
+    coverage: float  # the share of the pairs of dataset and algorithm that have a result
+    failed: float  # the share of those results
+    standings: list[Standing]  # best first
+    heat_map: HeatMap
+    precedence: Precedence | str  # or why there is none
+
+
+def get_overview(store: Store, name: str) -> Overview | None:
+    """None while the scenario has no result on a whole dataset."""
+    with store.transaction() as connection:
+        scenario = scenarios.find(connection, name)
+    return store.cache.get(("overview", scenario.id, scenario.revision), lambda: _read(store, name))
+
+
+def _read(store: Store, name: str) -> tuple[Overview | None, int]:
+    snapshot = current_snapshot(store, name)
+    history = snapshot.history
+    if not history.datasets:
+        return None, BYTES_PER_STANDING
+    merits = rank_merit(history.scores, history.failed)
+    order, table = standings(history, merits)
+    graph: Precedence | str
+    try:
+        graph = precedence(history, order)
+    except InvalidInput as reason:
+        graph = str(reason)
+    overview = Overview(
+        revision=snapshot.revision,
+        coverage=float(history.known.mean()),
+        failed=float(history.failed.sum() / history.known.sum()),
+        standings=table,
+        heat_map=heat_map(history, merits, order),
+        precedence=graph,
+    )
+    size = BYTES_PER_STANDING * len(table) + BYTES_PER_BLOCK * overview.heat_map.beaten.size
+    return overview, size

@@ -1,0 +1,90 @@
+"""A scenario's datasets, or its algorithms, during one write."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from algorank.contract.history import Changes
+from algorank.core.arrays import Ints
+
+
+def named(table: sa.Table, scenario_id: int, names: Iterable[str]) -> sa.ColumnElement[bool]:
+    """Picks rows by name in the way that their index needs."""
+    digests = sa.select(sa.func.md5(sa.func.unnest(sa.literal(list(names), ARRAY(sa.Text)))))
+    return (table.c.scenario_id == scenario_id) & sa.func.md5(table.c.name).in_(digests)
+
+
+class Roster:
+    """Needs the scenario's lock."""
+
+    def __init__(self, connection: sa.Connection, table: sa.Table, scenario_id: int) -> None:
+        self._connection, self._table, self._scenario_id = connection, table, scenario_id
+        self._ids: dict[str, int] = {}
+        self._added: set[str] = set()
+        self._updated: set[str] = set()
+
+    @property
+    def changes(self) -> Changes:
+        added, replaced = len(self._added), len(self._updated - self._added)
+        return Changes(added=added, replaced=replaced, unchanged=len(self._ids) - added - replaced)
+
+    def count(self) -> int:
+        rows = sa.select(sa.func.count()).where(self._table.c.scenario_id == self._scenario_id)
+        return self._connection.execute(rows).scalar_one()
+
+    def ids(self, names: pd.Series) -> Ints:
+        """Unknown names are created."""
+        codes, distinct = pd.factorize(names)
+        self._meet(distinct)
+        return np.array([self._ids[name] for name in distinct], dtype=np.int64)[codes]
+
+    def describe(self, descriptions: Iterable[Mapping[str, Any]]) -> None:
+        """Each has a name and the fields to set. Metafeatures merge with the stored ones."""
+        descriptions = list(descriptions)
+        names = [description["name"] for description in descriptions]
+        self._meet(names)
+        query = self._table.select().where(named(self._table, self._scenario_id, names))
+        stored = {row.name: row._asdict() for row in self._connection.execute(query)}
+        wanted = dict(stored)
+        for name, fields in zip(names, descriptions, strict=True):
+            if "metafeatures" in fields:
+                fields = {
+                    **fields,
+                    "metafeatures": wanted[name]["metafeatures"] | fields["metafeatures"],
+                }
+            wanted[name] = wanted[name] | dict(fields)
+
+        changed = [row for name, row in wanted.items() if _as_text(row) != _as_text(stored[name])]
+        self._updated.update(row["name"] for row in changed)
+        if changed:
+            update = self._table.update().where(self._table.c.id == sa.bindparam("row_id"))
+            self._connection.execute(update, [_assignments(**row) for row in changed])
+
+    def _meet(self, names: Iterable[str]) -> None:
+        table = self._table
+        if not (unmet := [name for name in dict.fromkeys(names) if name not in self._ids]):
+            return
+        known = sa.select(table.c.name, table.c.id).where(named(table, self._scenario_id, unmet))
+        self._ids.update(self._connection.execute(known).all())
+        if new := [name for name in unmet if name not in self._ids]:
+            rows = sa.select(
+                sa.literal(self._scenario_id), sa.func.unnest(sa.literal(new, ARRAY(sa.Text)))
+            )
+            insert = table.insert().from_select(["scenario_id", "name"], rows)
+            created = self._connection.execute(insert.returning(table.c.name, table.c.id))
+            self._ids.update(created.all())
+            self._added.update(new)
+
+
+def _as_text(row: Mapping[str, Any]) -> str:
+    """Tells 1 from 1.0 and from true, as an estimator's parameters do and Python's == does not."""
+    return json.dumps(row, sort_keys=True)
+
+
+def _assignments(id: int, scenario_id: int, name: str, **fields: Any) -> dict[str, Any]:
+    return {"row_id": id, **fields}

@@ -1,0 +1,141 @@
+"""Scenarios: one body of history each, with one metric and its direction."""
+
+import re
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
+
+from algorank.contract.common import SCENARIO_NAME_PATTERN, Page
+from algorank.contract.history import Counts, Scenario, ScenarioSettings
+from algorank.db.store import Store
+from algorank.db.tables import algorithms, datasets, jobs, models, scenarios, sessions, snapshots
+from algorank.errors import Conflict, InvalidInput, NotFound
+from algorank.services import queue
+from algorank.services.paging import Row, Window, fetch_page
+
+# The newest refit of each scenario, as a subquery that is joined to `scenarios`.
+DEFAULT_MODEL = (
+    sa.select(models.c.id.label("default_model"), snapshots.c.revision.label("fitted_revision"))
+    .select_from(models.join(jobs).join(snapshots))
+    .where(snapshots.c.scenario_id == scenarios.c.id, jobs.c.kind == "refit")
+    .where(snapshots.c.revision >= scenarios.c.reset_revision, jobs.c.status == "ready")
+    .order_by(snapshots.c.revision.desc(), jobs.c.position.desc())
+    .limit(1)
+    .lateral()
+)
+WITH_DEFAULT = sa.select(scenarios, DEFAULT_MODEL).outerjoin(DEFAULT_MODEL, sa.true())
+
+
+def _count(table: sa.Table) -> sa.Label[int]:
+    rows = sa.select(sa.func.count()).where(table.c.scenario_id == scenarios.c.id)
+    return rows.scalar_subquery().label(table.name)
+
+
+WITH_COUNTS = WITH_DEFAULT.add_columns(_count(datasets), _count(algorithms))
+
+
+def get_scenario(store: Store, name: str) -> Scenario:
+    with store.transaction() as connection:
+        return _view(find(connection, name, WITH_COUNTS))
+
+
+def list_scenarios(store: Store, window: Window) -> Page[Scenario]:
+    with store.transaction() as connection:
+        return fetch_page(connection, WITH_COUNTS, [scenarios.c.id], window, _view)
+
+
+def put_scenario(store: Store, name: str, wanted: ScenarioSettings) -> Scenario:
+    with store.transaction() as connection:
+        limit_lock_wait(connection)
+        create_if_absent(connection, name, wanted)
+        stored = lock(connection, name)
+        changes = wanted.model_dump(exclude_unset=True)
+        new_metric = (stored.metric, stored.direction) != (wanted.metric, wanted.direction)
+        if new_metric and stored.result_count:
+            raise Conflict(
+                f"{name} holds results for {stored.metric!r}, to {stored.direction}. "
+                "A scenario has one metric and one direction: use another name for these."
+            )
+        if any(getattr(stored, field) != value for field, value in changes.items()):
+            record_change(store, connection, stored, stored.result_count, **changes)
+        return _view(find(connection, name, WITH_COUNTS))
+
+
+def delete_scenario(store: Store, name: str) -> None:
+    with store.transaction() as connection:
+        limit_lock_wait(connection)
+        stored = find(connection, name, scenarios.select().with_for_update())
+        connection.execute(sessions.delete().where(sessions.c.scenario_id == stored.id))
+        connection.execute(jobs.delete().where(jobs.c.scenario == name))
+        connection.execute(scenarios.delete().where(scenarios.c.id == stored.id))
+
+
+def find(
+    connection: sa.Connection, name: str, query: sa.Select[*tuple[Any, ...]] | None = None
+) -> Row:
+    query = scenarios.select() if query is None else query
+    row = connection.execute(query.where(scenarios.c.name == name)).first()
+    if row is None:
+        raise NotFound(
+            f"There is no scenario {name!r}. GET /v1/scenarios lists them; PUT /v1/scenarios/NAME "
+            "or `algorank import NAME FILE --metric M --direction D` creates one."
+        )
+    return row
+
+
+def lock(connection: sa.Connection, name: str) -> Row:
+    """Writers of one scenario take turns. Readers and sessions are not held up."""
+    return find(connection, name, scenarios.select().with_for_update(key_share=True))
+
+
+def limit_lock_wait(connection: sa.Connection) -> None:
+    """A request that meets a long import is told to come back, and frees its connection."""
+    connection.execute(sa.text("SET LOCAL lock_timeout = '20s'"))
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(SCENARIO_NAME_PATTERN, name):
+        raise InvalidInput(
+            f"{name[:120]!r} cannot name a scenario. Use up to 100 letters (A to Z), digits, dots, "
+            "hyphens and underscores, and begin with a letter or a digit."
+        )
+
+
+def create_if_absent(connection: sa.Connection, name: str, settings: ScenarioSettings) -> None:
+    check_name(name)
+    row = insert(scenarios).values(name=name, **settings.model_dump())
+    connection.execute(row.on_conflict_do_nothing())
+
+
+def record_change(
+    store: Store, connection: sa.Connection, locked: Row, result_count: int, **settings: Any
+) -> int:
+    """Raise the revision, which is returned, and see that the default model follows."""
+    revision = locked.revision + 1
+    connection.execute(
+        scenarios.update()
+        .where(scenarios.c.id == locked.id)
+        .values(
+            revision=revision,
+            reset_revision=locked.reset_revision if result_count else revision,
+            result_count=result_count,
+            **settings,
+        )
+    )
+    if result_count:
+        queue.request_refit(connection, locked.name, store.settings.refit_delay_seconds)
+    return revision
+
+
+def _view(row: Row) -> Scenario:
+    return Scenario(
+        name=row.name,
+        metric=row.metric,
+        direction=row.direction,
+        failure_score=row.failure_score,
+        revision=row.revision,
+        counts=Counts(datasets=row.datasets, algorithms=row.algorithms, results=row.result_count),
+        default_model=row.default_model,
+        default_model_revision=row.fitted_revision,
+    )

@@ -1,0 +1,52 @@
+"""A scenario's history at one revision. Models of the same revision share a stored one."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
+
+from algorank.core.history import History
+from algorank.core.storage import pack_history, unpack_history
+from algorank.db.store import Store, read_bytes
+from algorank.db.tables import snapshots
+from algorank.services import scenarios
+from algorank.services.contents import Contents
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    scenario_id: int
+    revision: int
+    history: History
+
+    def save(self, connection: sa.Connection) -> int:
+        # The lock keeps the clean-up away until a model refers to the row.
+        stored = sa.select(snapshots.c.id).where(_at(self.scenario_id, self.revision))
+        stored = stored.with_for_update(read=True, key_share=True)
+        if (snapshot_id := connection.scalar(stored)) is not None:
+            return snapshot_id
+        row = insert(snapshots).values(
+            scenario_id=self.scenario_id, revision=self.revision, data=pack_history(self.history)
+        )
+        connection.execute(row.on_conflict_do_nothing())
+        return connection.execute(stored).scalar_one()
+
+
+def current_snapshot(store: Store, scenario: str) -> Snapshot:
+    with store.frozen_view() as connection:
+        row = scenarios.find(connection, scenario)
+        stored = connection.scalar(sa.select(snapshots.c.id).where(_at(row.id, row.revision)))
+        if stored is not None:
+            return stored_snapshot(connection, stored)
+        return Snapshot(row.id, row.revision, Contents(connection, row).history())
+
+
+def stored_snapshot(connection: sa.Connection, snapshot_id: int) -> Snapshot:
+    row = sa.select(*snapshots.c["scenario_id", "revision"]).where(snapshots.c.id == snapshot_id)
+    scenario_id, revision = connection.execute(row).one()
+    history = unpack_history(read_bytes(connection, snapshots.c.data, snapshot_id))
+    return Snapshot(scenario_id, revision, history)
+
+
+def _at(scenario_id: int, revision: int) -> sa.ColumnElement[bool]:
+    return (snapshots.c.scenario_id == scenario_id) & (snapshots.c.revision == revision)
