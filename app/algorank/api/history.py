@@ -1,0 +1,133 @@
+"""Routes of scenarios and what they hold."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Annotated, BinaryIO
+
+from fastapi import Depends, Query
+from fastapi.responses import StreamingResponse
+
+from algorank.api.routing import ScenarioName, TheStore, TheWindow, make_router
+from algorank.contract.common import Page
+from algorank.contract.history import (
+    Algorithm,
+    Dataset,
+    Deleted,
+    NewAlgorithms,
+    NewDatasets,
+    NewResults,
+    Result,
+    ResultFilter,
+    Scenario,
+    ScenarioSettings,
+    Written,
+)
+from algorank.formats.options import ExportFormat
+from algorank.services import exports, history, scenarios
+
+router = make_router("history")
+ZIP = "application/zip"
+
+
+@router.get("/v1/scenarios")
+def list_scenarios(store: TheStore, window: TheWindow) -> Page[Scenario]:
+    """Oldest first."""
+    return scenarios.list_scenarios(store, window)
+
+
+@router.put("/v1/scenarios/{scenario}")
+def put_scenario(store: TheStore, scenario: ScenarioName, body: ScenarioSettings) -> Scenario:
+    """Create a scenario or change it. Once it has results, its metric and direction are fixed."""
+    return scenarios.put_scenario(store, scenario, body)
+
+
+@router.get("/v1/scenarios/{scenario}")
+def get_scenario(store: TheStore, scenario: ScenarioName) -> Scenario:
+    """Its settings, its size and its default model."""
+    return scenarios.get_scenario(store, scenario)
+
+
+@router.delete("/v1/scenarios/{scenario}", status_code=204)
+def delete_scenario(store: TheStore, scenario: ScenarioName) -> None:
+    """With all its results, models, sessions and evaluations. Needs an admin key."""
+    scenarios.delete_scenario(store, scenario)
+
+
+@router.post("/v1/scenarios/{scenario}/results")
+def add_results(store: TheStore, scenario: ScenarioName, body: NewResults) -> Written:
+    """All or nothing. Unknown names are created, and the same key again replaces the value."""
+    return history.add_results(store, scenario, body.results)
+
+
+@router.get("/v1/scenarios/{scenario}/results")
+def list_results(
+    store: TheStore,
+    scenario: ScenarioName,
+    wanted: Annotated[ResultFilter, Depends()],
+    window: TheWindow,
+) -> Page[Result]:
+    """Those that match every filter given."""
+    return history.list_results(store, scenario, wanted, window)
+
+
+@router.delete("/v1/scenarios/{scenario}/results")
+def delete_results(
+    store: TheStore, scenario: ScenarioName, wanted: Annotated[ResultFilter, Query()]
+) -> Deleted:
+    """Those that match every filter given. Name a dataset, an algorithm or both."""
+    return history.delete_results(store, scenario, wanted)
+
+
+@router.post("/v1/scenarios/{scenario}/datasets")
+def add_datasets(store: TheStore, scenario: ScenarioName, body: NewDatasets) -> Written:
+    """Describe datasets, new or known."""
+    return history.add_datasets(store, scenario, body.datasets)
+
+
+@router.get("/v1/scenarios/{scenario}/datasets")
+def list_datasets(store: TheStore, scenario: ScenarioName, window: TheWindow) -> Page[Dataset]:
+    """Oldest first."""
+    return history.list_datasets(store, scenario, window)
+
+
+@router.delete("/v1/scenarios/{scenario}/datasets")
+def delete_dataset(store: TheStore, scenario: ScenarioName, name: str) -> Deleted:
+    """With its results."""
+    return history.delete_dataset(store, scenario, name)
+
+
+@router.post("/v1/scenarios/{scenario}/algorithms")
+def add_algorithms(store: TheStore, scenario: ScenarioName, body: NewAlgorithms) -> Written:
+    """Describe algorithms, new or known. One without results still gets its turn in sessions."""
+    return history.add_algorithms(store, scenario, body.algorithms)
+
+
+@router.get("/v1/scenarios/{scenario}/algorithms")
+def list_algorithms(store: TheStore, scenario: ScenarioName, window: TheWindow) -> Page[Algorithm]:
+    """Oldest first."""
+    return history.list_algorithms(store, scenario, window)
+
+
+@router.delete("/v1/scenarios/{scenario}/algorithms")
+def delete_algorithm(store: TheStore, scenario: ScenarioName, name: str) -> Deleted:
+    """With its results."""
+    return history.delete_algorithm(store, scenario, name)
+
+
+@router.get(
+    "/v1/scenarios/{scenario}/export",
+    response_class=StreamingResponse,
+    responses={200: {"content": {ZIP: {"schema": {"type": "string", "format": "binary"}}}}},
+)
+def export_scenario(
+    store: TheStore, scenario: ScenarioName, format: ExportFormat = "csv"
+) -> StreamingResponse:
+    """A zip archive that an import reads back."""
+    archive = exports.export_scenario(store, scenario, format)
+    headers = {"Content-Disposition": f'attachment; filename="{scenario}.zip"'}
+    return StreamingResponse(_blocks(archive), media_type=ZIP, headers=headers)
+
+
+def _blocks(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        yield from iter(partial(file.read, 2**20), b"")

@@ -1,0 +1,91 @@
+"""What all routes share: checked JSON, and the parameters that recur."""
+
+import json
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
+from uuid import UUID
+
+import fastapi
+from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.routing import APIRoute
+
+from algorank.contract.common import SCENARIO_NAME_PATTERN
+from algorank.db.store import Store
+from algorank.errors import InvalidInput
+from algorank.services.guards import check_value
+from algorank.services.paging import Window
+from algorank.settings import Settings
+
+EXAMPLE_ID = "0b9e4d5c-6f0a-4c1e-9a57-3d2f8c7b1e60"
+LARGE_BODY = 2**16  # from here on, reading it must not hold up other requests
+
+
+class CheckedRoute(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+        body = self.body_field
+        takes_json = body is not None and not isinstance(body.field_info, fastapi.params.Form)
+
+        async def checked(request: Request) -> Response:
+            if takes_json:
+                request = _JsonRequest(request.scope, request.receive)
+                await request.parse()
+            return await handle(request)
+
+        return checked
+
+
+class _JsonRequest(Request):
+    """Parses before FastAPI asks, which would hide the cause of any fault."""
+
+    _document: Any = None
+
+    async def parse(self) -> None:
+        if not (body := await self.body()):
+            return
+        if "json" not in self.headers.get("content-type", "").lower():
+            raise HTTPException(
+                415, "Send the body with the header Content-Type: application/json."
+            )
+        settings = self.app.state.store.settings
+        if len(body) < LARGE_BODY:
+            self._document = _read_json(body, settings)
+        else:
+            self._document = await run_in_threadpool(_read_json, body, settings)
+
+    async def json(self) -> Any:
+        return self._document
+
+
+def _read_json(body: bytes, settings: Settings) -> Any:
+    try:
+        document = json.loads(body)
+    except RecursionError:
+        raise InvalidInput("The body is nested too deeply (ALGORANK_MAX_NESTING).") from None
+    except ValueError as error:
+        raise InvalidInput(f"The body is not valid JSON: {error}.") from None
+    check_value(document, settings)
+    return document
+
+
+def make_router(tag: str) -> APIRouter:
+    return APIRouter(tags=[tag], route_class=CheckedRoute)
+
+
+# These are coroutines because FastAPI would send a plain function to a thread.
+async def _store(request: Request) -> Store:
+    return request.app.state.store
+
+
+async def _window(
+    limit: Annotated[int, Query(ge=1, le=10_000, description="Items on a page.")] = 100,
+    cursor: Annotated[str | None, Query(description="The previous `next_cursor`.")] = None,
+) -> Window:
+    return Window(limit, cursor)
+
+
+TheStore = Annotated[Store, Depends(_store)]
+TheWindow = Annotated[Window, Depends(_window)]
+ScenarioName = Annotated[str, Path(pattern=SCENARIO_NAME_PATTERN, examples=["tabular"])]
+Id = Annotated[UUID, Path(examples=[EXAMPLE_ID])]

@@ -1,0 +1,31 @@
+"""Routes about the service itself."""
+
+import prometheus_client
+from fastapi import Request
+from fastapi.responses import PlainTextResponse
+
+from algorank.api.routing import TheStore, TheWindow, make_router
+from algorank.contract.common import Page
+from algorank.contract.service import Health, MethodInfo
+from algorank.services import models, status
+
+router = make_router("service")
+
+
+@router.get("/health")
+def health(store: TheStore) -> Health:
+    """200 when the database answers, else 503."""
+    return status.health(store)
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def metrics(request: Request) -> PlainTextResponse:
+    """For Prometheus: this replica's latency, and the store's queue depth and model ages."""
+    text = prometheus_client.generate_latest(request.app.state.metrics)
+    return PlainTextResponse(text, media_type="text/plain; version=0.0.4")
+
+
+@router.get("/v1/methods")
+def list_methods(window: TheWindow) -> Page[MethodInfo]:
+    """Every method that a model or an evaluation can name, with its options."""
+    return models.list_methods(window)

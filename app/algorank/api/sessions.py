@@ -1,0 +1,81 @@
+"""Routes of active-testing sessions."""
+
+from typing import Annotated
+
+from fastapi import Header, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from algorank.api.routing import Id, ScenarioName, TheStore, TheWindow, make_router
+from algorank.contract.common import Page
+from algorank.contract.sessions import (
+    Ask,
+    NewSession,
+    Publish,
+    Published,
+    SessionDetail,
+    SessionStep,
+    SessionSummary,
+    Tell,
+)
+from algorank.services import sessions
+
+router = make_router("sessions")
+
+
+@router.post("/v1/sessions/{id}/results")
+async def post_result(request: Request, id: Id, body: Tell) -> SessionStep:
+    """Post one test's result and get the next test. Posting it again changes nothing."""
+    # The busiest route: written this way it visits one thread, not two, and resolves no dependency.
+    return await run_in_threadpool(sessions.tell, request.app.state.store, id, body)
+
+
+@router.post("/v1/sessions/{id}/ask")
+def ask(store: TheStore, id: Id, body: Ask | None = None) -> SessionStep:
+    """Lease a test for this worker, or renew the lease on the one that it has."""
+    return sessions.ask(store, id, body.worker if body else None)
+
+
+@router.post("/v1/scenarios/{scenario}/sessions", status_code=201)
+def start_session(
+    store: TheStore,
+    scenario: ScenarioName,
+    response: Response,
+    body: NewSession | None = None,
+    idempotency_key: Annotated[str | None, Header(min_length=1, max_length=255)] = None,
+) -> SessionStep:
+    """Begin a search on a new dataset. `next` is the first test."""
+    step = sessions.start_session(store, scenario, body or NewSession(), idempotency_key)
+    response.headers["Location"] = f"/v1/sessions/{step.id}"
+    return step
+
+
+@router.get("/v1/scenarios/{scenario}/sessions")
+def list_sessions(
+    store: TheStore, scenario: ScenarioName, window: TheWindow
+) -> Page[SessionSummary]:
+    """Newest first."""
+    return sessions.list_sessions(store, scenario, window)
+
+
+@router.get("/v1/sessions/{id}")
+def get_session(store: TheStore, id: Id, worker: str | None = None) -> SessionDetail:
+    """All results and pending tests. It leases nothing: `next` is what `worker` already holds."""
+    return sessions.get_session(store, id, worker)
+
+
+@router.post("/v1/sessions/{id}/finish")
+def finish_session(store: TheStore, id: Id) -> SessionStep:
+    """Hand out no more tests. Results are still accepted."""
+    return sessions.finish(store, id)
+
+
+@router.post("/v1/sessions/{id}/publish")
+def publish_session(store: TheStore, id: Id, body: Publish | None = None) -> Published:
+    """Add the results and metafeatures to the scenario's history, once."""
+    return sessions.publish(store, id, body or Publish())
+
+
+@router.delete("/v1/sessions/{id}", status_code=204)
+def delete_session(store: TheStore, id: Id) -> None:
+    """What it published stays in the history."""
+    sessions.delete_session(store, id)

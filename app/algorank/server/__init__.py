@@ -1,0 +1,1 @@
+"""Puts the API and the pages behind one gate, and runs them with a worker and a database."""

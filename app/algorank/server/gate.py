@@ -1,0 +1,73 @@
+"""The one middleware that every request passes: its id, its key, its size, its log line."""
+
+import re
+import secrets
+import time
+from dataclasses import dataclass
+from http import HTTPMethod
+
+import structlog
+from fastapi import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from algorank.server.access import admit
+from algorank.server.metrics import Metrics
+from algorank.server.problems import answer_failure
+from algorank.server.sizes import check_address, limited_receive
+from algorank.services.keys import Keyring
+from algorank.settings import Settings
+
+REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
+NO_SNIFFING = (b"x-content-type-options", b"nosniff")
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Gate:
+    app: ASGIApp
+    settings: Settings
+    keyring: Keyring
+    metrics: Metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        request, began, status = Request(scope, receive), time.perf_counter(), None
+        request_id = _request_id(request)
+        structlog.contextvars.bind_contextvars(request_id=request_id)
+
+        async def send_with_id(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                stamp = (b"x-request-id", request_id.encode())
+                message["headers"] = [*message["headers"], stamp, NO_SNIFFING]
+            await send(message)
+
+        try:
+            request.state.role = await admit(request, self.keyring)
+            check_address(request, self.settings)
+            await self.app(scope, limited_receive(request, self.settings), send_with_id)
+        except Exception as error:
+            if status is not None:
+                raise
+            response = await answer_failure(request, error)
+            await response(scope, receive, send_with_id)
+        finally:
+            self._record(scope, status, time.perf_counter() - began)
+
+    def _record(self, scope: Scope, status: int | None, seconds: float) -> None:
+        """Neither headers, query nor body: they may hold keys or users' data."""
+        method, path = scope["method"], scope["path"]
+        route = getattr(scope.get("route"), "path", "other")
+        known_method = method if method in HTTPMethod.__members__ else "other"
+        self.metrics.latency.labels(known_method, route, status).observe(seconds)
+        is_routine = status == 200 and path in ("/health", "/metrics")
+        write = log.debug if is_routine else log.info
+        write("request", method=method, path=path[:200], status=status, ms=round(seconds * 1000, 1))
+
+
+def _request_id(request: Request) -> str:
+    given = request.headers.get("x-request-id", "")
+    return given if REQUEST_ID.fullmatch(given) else secrets.token_hex(8)

@@ -1,0 +1,88 @@
+"""Every failure becomes an RFC 9457 problem document, or a page that says the same."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+import psycopg
+import structlog
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from algorank import errors, web
+from algorank.contract.common import Fault, Problem
+from algorank.db.store import OUTAGES
+from algorank.services.guards import UNSTORABLE, field_path
+
+MOST_FAULTS = 20
+STATUS_OF: dict[type[Exception], int] = {
+    errors.AccessDenied: 403,
+    errors.NotFound: 404,
+    errors.Conflict: 409,
+    errors.LimitExceeded: 413,
+    errors.InvalidInput: 422,
+    errors.QueueFull: 429,
+    errors.Unavailable: 503,
+}
+HEADERS_OF = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "5"},
+    503: {"Retry-After": "1"},
+}
+REMEDY_OF = {
+    404: "There is no such route. /docs lists them.",
+    405: "This route does not take that method. /docs lists those that it does.",
+}
+
+log = structlog.get_logger()
+
+
+async def answer_failure(request: Request, error: Exception) -> Response:
+    problem = problem_of(error)
+    if web.wants_page(request):
+        response = web.problem_page(request, problem)
+    else:
+        body = problem.model_dump_json()
+        response = Response(body, problem.status, media_type="application/problem+json")
+    response.headers.update(HEADERS_OF.get(problem.status, {}))
+    response.headers.update(getattr(error, "headers", None) or {})
+    return response
+
+
+def problem_of(error: Exception) -> Problem:
+    if isinstance(error, RequestValidationError):
+        faults = [_fault(fault) for fault in error.errors()[:MOST_FAULTS]]
+        detail = " ".join(f"{fault.field}: {fault.message}." for fault in faults[:5])
+        return _problem(422, detail, faults)
+    if isinstance(error, HTTPException):
+        is_bare = error.detail == HTTPStatus(error.status_code).phrase
+        remedy = REMEDY_OF.get(error.status_code) if is_bare else None
+        return _problem(error.status_code, remedy or error.detail)
+    if status := next((STATUS_OF[k] for k in type(error).__mro__ if k in STATUS_OF), None):
+        return _problem(status, str(error))
+    if isinstance(error, ClientDisconnect):
+        return _problem(400, "The request ended before its body did.")
+    if isinstance(error, OUTAGES):
+        cause = getattr(error, "orig", error)
+        log.warning("database unavailable", error=str(cause))
+        if isinstance(cause, psycopg.errors.LockNotAvailable):
+            return _problem(503, "A long import is writing to this scenario. Try again shortly.")
+        return _problem(503, "The database is away or busy. Try again shortly.")
+    log.error("request crashed", exc_info=error)
+    return _problem(500, "A fault in algorank. The server's log has it under this X-Request-ID.")
+
+
+def _problem(status: int, detail: str, faults: list[Fault] | None = None) -> Problem:
+    detail = UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", detail)
+    title = HTTPStatus(status).phrase
+    return Problem(title=title, status=status, detail=detail, errors=faults or [])
+
+
+def _fault(fault: Mapping[str, Any]) -> Fault:
+    place, *steps = fault["loc"]
+    message = fault["msg"].removeprefix("Value error, ")
+    if fault["type"] == "extra_forbidden":
+        message = "There is no such field. Check its spelling against /docs"
+    return Fault(field=field_path(steps) or place, message=message)
