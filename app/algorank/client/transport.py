@@ -1,0 +1,130 @@
+"""One HTTP call: the key, timeouts, safe retries, and problem documents as exceptions."""
+
+import contextlib
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import httpx
+import tenacity
+
+from algorank import errors
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+ERROR_OF_STATUS: dict[int, type[errors.AlgorankError]] = {
+    400: errors.InvalidInput,
+    401: errors.AccessDenied,
+    403: errors.AccessDenied,
+    404: errors.NotFound,
+    409: errors.Conflict,
+    413: errors.LimitExceeded,
+    422: errors.InvalidInput,
+    429: errors.QueueFull,
+    502: errors.Unavailable,
+    503: errors.Unavailable,
+    504: errors.Unavailable,
+}
+NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+BACKOFF = tenacity.wait_random_exponential(multiplier=0.1, max=5)
+
+
+class Transport:
+    def __init__(
+        self, url: str | None, api_key: str | None, timeout: float, retry_seconds: float
+    ) -> None:
+        self.url = (url or os.environ.get("ALGORANK_URL") or DEFAULT_URL).rstrip("/")
+        if not self.url.startswith(("http://", "https://")):
+            raise errors.InvalidInput(f"{self.url!r} is no address like {DEFAULT_URL}.")
+        key = api_key or os.environ.get("ALGORANK_API_KEY")
+        self._http = httpx.Client(
+            base_url=self.url,
+            headers={"Authorization": f"Bearer {key}"} if key else {},
+            timeout=httpx.Timeout(timeout, connect=min(timeout, 5)),
+        )
+        self._retry_seconds = retry_seconds
+        self._has_answered = False
+
+    def close(self) -> None:
+        self._http.close()
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        body: Mapping[str, Any] | None = None,
+        *,
+        repeatable: bool = True,
+        stream: bool = False,
+        headers: Mapping[str, str] | None = None,
+        **request: Any,
+    ) -> httpx.Response:
+        """A call that is not `repeatable` is retried only where it surely had no effect."""
+        if body is not None:
+            request["content"] = json.dumps(body, default=_plain)
+            headers = {"Content-Type": "application/json", **(headers or {})}
+
+        def attempt() -> httpx.Response:
+            built = self._http.build_request(method, path, headers=headers, **request)
+            response = self._http.send(built, stream=stream)
+            self._has_answered = True
+            if response.is_error:
+                response.read()
+            return response.raise_for_status()
+
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(lambda error: self._may_retry(error, repeatable)),
+            wait=_pause,
+            stop=tenacity.stop_before_delay(self._retry_seconds),
+            reraise=True,
+        )
+        try:
+            return retrying(attempt)
+        except httpx.HTTPStatusError as error:
+            raise _refusal(error.response) from None
+        except httpx.TransportError as error:
+            raise errors.Unavailable(
+                f"Nothing answers at {self.url} ({error}). Start a server with `algorank serve`, "
+                "or give the address of yours with --url or ALGORANK_URL."
+            ) from error
+
+    def download(self, path: str, target: Path, params: Mapping[str, str]) -> None:
+        response = self.send("GET", path, stream=True, params=params)
+        with contextlib.closing(response), target.open("wb") as file:
+            file.writelines(response.iter_bytes())
+
+    def _may_retry(self, error: BaseException, repeatable: bool) -> bool:
+        if isinstance(error, httpx.HTTPStatusError):
+            status = error.response.status_code
+            return status == 429 or (repeatable and status in (502, 503, 504))
+        # A server that never answered is probably not started: say so at once.
+        return self._has_answered and isinstance(
+            error, httpx.TransportError if repeatable else NEVER_SENT
+        )
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    asked = ""
+    if isinstance(error, httpx.HTTPStatusError):
+        asked = error.response.headers.get("Retry-After", "")
+    return BACKOFF(state) + (int(asked) if asked.isdecimal() else 0)
+
+
+def _refusal(response: httpx.Response) -> errors.AlgorankError:
+    detail = f"{response.url} answered {response.status_code} {response.reason_phrase}."
+    if response.headers.get("Content-Type") == "application/problem+json":
+        detail = response.json()["detail"]
+    return ERROR_OF_STATUS.get(response.status_code, errors.AlgorankError)(detail)
+
+
+def _plain(value: Any) -> Any:
+    """JSON for NumPy values, ids and other mappings."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return dict(value) if isinstance(value, Mapping) else str(value)
+
+
+def given(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
