@@ -1,0 +1,1 @@
+"""Builds, cross-validates and tunes scikit-learn pipelines, on the user's side."""

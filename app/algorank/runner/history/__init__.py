@@ -1,0 +1,1 @@
+"""Measures algorithms on data files, to make a history of them."""

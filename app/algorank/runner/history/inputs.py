@@ -1,0 +1,123 @@
+"""The user's lists of data files and of algorithms."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import pydantic
+
+from algorank.contract.history import NewAlgorithm
+from algorank.errors import InvalidInput, quote_names
+from algorank.formats import ImportOptions, ReadLimits
+from algorank.formats.tables.cells import as_text
+from algorank.formats.tables.files import open_files
+from algorank.metafeatures.target import Task
+from algorank.records import Algorithm
+from algorank.runner.description import explain_invalid
+from algorank.runner.history.plan import DataFile
+
+_LISTING_COLUMNS = ("file", "target", "group", "name")
+_PACKED = (".gz", ".zip")
+
+
+def list_data_files(
+    paths: Sequence[Path], listing: Path | None, target: str | None
+) -> list[DataFile]:
+    files = [DataFile(_name_of(path), path, target) for path in paths]
+    if listing:
+        files += _read_listing(listing, target)
+    if not files:
+        raise InvalidInput("Name one or more data files, or a table of them with --listing.")
+    if absent := [file.path for file in files if not file.path.is_file()]:
+        raise InvalidInput(f"These files do not exist: {quote_names(absent)}.")
+    if repeats := _repeats(file.name for file in files):
+        raise InvalidInput(
+            f"Several files would be the dataset {quote_names(repeats)}. "
+            "Rename them, or give each a `name` in a --listing."
+        )
+    return files
+
+
+def detect_task(files: Sequence[DataFile]) -> Task:
+    examples = {file.read(task=None).task: file for file in files}
+    if len(examples) > 1:
+        raise InvalidInput(
+            f"{examples['classification'].path} looks like classification and "
+            f"{examples['regression'].path} like regression, but a scenario has one metric. "
+            "Build two scenarios, or set --task."
+        )
+    return next(iter(examples))
+
+
+def read_algorithms(path: Path) -> list[Algorithm]:
+    """A JSON list of algorithms, as the API takes them."""
+    try:
+        content = json.loads(path.read_bytes(), parse_constant=_refuse_constant)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"{path} is not JSON: {error}.") from None
+    if isinstance(content, dict):
+        content = content.get("algorithms")
+    try:
+        entries = pydantic.TypeAdapter(list[NewAlgorithm]).validate_python(content)
+    except pydantic.ValidationError as error:
+        raise explain_invalid(f"The list of algorithms in {path}", error) from None
+    if not entries:
+        raise InvalidInput(f"{path} lists no algorithms.")
+    if bare := [entry.name for entry in entries if entry.estimator is None]:
+        raise InvalidInput(f"{path} gives no `estimator` for {quote_names(bare)}.")
+    if repeats := _repeats(entry.name for entry in entries):
+        raise InvalidInput(f"{path} lists {quote_names(repeats)} more than once.")
+    return [Algorithm(**entry.model_dump()) for entry in entries]
+
+
+def select_algorithms(algorithms: Sequence[Algorithm], patterns: Sequence[str]) -> list[Algorithm]:
+    """Those whose family or name is one of the patterns, in which * stands for any text."""
+
+    def matches(algorithm: Algorithm, pattern: str) -> bool:
+        literal_brackets = pattern.replace("[", "[[]")
+        return pattern == algorithm.family or fnmatchcase(algorithm.name, literal_brackets)
+
+    for pattern in patterns:
+        if not any(matches(algorithm, pattern) for algorithm in algorithms):
+            choices = dict.fromkeys(each.family or each.name for each in algorithms)
+            raise InvalidInput(
+                f"No algorithm matches {pattern!r}. Choose from {quote_names(choices, most=20)}."
+            )
+    return [each for each in algorithms if any(matches(each, pattern) for pattern in patterns)]
+
+
+def _read_listing(listing: Path, target: str | None) -> list[DataFile]:
+    with open_files(listing, ImportOptions(), ReadLimits()) as opened:
+        read = opened.table(opened.members[0])
+        table = read.whole(read.named).map(as_text).map(str.strip).rename(columns=str.lower)
+    if (
+        "file" not in table
+        or not set(table) <= set(_LISTING_COLUMNS)
+        or not table.columns.is_unique
+    ):
+        raise InvalidInput(
+            f"{listing} has the columns {quote_names(table)}. A listing needs `file`, and may "
+            "have `target`, `group` and `name`."
+        )
+    files: list[DataFile] = []
+    cells = table.reindex(columns=list(_LISTING_COLUMNS), fill_value="")
+    for file, own_target, group, name in cells.itertuples(index=False):
+        if not file:
+            raise InvalidInput(f"Entry {len(files) + 1} of {listing} names no file.")
+        path = listing.parent / file
+        files.append(DataFile(name or _name_of(path), path, own_target or target, group or None))
+    return files
+
+
+def _refuse_constant(word: str) -> None:
+    raise ValueError(f"{word} is no number that a scenario can store")
+
+
+def _name_of(path: Path) -> str:
+    return (path.with_suffix("") if path.suffix.lower() in _PACKED else path).stem
+
+
+def _repeats(names: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]

@@ -1,0 +1,69 @@
+"""Delivers a finished build: to a server, or as a folder that a server can import."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from algorank.client import Client
+from algorank.formats import ScenarioContent, write_export
+from algorank.records import RESULT_DTYPES
+from algorank.runner.history.build import HistoryBuild, Test
+from algorank.runner.tester import Measurement
+
+Row = dict[str, Any]
+
+
+def upload(build: HistoryBuild, client: Client, scenario: str) -> None:
+    client.add_algorithms(scenario, map(asdict, build.algorithms))
+    for dataset in build.datasets:
+        fields = {name: value for name, value in asdict(dataset).items() if value is not None}
+        client.add_datasets(scenario, [fields])
+    for rows in _rows_by_dataset(build):
+        client.add_results(scenario, rows)
+
+
+def write_folder(build: HistoryBuild, scenario: str, folder: Path) -> None:
+    tables = (
+        pd.DataFrame(rows, columns=list(RESULT_DTYPES)).astype(RESULT_DTYPES)
+        for rows in _rows_by_dataset(build)
+    )
+    content = ScenarioContent(
+        name=scenario,
+        metric=build.protocol.metric,
+        direction="maximize",
+        failure_score=None,
+        datasets=sorted(build.datasets, key=lambda dataset: dataset.name),
+        algorithms=list(build.algorithms),
+        results=tables,
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    write_export(content, "parquet", folder)
+
+
+def _rows_by_dataset(build: HistoryBuild) -> Iterator[list[Row]]:
+    def dataset(entry: tuple[Test, Measurement]) -> str:
+        return entry[0].file.name
+
+    for _, entries in groupby(sorted(build.measurements(), key=dataset), key=dataset):
+        yield [row for entry in entries for row in _rows(*entry)]
+
+
+def _rows(test: Test, measurement: Measurement) -> Iterator[Row]:
+    """A row for the whole test, which replaces that of an earlier failure, and one a fold."""
+    whole = {
+        "dataset": test.file.name,
+        "algorithm": test.algorithm.name,
+        "score": measurement.score,
+        "runtime": round(measurement.runtime, 5),
+        "status": measurement.status,
+        "repetition": 1,
+        "sample_size": test.sample_size,
+    }
+    yield whole
+    if test.sample_size is None:
+        for number, fold in enumerate(measurement.folds, start=1):
+            yield whole | {"fold": number, "score": fold.score, "runtime": round(fold.seconds, 5)}

@@ -1,0 +1,82 @@
+"""What a history is built from: data files, and how algorithms are tested on them."""
+
+import hashlib
+import json
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from algorank.errors import InvalidInput
+from algorank.formats import read_data_file
+from algorank.metafeatures.problem import Problem, define_problem
+from algorank.metafeatures.target import Task
+from algorank.runner.splits import default_folds, make_splits, sample_rows
+from algorank.runner.validation import Validation
+
+_SMALLEST_SAMPLE, _SAMPLE_GROWTH = 128, 4
+
+
+@dataclass(frozen=True)
+class Protocol:
+    task: Task
+    metric: str
+    folds: int | None = None  # None goes by the number of rows
+    max_rows: int | None = None
+    curves: bool = True
+    time_limit: float = 300  # for the folds of one algorithm on one dataset
+    allow: tuple[str, ...] = ()
+    seed: int = 0
+
+    def validation(self, problem: Problem) -> Validation:
+        folds, stratify = self.folds or default_folds(len(problem.y)), self.task == "classification"
+        splits = make_splits(problem.y.to_numpy(), stratify, folds, self.seed)
+        return Validation(problem, splits, self.metric, self.allow, self.seed)
+
+    def sample_sizes(self, validation: Validation) -> list[int]:
+        """The sizes of a learning curve: 128, 512, ... up to half of a fold's training rows."""
+        training_rows, sizes, size = len(validation.splits[0][0]), [], _SMALLEST_SAMPLE
+        while self.curves and 2 * size <= training_rows:
+            sizes.append(size)
+            size *= _SAMPLE_GROWTH
+        return sizes
+
+
+@dataclass(frozen=True)
+class DataFile:
+    name: str
+    path: Path
+    target: str | None = None  # None is the last column
+    group: str | None = None
+
+    def read(self, task: Task | None, max_rows: int | None = None, seed: int = 0) -> Problem:
+        try:
+            frame = read_data_file(self.path)
+            problem = define_problem(frame, self.target or frame.columns[-1], task)
+        except InvalidInput as error:
+            raise type(error)(f"{self.path}: {error}") from None
+        return problem if max_rows is None else _cap_rows(problem, max_rows, seed)
+
+    def fingerprint(self, protocol: Protocol) -> str:
+        """Changes whenever the scores on this file would."""
+        p = protocol
+        return digest([self._content, self.target, p.task, p.metric, p.folds, p.max_rows, p.seed])
+
+    @cached_property
+    def _content(self) -> str:
+        with self.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def _cap_rows(problem: Problem, most: int, seed: int) -> Problem:
+    y = problem.y.to_numpy()
+    if len(y) <= most:
+        return problem
+    rows = np.sort(sample_rows(np.arange(len(y)), y, problem.task == "classification", most, seed))
+    parts = {name: getattr(problem, name).iloc[rows] for name in ("X", "y", "left_out")}
+    return replace(problem, **{name: part.reset_index(drop=True) for name, part in parts.items()})

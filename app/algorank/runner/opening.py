@@ -1,0 +1,83 @@
+"""Sets up the search for one problem: its folds, its child process and its session."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from uuid import UUID
+
+from algorank.client import Client, Session
+from algorank.errors import InvalidInput
+from algorank.metafeatures import Problem, extract
+from algorank.runner.scoring import scorer_name
+from algorank.runner.search import PipelineSearch
+from algorank.runner.splits import default_folds, make_splits
+from algorank.runner.tester import Tester
+from algorank.runner.validation import Validation
+
+_SHARE_OF_ONE_TEST = 0.5  # of the budget, so that one slow algorithm cannot take it all
+_LEAST_TESTING_SECONDS = 3.0
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    seconds: float
+    scenario: str
+    model: UUID | None = None
+    folds: int | None = None
+    time_limit: float | None = None
+    allow: Collection[str] = ()
+    seed: int = 0
+
+    @property
+    def test_seconds(self) -> float:
+        return self.time_limit or _SHARE_OF_ONE_TEST * self.seconds
+
+
+def open_search(
+    client: Client, tester: Tester, problem: Problem, settings: SearchSettings, started: float
+) -> tuple[PipelineSearch, Session, list[str]]:
+    """A search that ends `settings.seconds` after `started`, its session, and warnings."""
+    scenario = client.scenario(settings.scenario)
+    scoring = scorer_name(scenario.metric, scenario.direction)
+    candidates = _runnable(client, scenario.name)
+    load_problem(tester, problem, scoring, settings)
+    described = extract(problem)
+    tester.wait_until_ready()
+
+    warnings, now = list(described.warnings), time.monotonic()
+    left, least = started + settings.seconds - now, min(settings.seconds, _LEAST_TESTING_SECONDS)
+    if left < least:
+        left = least
+        warnings.append(
+            f"Starting up and reading the file took {now - started:.1f} s, so the search gets "
+            f"{least:g} s from there and may overrun the budget."
+        )
+    session = client.start_session(
+        scenario.name,
+        model=settings.model,
+        metafeatures=described.metafeatures,
+        columns=described.columns,
+        candidates=candidates,
+        budget={"wall_seconds": left},
+        lease_seconds=2 * left,
+    )
+    search = PipelineSearch(tester, deadline=now + left, time_limit=settings.test_seconds)
+    return search, session, warnings + session.step.warnings
+
+
+def load_problem(tester: Tester, problem: Problem, scoring: str, settings: SearchSettings) -> None:
+    y, stratify = problem.y.to_numpy(), problem.task == "classification"
+    splits = make_splits(y, stratify, settings.folds or default_folds(len(y)), settings.seed)
+    tester.load(Validation(problem, splits, scoring, settings.allow, settings.seed))
+
+
+def _runnable(client: Client, scenario: str) -> list[str] | None:
+    """The algorithms that have an estimator description, or None if all have."""
+    algorithms = list(client.algorithms(scenario))
+    described = [algorithm.name for algorithm in algorithms if algorithm.estimator]
+    if not described:
+        raise InvalidInput(
+            f"No algorithm of {scenario!r} has an `estimator` description, so there is nothing to "
+            "run. Add descriptions, or use a scenario that `algorank build-history` made."
+        )
+    return described if len(described) < len(algorithms) else None

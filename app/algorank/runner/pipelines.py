@@ -1,0 +1,105 @@
+"""A description and a problem give a pipeline: read the columns, prepare them, learn."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import pandas as pd
+from sklearn.base import is_classifier, is_regressor
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    OneHotEncoder,
+    OrdinalEncoder,
+    QuantileTransformer,
+    StandardScaler,
+)
+
+from algorank.errors import InvalidInput, quote_names
+from algorank.metafeatures.problem import Problem
+from algorank.runner.description import Description, parse_description
+from algorank.runner.estimators import build_estimator, check_settable
+from algorank.runner.labels import LabelledClassifier
+from algorank.runner.scoring import DEFAULT_METRICS, make_metric_scorer
+from algorank.runner.swarm import SwarmTuned
+
+_MOST_DUMMIES = 32  # per column; the rarer levels share one
+_QUANTILES = 100
+
+
+def build_pipeline(
+    estimator: Mapping[str, Any],
+    problem: Problem,
+    allow: Collection[str] = (),
+    *,
+    metric: str | None = None,
+    seed: int = 0,
+) -> Pipeline:
+    """An unfitted pipeline that takes `problem.X`, or any table with the original columns.
+
+    `allow` names further classes that the description may use. A swarm tunes for `metric`.
+    """
+    description = parse_description(estimator)
+    return Pipeline(
+        [
+            ("read", FunctionTransformer(problem.schema.read)),
+            ("prepare", _build_preparation(description, problem.X, seed)),
+            ("model", _build_model(description, problem, allow, metric, seed)),
+        ]
+    )
+
+
+def _build_preparation(description: Description, X: pd.DataFrame, seed: int) -> ColumnTransformer:
+    nominal = X.select_dtypes("category").columns
+    impute = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
+    scale = {
+        "none": "passthrough",
+        "standard": StandardScaler(),
+        "quantile": make_pipeline(
+            QuantileTransformer(n_quantiles=min(_QUANTILES, len(X)), random_state=seed),
+            StandardScaler(),
+        ),
+    }[description.scale]
+    encode = {
+        "onehot": OneHotEncoder(
+            handle_unknown="infrequent_if_exist", max_categories=_MOST_DUMMIES, sparse_output=False
+        ),
+        "ordinal": OrdinalEncoder(
+            handle_unknown="use_encoded_value", unknown_value=-1, encoded_missing_value=-1
+        ),
+    }[description.encode]
+    return ColumnTransformer(
+        [
+            ("numeric", make_pipeline(impute, scale), list(X.columns.drop(nominal))),
+            ("nominal", encode, list(nominal)),
+        ]
+    )
+
+
+def _build_model(
+    description: Description,
+    problem: Problem,
+    allow: Collection[str],
+    metric: str | None,
+    seed: int,
+) -> Any:
+    model = build_estimator(description, allow, seed)
+    classifies = problem.task == "classification"
+    try:
+        suits = is_classifier(model) if classifies else is_regressor(model)
+        settable = model.get_params()
+    except (AttributeError, TypeError, ValueError) as error:  # such as steps that are not pairs
+        raise InvalidInput(f"The parts of {description.class_name} do not fit: {error}.") from None
+    if not suits:
+        raise InvalidInput(f"{description.class_name} is not an estimator for {problem.task}.")
+    if tuning := description.tune:
+        if unknown := tuning.ranges.keys() - settable:
+            raise InvalidInput(
+                f"{description.class_name} has no parameter {quote_names(sorted(unknown))} to tune."
+            )
+        for name in tuning.ranges:
+            check_settable(name)
+        scorer = make_metric_scorer(metric or DEFAULT_METRICS[problem.task])
+        model = SwarmTuned(model, tuning.model_dump(), scorer, seed)
+    return LabelledClassifier(model) if classifies else model

@@ -1,0 +1,44 @@
+"""Folds and samples that cope with rare classes and tiny tables."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import KFold, StratifiedKFold
+
+from algorank.errors import InvalidInput
+
+Split = tuple[np.ndarray, np.ndarray]  # the positions of the training rows and of the test rows
+
+_FEWEST_TEST_ROWS = 2  # R² needs two
+
+
+def default_folds(rows: int) -> int:
+    """Larger folds give steadier scores, so fewer of them do."""
+    return 5 if rows < 2000 else 3
+
+
+def make_splits(y: np.ndarray, stratify: bool, folds: int, seed: int) -> list[Split]:
+    """Shuffled folds, fewer than asked for if the rows do not suffice."""
+    folds = min(folds, len(y) // _FEWEST_TEST_ROWS)
+    if folds < 2:
+        raise InvalidInput(f"Cross-validation needs at least 4 rows, and there are {len(y)}.")
+    codes, _ = pd.factorize(y)
+    stratify = stratify and np.bincount(codes).max() >= folds
+    splitter = (StratifiedKFold if stratify else KFold)(folds, shuffle=True, random_state=seed)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class")
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        return list(splitter.split(codes, codes))
+
+
+def sample_rows(
+    rows: np.ndarray, y: np.ndarray, stratify: bool, size: int, seed: int
+) -> np.ndarray:
+    """`size` of `rows`. A larger sample holds the smaller ones, and each class comes in early."""
+    rows = np.random.default_rng(seed).permutation(rows)
+    if stratify:
+        classes = pd.Series(rows).groupby(y[rows])
+        share_of_class = classes.cumcount() / classes.transform("size")
+        rows = rows[np.argsort(share_of_class.to_numpy(), kind="stable")]
+    return rows[:size]

@@ -1,0 +1,90 @@
+"""Tables, descriptions and badly behaved estimators for the runner's tests."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.dummy import DummyClassifier
+
+from algorank.metafeatures import define_problem
+from algorank.runner.splits import make_splits
+from algorank.runner.validation import Validation
+
+UNRULY = "support.runner.Unruly"
+LINEAR = {"class": "sklearn.linear_model.LogisticRegression"}
+STUMP = {"class": "sklearn.tree.DecisionTreeClassifier", "params": {"max_depth": 1}}
+DUMMY = {"class": "sklearn.dummy.DummyClassifier"}
+
+
+class Unruly(DummyClassifier):
+    """Misbehaves in `fit`, on more than `above` rows. It creates the file `marker` first."""
+
+    def __init__(self, act="raise", above=0, marker=None):
+        super().__init__()
+        self.act, self.above, self.marker = act, above, marker
+
+    def fit(self, X, y):
+        if len(y) > self.above:
+            if self.marker:
+                Path(self.marker).touch()
+            getattr(self, f"_{self.act}")()
+        return super().fit(X, y)
+
+    def _raise(self):
+        raise RuntimeError("no fit today")
+
+    def _exit(self):
+        os._exit(3)
+
+    def _print(self):
+        print("chatter", flush=True)
+
+    def _spin(self):
+        while True:
+            pass
+
+    def _hang(self):
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        time.sleep(600)
+
+    def _hog(self):
+        self.held_ = np.ones(100_000_000)
+        time.sleep(600)
+
+
+def unruly(act, **params):
+    return {"class": UNRULY, "params": {"act": act, **params}}
+
+
+def messy_table(rows=120, seed=0):
+    """`label` and `amount` follow from `size` and `colour`. There are gaps, a key and dates."""
+    rng = np.random.default_rng(seed)
+    size, colour = rng.normal(size=rows), rng.choice(["red", "green", "blue"], rows)
+    signal = size + 1.5 * (colour == "red") - 0.5
+    table = pd.DataFrame(
+        {
+            "id": [f"k{number:04}" for number in range(rows)],
+            "size": size,
+            "colour": colour,
+            "noise": rng.normal(size=rows),
+            "day": pd.date_range("2020-01-01", periods=rows).strftime("%Y-%m-%d"),
+            "label": np.where(signal > 0, "yes", "no"),
+            "amount": 1000 * signal,
+        }
+    )
+    table.loc[::17, "noise"] = np.nan
+    table.loc[::29, "colour"] = None
+    return table
+
+
+def classification_table(rows=120, seed=0):
+    return messy_table(rows, seed).drop(columns="amount")
+
+
+def validation_of(table=None, target="label", scoring="accuracy", folds=3):
+    problem = define_problem(classification_table() if table is None else table, target)
+    splits = make_splits(problem.y.to_numpy(), problem.task == "classification", folds, seed=0)
+    return Validation(problem, splits, scoring, allow=[UNRULY])
