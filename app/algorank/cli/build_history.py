@@ -1,0 +1,191 @@
+"""`algorank build-history`: data files × algorithms into a scenario."""
+
+from collections import Counter
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich import progress
+
+from algorank.cli.common import UrlOption, connect, console, messages, warn
+from algorank.cli.data_file import AllowOption, TaskOption
+from algorank.errors import InvalidInput, NotFound, quote_names
+from algorank.records import Algorithm
+
+if TYPE_CHECKING:
+    from algorank.client import Client
+    from algorank.runner.history.build import HistoryBuild, Test
+    from algorank.runner.history.plan import DataFile
+    from algorank.runner.tester import Measurement
+
+_FAILURES_SHOWN = 8
+
+
+class Tuner(StrEnum):
+    pso = "pso"
+
+
+def build_history(
+    scenario: Annotated[str, typer.Argument(help="The scenario to create or add to.")],
+    files: Annotated[list[Path] | None, typer.Argument(help="One table a dataset.")] = None,
+    target: Annotated[
+        str | None, typer.Option(help="The column to predict.", show_default="each file's last")
+    ] = None,
+    listing: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="A table of file, target, group and name."),
+    ] = None,
+    task: TaskOption = None,
+    metric: Annotated[
+        str | None,
+        typer.Option(help="A scikit-learn scorer.", show_default="the scenario's, accuracy or r2"),
+    ] = None,
+    algorithms: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="A JSON list.", show_default="built in"),
+    ] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(help="Run only this family or name; * is any text.")
+    ] = None,
+    tune: Annotated[Tuner | None, typer.Option(help="Tune each algorithm in each fold.")] = None,
+    particles: Annotated[int, typer.Option(min=2, max=1000, help="The swarm's size.")] = 6,
+    rounds: Annotated[int, typer.Option(min=1, max=1000, help="The swarm's moves.")] = 4,
+    folds: Annotated[
+        int | None, typer.Option(min=2, help="Folds.", show_default="5; 3 from 2,000 rows")
+    ] = None,
+    max_rows: Annotated[int | None, typer.Option(min=10, help="Sample larger files.")] = None,
+    curves: Annotated[bool, typer.Option(help="Also test on samples of each file.")] = True,
+    time_limit: Annotated[
+        float, typer.Option(min=0.01, help="CPU seconds for one algorithm on one file.")
+    ] = 300,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For folds and fits.")] = 0,
+    allow: AllowOption = None,
+    jobs: Annotated[int, typer.Option(min=1, max=1024, help="Tests to run at once.")] = 1,
+    dask: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    journal: Annotated[
+        Path | None,
+        typer.Option(file_okay=False, help="Keeps finished tests.", show_default="your cache"),
+    ] = None,
+    retry_failed: Annotated[
+        bool, typer.Option("--retry-failed", help="Run the journal's failed tests again.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(file_okay=False, help="Write this folder and use no server.")
+    ] = None,
+    url: UrlOption = None,
+) -> None:
+    """Measure algorithms on your data files. Run it again to go on after a stop."""
+    from platformdirs import user_cache_path
+
+    from algorank.runner.catalogue import built_in_algorithms
+    from algorank.runner.history import inputs, output
+    from algorank.runner.history.build import HistoryBuild
+    from algorank.runner.history.plan import Protocol
+    from algorank.runner.scoring import DEFAULT_METRICS, scorer_name
+
+    data_files = inputs.list_data_files(files or [], listing, target)
+    with connect(url) as client:
+        if out:
+            _check_free(out)
+        else:
+            metric = _settle_metric(client, scenario, metric)
+        kind = task.value if task else inputs.detect_task(data_files)
+        metric = scorer_name(metric or DEFAULT_METRICS[kind], "maximize")
+        chosen = inputs.read_algorithms(algorithms) if algorithms else built_in_algorithms(kind)
+        chosen = inputs.select_algorithms(chosen, only or ["*"])
+        build = HistoryBuild(
+            _tuned(chosen, particles, rounds) if tune else chosen,
+            Protocol(kind, metric, folds, max_rows, curves, time_limit, tuple(allow or ()), seed),
+            journal or user_cache_path("algorank") / "journal",
+        )
+        _describe(build, data_files)
+        if retry_failed:
+            build.forget_failures()
+        if not out:
+            client.create_scenario(scenario, metric=metric, direction="maximize")
+        _measure(build, jobs, dask)
+        _report_failures(build)
+        if out:
+            output.write_folder(build, scenario, out)
+        else:
+            output.upload(build, client, scenario)
+    size = f"{len(build.datasets):,} datasets × {len(build.algorithms):,} algorithms"
+    console.print(f"{size}, by {metric}, are in {out or scenario}.", soft_wrap=True)
+
+
+def _check_free(folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise InvalidInput(f"{folder} is not empty. Remove it, or name another folder with --out.")
+
+
+def _settle_metric(client: "Client", scenario: str, metric: str | None) -> str | None:
+    try:
+        stored = client.scenario(scenario).metric
+    except NotFound:
+        return metric
+    return metric or stored
+
+
+def _tuned(algorithms: Sequence[Algorithm], particles: int, rounds: int) -> list[Algorithm]:
+    from algorank.runner.tuning import with_swarm
+
+    pairs = [(plain, with_swarm(plain, particles, rounds)) for plain in algorithms]
+    if untuned := [plain.name for plain, tuned in pairs if tuned is None]:
+        warn([f"Run as they are, for want of `tune.ranges`: {quote_names(untuned)}."])
+    return [tuned or plain for plain, tuned in pairs]
+
+
+def _describe(build: "HistoryBuild", files: Sequence["DataFile"]) -> None:
+    with _progress_bar() as bar:
+        for file in bar.track(files, description="Describing"):
+            warn([f"{file.name}: {warning}" for warning in build.add(file)])
+
+
+def _measure(build: "HistoryBuild", jobs: int, dask: str | None) -> None:
+    left = Counter(test.file for test in build.missing())
+    total, done = len(build.tests), len(build.tests) - left.total()
+    messages.print(f"{left.total():,} tests to run; {done:,} are in the journal already.")
+    with _progress_bar() as bar:
+        task = bar.add_task("Testing", total=total, completed=done)
+
+        def advance(test: "Test", _: "Measurement") -> None:
+            left[test.file] -= 1
+            bar.update(task, advance=1, description=test.file.name)
+            if not left[test.file]:
+                messages.print(f"{test.file.name} is done; {left.total():,} tests are left.")
+
+        try:
+            build.run(jobs, dask, advance)
+        except KeyboardInterrupt:
+            messages.print("Stopped. The same command goes on from here.")
+            raise typer.Exit(130) from None
+
+
+def _report_failures(build: "HistoryBuild") -> None:
+    full_tests = [entry for entry in build.measurements() if entry[0].sample_size is None]
+    failures = [
+        f"{test.algorithm.name} on {test.file.name}: {measurement.status}, {measurement.error}"
+        for test, measurement in full_tests
+        if measurement.status != "ok"
+    ]
+    if len(failures) == len(full_tests):
+        raise InvalidInput(f"Every test failed, so nothing was stored. The first: {failures[0]}")
+    warn(failures[:_FAILURES_SHOWN])
+    if len(failures) > _FAILURES_SHOWN:
+        warn([f"{len(failures) - _FAILURES_SHOWN:,} more tests failed."])
+
+
+def _progress_bar() -> progress.Progress:
+    return progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+        console=messages,
+        transient=True,
+        disable=not messages.is_terminal,
+    )

@@ -1,0 +1,158 @@
+"""`algorank estimate`: how algorithms will do on rows whose target is not known yet."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich import box
+from rich.table import Table
+
+from algorank.cli.common import JsonOption, UrlOption, connect, console, messages, warn
+from algorank.cli.data_file import (
+    AllowOption,
+    FileArgument,
+    ScenarioOption,
+    TargetOption,
+    TaskOption,
+    format_interval,
+    format_score,
+)
+from algorank.errors import InvalidInput
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from algorank.contract.rankings import RankedAlgorithm
+    from algorank.metafeatures import Problem
+    from algorank.runner.per_example import Estimate
+
+_MEASURES = {"classification": "accuracy", "regression": "mean_absolute_error"}
+_MOST_UNFAMILIAR = 0.1
+
+
+def estimate(
+    file: FileArgument,
+    target: TargetOption,
+    rows: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True,
+            dir_okay=False,
+            help="A table of unlabelled rows.",
+            show_default="the rows of FILE that have no target",
+        ),
+    ] = None,
+    algorithm: Annotated[
+        list[str] | None, typer.Option(help="One of the scenario's. May be repeated.")
+    ] = None,
+    top: Annotated[int, typer.Option(min=1, help="Without --algorithm: the best so many.")] = 3,
+    scenario: ScenarioOption = None,
+    task: TaskOption = None,
+    allow: AllowOption = None,
+    url: UrlOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Estimate algorithms' accuracy, or their error, on unlabelled rows."""
+    with connect(url) as client:
+        client.health()  # fail before the file is read, which may take a while
+        from algorank.metafeatures import extract
+
+        problem, unlabelled, warnings = _read_rows(file, target, task, rows)
+        described = extract(problem)
+        ranking = client.rank(
+            scenario or f"starter-{problem.task}",
+            metafeatures=described.metafeatures,
+            columns=described.columns,
+            candidates=algorithm or None,
+            top=None if algorithm else top,
+        )
+    estimates, notes = _estimate_each(problem, unlabelled, ranking.ranking, allow or [])
+    warnings += ranking.warnings + notes
+    measure = _MEASURES[problem.task]
+    if as_json:
+        listed = [_as_record(name, found, unlabelled) for name, found in estimates.items()]
+        answer = {"task": problem.task, "measure": measure, "estimates": listed}
+        print(json.dumps(answer | {"warnings": warnings}))
+        return
+    console.print(
+        f"{measure.replace('_', ' ').capitalize()} on {len(unlabelled):,} unlabelled rows, "
+        f"learning from {len(problem.y):,}"
+    )
+    console.print(_as_table(estimates))
+    warn(warnings)
+
+
+def _read_rows(
+    file: Path, target: str, task: str | None, rows: Path | None
+) -> tuple["Problem", "pd.DataFrame", list[str]]:
+    from algorank.formats import read_data_file
+    from algorank.metafeatures.problem import define_problem, report_lost_cells, split_by_target
+
+    table = read_data_file(file).reset_index(drop=True)
+    if rows:
+        unlabelled = read_data_file(rows).reset_index(drop=True)
+    else:
+        table, unlabelled = split_by_target(table, target)
+    if unlabelled.empty:
+        raise InvalidInput(
+            f"There are no unlabelled rows. Leave their {target!r} empty in {file.name}, or give "
+            "a table of them with --rows."
+        )
+    problem = define_problem(table, target, task)
+    lost = report_lost_cells(unlabelled, problem.schema.read(unlabelled))
+    return problem, unlabelled, [*problem.warnings, *lost]
+
+
+def _estimate_each(
+    problem: "Problem",
+    unlabelled: "pd.DataFrame",
+    algorithms: list["RankedAlgorithm"],
+    allow: list[str],
+) -> tuple[dict[str, "Estimate"], list[str]]:
+    from algorank.runner.per_example import RowDifficulty
+
+    estimates, failures = {}, []
+    with messages.status("Cross-validating"):
+        difficulty = RowDifficulty(problem, unlabelled)
+        for entry in algorithms:
+            if entry.estimator is None:
+                failures.append(f"{entry.algorithm!r} has no estimator description to run.")
+                continue
+            try:
+                estimates[entry.algorithm] = difficulty.estimate(entry.estimator, allow)
+            except Exception as error:  # estimators raise all kinds, and the others may work
+                failures.append(f"{entry.algorithm!r} could not be run: {error}")
+    if not estimates:
+        raise InvalidInput(" ".join(failures))
+    if difficulty.unfamiliar_share > _MOST_UNFAMILIAR:
+        failures.append(
+            f"{difficulty.unfamiliar_share:.0%} of the unlabelled rows are unlike any labelled "
+            "ones, so the estimates may be far off. Label some of them to be sure."
+        )
+    return estimates, failures
+
+
+def _as_record(algorithm: str, found: "Estimate", unlabelled: "pd.DataFrame") -> dict[str, Any]:
+    columns = (unlabelled.index + 1, found.predictions, found.outcomes)
+    return {
+        "algorithm": algorithm,
+        "estimate": found.mean,
+        "interval": {"low": found.interval[0], "high": found.interval[1]},
+        "cross_validated": found.cross_validated,
+        "rows": [
+            {"row": row, "prediction": prediction, "expected": expected}
+            for row, prediction, expected in zip(*(c.tolist() for c in columns), strict=True)
+        ],
+    }
+
+
+def _as_table(estimates: dict[str, "Estimate"]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column("Algorithm", overflow="fold")
+    for heading in ("Estimate", "80% interval", "On labelled rows"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for name, found in estimates.items():
+        interval = format_interval(*found.interval)
+        table.add_row(name, format_score(found.mean), interval, format_score(found.cross_validated))
+    return table

@@ -1,0 +1,99 @@
+"""`algorank recommend`: a ranking for a data file, which stays on this machine."""
+
+import json
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+from rich import box
+from rich.table import Table
+
+from algorank.cli.common import JsonOption, UrlOption, connect, console, warn
+from algorank.cli.data_file import (
+    FileArgument,
+    ScenarioOption,
+    TargetOption,
+    TaskOption,
+    format_interval,
+    format_score,
+    read_problem,
+)
+from algorank.contract.rankings import Ranking
+
+_ROWS_IN_A_TABLE = 10
+# A heading, the field of a ranked algorithm that fills the column, and how it is written.
+_FIGURES: tuple[tuple[str, str, Callable[[Any], str]], ...] = (
+    ("Expected", "expected_score", format_score),
+    ("80% interval", "interval", lambda span: format_interval(span.low, span.high)),
+    ("Seconds", "expected_runtime", lambda seconds: f"{seconds:,.{2 if seconds < 10 else 0}f}"),
+    ("Chance best", "chance_best", lambda chance: f"{chance:.0%}"),
+)
+
+
+def recommend(
+    file: FileArgument,
+    target: TargetOption,
+    scenario: ScenarioOption = None,
+    task: TaskOption = None,
+    top: Annotated[
+        int | None,
+        typer.Option(
+            min=1, help="How many algorithms.", show_default=f"{_ROWS_IN_A_TABLE}; all in JSON"
+        ),
+    ] = None,
+    url: UrlOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Rank the algorithms for a data file. Only its metafeatures go to the server."""
+    with connect(url) as client:
+        client.health()  # fail before the file is read, which may take a while
+        from algorank.metafeatures import extract
+
+        problem = read_problem(file, target, task)
+        described = extract(problem)
+        scenario = scenario or f"starter-{problem.task}"
+        answer = client.rank(
+            scenario,
+            metafeatures=described.metafeatures,
+            columns=described.columns,
+            top=top if as_json else top or _ROWS_IN_A_TABLE,
+        )
+    warnings = described.warnings + answer.warnings
+    if as_json:
+        context = {"scenario": scenario, "task": problem.task}
+        print(json.dumps(context | answer.model_dump(mode="json") | {"warnings": warnings}))
+        return
+    rows, predictors = problem.X.shape
+    console.print(f"{file.name}: {problem.task}, {rows:,} rows, {predictors:,} predictors")
+    _print_ranking(answer, scenario)
+    warn(warnings)
+
+
+def _print_ranking(answer: Ranking, scenario: str) -> None:
+    better = "higher" if answer.direction == "maximize" else "lower"
+    console.print(
+        f"Ranked for {answer.metric} ({better} is better) by {answer.method} on {scenario}"
+    )
+    console.print(_as_table(answer))
+    if answer.similar_datasets:
+        console.print("Similar datasets, and what won there:")
+    for similar in answer.similar_datasets:
+        console.print(f"  {similar.dataset}: {similar.best_algorithm}", soft_wrap=True)
+    for reason in answer.reasons:
+        console.print(reason, soft_wrap=True)
+
+
+def _as_table(answer: Ranking) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column("#", justify="right", no_wrap=True)
+    table.add_column("Algorithm", overflow="fold")
+    rows = [[str(entry.rank), entry.algorithm] for entry in answer.ranking]
+    for heading, field, write in _FIGURES:
+        values = [getattr(entry, field) for entry in answer.ranking]
+        if any(value is not None for value in values):
+            table.add_column(heading, justify="right", no_wrap=True)
+            for row, value in zip(rows, values, strict=True):
+                row.append("" if value is None else write(value))
+    for row in rows:
+        table.add_row(*row)
+    return table

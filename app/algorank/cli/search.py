@@ -1,0 +1,132 @@
+"""`algorank search`: from a data file to a fitted pipeline, within a time budget."""
+
+import contextlib
+import json
+import os
+import time
+from itertools import count
+from math import isfinite
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+from uuid import UUID
+
+import typer
+
+from algorank.cli.common import JsonOption, UrlOption, console, warn
+from algorank.cli.data_file import (
+    AllowOption,
+    FileArgument,
+    ScenarioOption,
+    TargetOption,
+    TaskOption,
+    read_problem,
+)
+from algorank.cli.search_report import SearchReport
+from algorank.client import Client
+from algorank.errors import AlgorankError, InvalidInput
+
+if TYPE_CHECKING:
+    from sklearn.pipeline import Pipeline
+
+    from algorank.client import Session
+    from algorank.runner.search import PipelineSearch
+
+_SHARE_FOR_RETRIES = 0.1  # of the budget, while the server is away
+_LONGEST_SEARCH = 1e8
+
+
+def search(
+    file: FileArgument,
+    target: TargetOption,
+    seconds: Annotated[float, typer.Option(help="The budget on the clock, all included.")],
+    scenario: ScenarioOption = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(dir_okay=False, help="Where to save it.", show_default="FILE's name.joblib"),
+    ] = None,
+    task: TaskOption = None,
+    model: Annotated[
+        UUID | None, typer.Option(help="The model that guides it.", show_default="the scenario's")
+    ] = None,
+    folds: Annotated[
+        int | None, typer.Option(min=2, help="Folds.", show_default="5; 3 from 2,000 rows")
+    ] = None,
+    time_limit: Annotated[
+        float | None,
+        typer.Option(min=0.01, help="CPU seconds for one test.", show_default="half the budget"),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For folds and fits.")] = 0,
+    allow: AllowOption = None,
+    url: UrlOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Cross-validate what a session proposes, and save the best pipeline. Ctrl-C stops early."""
+    started = time.monotonic()
+    if not (isfinite(seconds) and 0 < seconds <= _LONGEST_SEARCH):
+        raise InvalidInput(f"--seconds must be above 0 and at most {_LONGEST_SEARCH:,.0f}.")
+    out = _check_output(out or _free_name(file), file)
+    with Client(url, retry_seconds=_SHARE_FOR_RETRIES * seconds) as client:
+        client.health()  # fail before the file is read, which may take a while
+        from algorank.runner.opening import SearchSettings, open_search
+        from algorank.runner.tester import Tester
+
+        with Tester() as tester:
+            problem = read_problem(file, target, task)
+            scenario = scenario or f"starter-{problem.task}"
+            settings = SearchSettings(
+                seconds, scenario, model, folds, time_limit, allow or (), seed
+            )
+            found, session, warnings = open_search(client, tester, problem, settings, started)
+            report = SearchReport(found, session, started, seconds, warnings)
+            _follow(found, session, report, live=not as_json)
+        if found.pipeline is not None:
+            _save(found.pipeline, out)
+        if report.stop_reason != "server_error":
+            with contextlib.suppress(AlgorankError, KeyboardInterrupt):
+                session.finish()
+    if found.pipeline is None:
+        warn(report.warnings)
+        raise AlgorankError(report.why_nothing_was_found())
+    if as_json:
+        print(json.dumps({"task": problem.task, "out": str(out), **report.as_json()}))
+        return
+    console.print(report.table())
+    warn(report.warnings)
+    console.print(report.summary(), soft_wrap=True)
+    console.print(f"Saved to {out}, fitted on all {len(problem.y):,} rows.", soft_wrap=True)
+
+
+def _follow(found: "PipelineSearch", session: "Session", report: SearchReport, live: bool) -> None:
+    try:
+        with report.live() if live else contextlib.nullcontext():
+            for _ in found.follow(session):
+                pass
+    except KeyboardInterrupt:
+        report.cut_short("interrupted")
+    except AlgorankError as error:
+        report.cut_short("server_error", f"The search ended early: {error}")
+
+
+def _free_name(file: Path) -> Path:
+    names = (f"{file.stem}{f'-{n}' if n > 1 else ''}.joblib" for n in count(1))
+    return next(path for path in map(Path, names) if not path.exists())
+
+
+def _check_output(out: Path, file: Path) -> Path:
+    if out.exists() and out.samefile(file):
+        raise InvalidInput("--out names the data file itself. Choose another name.")
+    if not (out.parent.is_dir() and os.access(out.parent, os.W_OK)):
+        raise InvalidInput(f"Cannot write to the folder {str(out.parent)!r}. Change --out.")
+    return out
+
+
+def _save(pipeline: "Pipeline", out: Path) -> None:
+    """By way of another name, so that a failed write leaves an earlier model whole."""
+    import joblib
+
+    partial = out.with_name(f".{os.getpid()}-{out.name}")
+    try:
+        joblib.dump(pipeline, partial)
+        partial.replace(out)
+    finally:
+        partial.unlink(missing_ok=True)

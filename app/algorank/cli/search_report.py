@@ -1,0 +1,141 @@
+"""What `algorank search` shows: a live table, a summary, or JSON."""
+
+import time
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.live import Live
+from rich.table import Table
+
+from algorank.cli.common import console
+
+if TYPE_CHECKING:
+    from algorank.client import Session
+    from algorank.runner.search import Attempt, PipelineSearch
+
+_ROWS = 12
+_STOPS = {
+    "interrupted": "you stopped it",
+    "server_error": "the server failed",
+    "wall_seconds": "the time pays for nothing more",
+    "exhausted": "no algorithm is left to try",
+}
+
+
+class SearchReport:
+    def __init__(
+        self,
+        search: "PipelineSearch",
+        session: "Session",
+        started: float,
+        budget: float,
+        warnings: list[str],
+    ) -> None:
+        self._search, self._session = search, session
+        self._started, self._budget = started, budget
+        self._warnings = list(warnings)
+        self._cut_by: str | None = None
+
+    def cut_short(self, reason: str, *warnings: str) -> None:
+        self._cut_by = reason
+        self._warnings += warnings
+
+    @property
+    def stop_reason(self) -> str:
+        ran_out = self._session.step.stop_reason == "wall_seconds" or not self._search.has_time
+        statuses = {attempt.measurement.status for attempt in self._search.attempts}
+        return self._cut_by or (
+            "wall_seconds" if ran_out or "cancelled" in statuses else "exhausted"
+        )
+
+    @property
+    def warnings(self) -> list[str]:
+        refused = (
+            f"Skipped {a.algorithm}: {a.refusal}" for a in self._search.attempts if a.refusal
+        )
+        return [*self._warnings, *refused]
+
+    def live(self) -> Live:
+        return Live(get_renderable=self._live_table, console=console, transient=True)
+
+    def table(self) -> Table:
+        """The best tests, and the failures while there is room."""
+        attempts = list(self._search.attempts)
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+        table.add_column("Test", justify="right", no_wrap=True)
+        table.add_column("Algorithm", overflow="fold")
+        table.add_column(self._session.step.metric, justify="right", no_wrap=True)
+        table.add_column("Seconds", justify="right", no_wrap=True)
+        numbered = sorted(enumerate(attempts, start=1), key=lambda entry: _standing(entry[1]))
+        for number, attempt in numbered[:_ROWS]:
+            score, size = self._score(attempt), attempt.sample_size
+            table.add_row(
+                str(number),
+                attempt.algorithm + (f" on {size:,} rows" if size else ""),
+                attempt.measurement.status if score is None else f"{score:#.4g}",
+                f"{attempt.measurement.seconds:,.2f}",
+                style="bold" if attempt is self._search.best else None,
+            )
+        return table
+
+    def summary(self) -> str:
+        best = self._search.best
+        assert best
+        return (
+            f"{len(self._search.attempts)} tests in {self._elapsed():.1f} s; "
+            f"{_STOPS[self.stop_reason]}.\n"
+            f"Best: {best.algorithm}, {self._session.step.metric} {self._score(best):#.4g}."
+        )
+
+    def why_nothing_was_found(self) -> str:
+        for attempt in self._search.attempts:
+            if attempt.measurement.status in ("crash", "memout", "not_applicable"):
+                cause = f"{attempt.algorithm}: {attempt.measurement.error}"
+                return f"No algorithm gave a model. The first failure was {cause}"
+        if self._cut_by:
+            return f"No model was ready when {_STOPS[self._cut_by]}, so nothing was saved."
+        return f"No model was ready within {self._budget:g} s. Raise --seconds."
+
+    def as_json(self) -> dict[str, Any]:
+        step, best = self._session.step, self._search.best
+        assert best
+        return {
+            "session": str(step.id),
+            "scenario": step.scenario,
+            "metric": step.metric,
+            "direction": step.direction,
+            "seconds": round(self._elapsed(), 3),
+            "stop_reason": self.stop_reason,
+            "best": self._result(best) | {"estimator": best.estimator},
+            "results": [self._result(attempt) for attempt in self._search.attempts],
+            "warnings": self.warnings,
+        }
+
+    def _result(self, attempt: "Attempt") -> dict[str, Any]:
+        return {
+            "algorithm": attempt.algorithm,
+            "parameters": attempt.parameters,
+            "sample_size": attempt.sample_size,
+            "status": attempt.measurement.status,
+            "score": self._score(attempt),
+            "runtime": attempt.measurement.runtime,
+            "error": attempt.measurement.error,
+        }
+
+    def _live_table(self) -> Table:
+        table, running = self.table(), self._session.next
+        table.caption = f"{self._elapsed():.0f} of {self._budget:g} s" + (
+            f", testing {running.algorithm}" if running else ""
+        )
+        return table
+
+    def _score(self, attempt: "Attempt") -> float | None:
+        return attempt.score(self._session.step.direction)
+
+    def _elapsed(self) -> float:
+        return time.monotonic() - self._started
+
+
+def _standing(attempt: "Attempt") -> tuple[bool, bool, float]:
+    score = attempt.measurement.score
+    return score is None, attempt.sample_size is not None, -(score or 0)

@@ -1,0 +1,215 @@
+"""`algorank build-history`, run in this process."""
+
+import json
+from dataclasses import replace
+
+import pandas as pd
+import psutil
+import pytest
+from distributed import LocalCluster
+from typer.testing import CliRunner
+
+from algorank.cli import app
+from algorank.errors import InvalidInput
+from algorank.formats import ImportOptions, ReadLimits, open_source
+from algorank.records import Algorithm
+from algorank.runner.history.build import HistoryBuild
+from algorank.runner.history.inputs import list_data_files, read_algorithms
+from algorank.runner.history.journal import Journal
+from algorank.runner.history.plan import DataFile, Protocol
+from algorank.runner.tester import Measurement
+from support.runner import LINEAR, STUMP, UNRULY, classification_table, messy_table, unruly
+
+ALGORITHMS = {"linear": LINEAR, "stump": STUMP, "broken": unruly("raise", above=150)}
+
+
+def write_inputs(folder):
+    classification_table(400).to_csv(folder / "large.csv", index=False)
+    classification_table(60, seed=1).to_csv(folder / "00003.csv.gz", sep=";", index=False)
+    (folder / "listing.csv").write_text("File;Group\nlarge.csv;twins\n00003.csv.gz;\n")
+    entries = [{"name": name, "estimator": estimator} for name, estimator in ALGORITHMS.items()]
+    (folder / "algorithms.json").write_text(json.dumps(entries))
+
+
+def build_history(folder, *arguments):
+    common = [f"--journal={folder / 'journal'}", f"--algorithms={folder / 'algorithms.json'}"]
+    command = ["build-history", *map(str, arguments), *common, "--allow", UNRULY]
+    return CliRunner().invoke(app, command, catch_exceptions=False)
+
+
+def read_folder(folder):
+    with open_source(folder, ImportOptions(), ReadLimits()) as source:
+        return pd.concat(source.results()), source
+
+
+def library_build(folder, protocol=None, algorithms=("linear", "stump"), target=None):
+    chosen = [Algorithm(name, estimator=ALGORITHMS[name]) for name in algorithms]
+    protocol = protocol or Protocol("classification", "accuracy", allow=(UNRULY,))
+    build = HistoryBuild(chosen, protocol, folder / "journal")
+    build.add(DataFile("large", folder / "large.csv", target))
+    return build
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("built")
+    write_inputs(folder)
+    listing, out = f"--listing={folder / 'listing.csv'}", f"--out={folder / 'out'}"
+    return folder, build_history(folder, "mine", listing, out, "--jobs=2")
+
+
+@pytest.fixture
+def inputs(tmp_path):
+    write_inputs(tmp_path)
+    return tmp_path
+
+
+def test_the_folder_has_folds_runtimes_curves_failures_and_descriptions(built):
+    folder, run = built
+    results, source = read_folder(folder / "out")
+    assert (run.exit_code, source.metric, source.direction) == (0, "accuracy", "maximize")
+    assert "broken on large: crash, RuntimeError: no fit today" in run.stderr
+
+    large = results[results["dataset"] == "large"]
+    linear = large[(large["algorithm"] == "linear") & large["sample_size"].isna()]
+    folds, whole = linear.dropna(subset="fold"), linear[linear["fold"].isna()].iloc[0]
+    assert sorted(folds["fold"]) == [1, 2, 3, 4, 5]
+    assert whole["score"] == pytest.approx(folds["score"].mean())
+    assert whole["runtime"] == pytest.approx(folds["runtime"].sum(), abs=1e-4)
+    broken = large[large["algorithm"] == "broken"]
+    assert set(zip(broken["sample_size"].fillna(0), broken["status"], strict=True)) == {
+        (0, "crash"),
+        (128, "ok"),
+    }
+
+    datasets = {dataset.name: dataset for dataset in source.datasets}
+    assert {name: each.group for name, each in datasets.items()} == {
+        "00003": None,
+        "large": "twins",
+    }
+    assert datasets["large"].metafeatures["NumberOfInstances"] == 400
+    assert datasets["large"].columns[2]["kind"] == "nominal"
+    assert {each.name: each.estimator for each in source.algorithms} == ALGORITHMS
+
+
+def test_a_second_run_takes_it_all_from_the_journal_to_a_server(built, client, scenario_name):
+    folder, _ = built
+    listing = f"--listing={folder / 'listing.csv'}"
+    run = build_history(folder, scenario_name, listing, f"--url={client.url}")
+    assert "0 tests to run; 9 are in the journal" in run.stderr
+    expected, _ = read_folder(folder / "out")
+    stored = [result.score for result in client.results(scenario_name)]
+    assert len(stored) == len(expected)
+    assert sorted(filter(None, stored)) == pytest.approx(sorted(expected["score"].dropna()))
+    assert {each.name: each.estimator for each in client.algorithms(scenario_name)} == ALGORITHMS
+    assert {each.group for each in client.datasets(scenario_name)} == {None, "twins"}
+
+
+def test_other_settings_are_measured_anew(built):
+    folder, _ = built
+    assert not library_build(folder).missing()
+    for changed in ({"seed": 1}, {"folds": 3}, {"max_rows": 300}):
+        assert (
+            len(library_build(folder, Protocol("classification", "accuracy", **changed)).missing())
+            >= 2
+        )
+    assert library_build(folder, target="colour").missing()
+
+
+def test_failures_can_be_tried_again(built):
+    build = library_build(built[0], algorithms=ALGORITHMS)
+    build.forget_failures()
+    assert [(test.algorithm.name, test.sample_size) for test in build.missing()] == [
+        ("broken", None)
+    ]
+
+
+def test_a_timeout_stands_until_the_limit_is_raised(inputs):
+    short = Protocol("classification", "accuracy", curves=False, time_limit=1)
+    (test,) = library_build(inputs, short, ["linear"]).missing()
+    journal = Journal(inputs / "journal", test.file.fingerprint(short))
+    journal.add(test.algorithm, None, Measurement("timeout", 1))
+    assert not library_build(inputs, short, ["linear"]).missing()
+    assert library_build(inputs, replace(short, time_limit=2), ["linear"]).missing()
+
+
+def test_a_stopped_build_goes_on_even_from_a_torn_journal(inputs):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        library_build(inputs).run(on_test=interrupt)
+    (journal,) = (inputs / "journal").iterdir()
+    journal.write_text(journal.read_text() + '\n["cut sho')
+    assert len(library_build(inputs).missing()) == 3
+
+    classification_table(400, seed=5).to_csv(inputs / "large.csv", index=False)
+    assert len(library_build(inputs).missing()) == 4
+
+
+def test_a_dask_cluster_tunes_and_measures(inputs):
+    swarm = ["--tune=pso", "--particles=2", "--rounds=1", "--folds=2"]
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster:
+        options = [*swarm, "--only=lin*", f"--dask={cluster.scheduler_address}"]
+        build_history(
+            inputs,
+            "mine",
+            f"--listing={inputs / 'listing.csv'}",
+            *options,
+            f"--out={inputs / 'out'}",
+        )
+        with cluster.get_client() as dask:
+            executed = dask.run(lambda dask_worker: dask_worker.state.executed_count)
+            children = dask.run(lambda: len(psutil.Process().children()))
+    assert (sum(executed.values()), sum(children.values())) == (2, 0)
+    results, source = read_folder(inputs / "out")
+    assert set(results["algorithm"]) == {"linear + pso"}
+    assert list(source.algorithms[0].estimator["tune"]["ranges"]) == ["C"]
+    assert results["score"].min() > 0.7
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "Name one or more data files"),
+        (["absent.csv"], "do not exist: 'absent.csv'"),
+        (["large.csv", "large.csv"], "Several files would be the dataset 'large'"),
+        (["large.csv", "--target=lable"], r"large.csv: There is no column 'lable'"),
+        (["large.csv", "amounts.csv"], "large.csv looks like classification and amounts.csv"),
+        (["amounts.csv"], "'linear': .* is not an estimator for regression"),
+        (["large.csv", "--only=svm"], "No algorithm matches 'svm'"),
+        (["large.csv", "--metric=auc"], "'auc' cannot be computed"),
+        (["--listing=large.csv"], "A listing needs `file`"),
+        (["large.csv", "--out=."], "is not empty"),
+    ],
+)
+def test_bad_input_is_refused_before_any_test(inputs, monkeypatch, arguments, message):
+    monkeypatch.chdir(inputs)
+    messy_table().to_csv("amounts.csv", index=False)
+    with pytest.raises(InvalidInput, match=message):
+        build_history(inputs, "mine", "--out=out", *arguments)
+    assert not (inputs / "journal").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[", "is not JSON"),
+        ('[{"name": "a", "parameters": {"C": NaN}}]', "NaN is no number"),
+        ("[]", "lists no algorithms"),
+        ('[{"name": "a"}]', "no `estimator` for 'a'"),
+        ('{"algorithms": [{"nome": "a"}]}', "not valid at 0.name"),
+        (json.dumps([{"name": "a", "estimator": LINEAR}] * 2), "'a' more than once"),
+    ],
+)
+def test_a_bad_list_of_algorithms_names_its_fault(tmp_path, text, message):
+    (tmp_path / "list.json").write_text(text, encoding="utf-8-sig")
+    with pytest.raises(InvalidInput, match=message):
+        read_algorithms(tmp_path / "list.json")
+
+
+def test_names_in_a_listing_stay_text(inputs):
+    (inputs / "named.csv").write_text("file,name,group,target\nlarge.csv, 007, NA, 1.50\n")
+    (file,) = list_data_files([], inputs / "named.csv", None)
+    assert file == DataFile("007", inputs / "large.csv", "1.50", "NA")

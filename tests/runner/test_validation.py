@@ -1,0 +1,102 @@
+"""Pipelines, folds and scores, in this process."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.model_selection import cross_val_score
+
+from algorank.errors import InvalidInput
+from algorank.runner.catalogue import built_in_algorithms
+from algorank.runner.scoring import floored_r2, scorer_name
+from algorank.runner.splits import make_splits, sample_rows
+from algorank.runner.tester import LocalTester
+from support.runner import LINEAR, classification_table, messy_table, unruly, validation_of
+
+KNN = {"class": "sklearn.neighbors.KNeighborsClassifier"}
+
+
+def test_scores_equal_those_of_the_whole_pipeline_refitted_in_each_fold():
+    table = classification_table()
+    table.loc[0, "size"] = 1e4  # scaling with this row in sight would squash the column
+    validation = validation_of(table)
+    X, y = validation.problem.X, validation.problem.y
+    # In turn, since later descriptions reuse the folds that earlier ones prepared.
+    for description in (LINEAR, KNN, {**KNN, "scale": "none"}, {**KNN, "encode": "ordinal"}):
+        expected = cross_val_score(validation.pipeline(description), X, y, cv=validation.splits)
+        assert [fold.score for fold in validation.cross_validate(description)] == list(expected)
+
+
+def test_a_fitted_pipeline_reads_tables_as_they_come():
+    pipeline = pickle.loads(pickle.dumps(validation_of().fit(LINEAR)))
+    new = pd.DataFrame(
+        {
+            "label": None,
+            "day": ["2031-05-06", None],
+            "colour": ["violet", None],
+            "noise": None,
+            "size": ["3.5", "-3.5"],
+        },
+        index=[9, 4],
+    )
+    assert list(pipeline.predict(new)) == ["yes", "no"]
+    assert list(pipeline.predict(new.tail(1))) == ["no"]
+    assert pipeline.predict_proba(new)[0, list(pipeline.classes_).index("yes")] > 0.9
+    with pytest.raises(InvalidInput, match="lacks the columns 'size'"):
+        pipeline.predict(new.drop(columns="size"))
+
+
+@pytest.mark.parametrize(
+    ("task", "target", "other", "metric", "good"),
+    [
+        ("classification", "label", "amount", "accuracy", 0.9),
+        ("regression", "amount", "label", "r2", 0.9),
+    ],
+)
+def test_every_built_in_algorithm_learns_a_messy_table(task, target, other, metric, good):
+    validation = validation_of(messy_table(150).drop(columns=other), target, metric)
+    algorithms = built_in_algorithms(task)
+    scores = [validation.cross_validate(each.estimator, 100)[0].score for each in algorithms]
+    assert len({each.name for each in algorithms}) == len(algorithms) >= 30
+    assert min(scores) > 0.5
+    assert max(scores) > good
+
+
+def test_a_sample_limits_the_rows_that_a_fit_sees():
+    tester, fails_above_30 = LocalTester(validation_of()), unruly("raise", above=30)
+    assert len(tester.test(fails_above_30, 30).folds) == 1
+    assert tester.test(fails_above_30, 31).error == "RuntimeError: no fit today"
+
+
+def test_scorers_of_two_classes_work_with_labels_of_text():
+    assert LocalTester(validation_of(scoring="f1")).test(LINEAR).score > 0.85
+
+
+def test_a_score_that_is_no_number_is_a_crash():
+    measurement = LocalTester(validation_of(scoring=lambda *_: np.nan)).test(LINEAR)
+    assert (measurement.status, measurement.score) == ("crash", None)
+
+
+def test_metrics_are_scorers():
+    assert scorer_name("log_loss", "minimize") == "neg_log_loss"
+    assert floored_r2([0, 1], [50, -50]) == -1
+    with pytest.raises(InvalidInput, match="such as 'accuracy'"):
+        scorer_name("acuracy", "maximize")
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.lists(st.integers(0, 6), min_size=4, max_size=40), st.integers(2, 12))
+def test_folds_test_each_row_once_and_samples_are_nested(labels, folds):
+    y = np.array(labels)
+    splits = make_splits(y, True, folds, seed=0)
+    assert sorted(np.concatenate([test for _, test in splits])) == list(range(len(y)))
+    assert all(len(train) and not set(train) & set(test) for train, test in splits)
+
+    train = splits[0][0]
+    classes = len(set(y[train]))
+    small, large = (sample_rows(train, y, True, size, seed=0) for size in (classes, classes + 3))
+    assert set(y[small]) == set(y[train])
+    assert set(small) <= set(large) <= set(train)
