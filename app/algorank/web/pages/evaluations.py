@@ -1,0 +1,102 @@
+"""Starting a back-test, and reading its report."""
+
+from typing import Any
+from uuid import UUID
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+from pydantic import BaseModel, Field
+
+from algorank.contract.common import INT32_MAX
+from algorank.contract.jobs import MethodChoice, NewEvaluation
+from algorank.contract.report import BacktestSettings, Measure, Report
+from algorank.core.registry import METHODS, resolve
+from algorank.services import evaluations, models, scenarios, status
+from algorank.services.jobs import EVALUATIONS
+from algorank.services.paging import Window
+from algorank.web.charts import evaluation as charts
+from algorank.web.fields import fields_of
+from algorank.web.forms import Form, TheForm, blaming, refusal
+from algorank.web.rendering import TheStore, render
+
+EVALUATIONS_ON_A_PAGE = 10
+USUAL_METHODS = ("auto", "knn", "portfolio", "active_testing")
+
+router = APIRouter()
+
+
+class Folds(BaseModel):
+    folds: int | None = Field(
+        None, ge=2, le=INT32_MAX, description="By default, the stored ones, or ten."
+    )
+
+
+@router.get("/scenarios/{name}/evaluations")
+def evaluations_page(
+    request: Request, store: TheStore, name: str, cursor: str | None = None
+) -> HTMLResponse:
+    return render(
+        request,
+        "evaluations.html",
+        scenario=scenarios.get_scenario(store, name),
+        evaluations=EVALUATIONS.page(store, name, Window(EVALUATIONS_ON_A_PAGE, cursor)),
+        cursor=cursor,
+        methods=models.list_methods(Window(len(METHODS))).items,
+        options={key: fields_of(method.options_type, f"{key}.") for key, method in METHODS.items()},
+        usual_methods=USUAL_METHODS,
+        settings=[*fields_of(Folds), *fields_of(BacktestSettings)],
+    )
+
+
+@router.post("/scenarios/{name}/evaluations")
+def submit_evaluation(store: TheStore, name: str, form: TheForm) -> RedirectResponse:
+    if not (methods := dict.fromkeys(form.texts("methods"))):
+        raise refusal("methods", "Choose at least one method.")
+    wanted = NewEvaluation(
+        methods=[_choice(form, method) for method in methods],
+        folds=form.read(Folds).folds,
+        settings=form.read(BacktestSettings),
+    )
+    job = evaluations.start_evaluation(store, name, wanted)
+    return RedirectResponse(f"/evaluations/{job.id}", 303)
+
+
+@router.get("/evaluations/{id}")
+def evaluation_page(request: Request, store: TheStore, id: UUID, measure: str = "") -> HTMLResponse:
+    job = EVALUATIONS.get(store, id)
+    return render(
+        request,
+        "evaluation.html",
+        scenario=scenarios.get_scenario(store, job.scenario),
+        job=job,
+        has_worker=status.health(store).worker,
+        **_findings(job.report, measure) if job.report else {},
+    )
+
+
+def _choice(form: Form, name: str) -> MethodChoice:
+    with blaming("methods"):
+        method, _ = resolve(name, None)
+    options = form.read(method.options_type, f"{name}.")
+    return MethodChoice(method=name, options=options.model_dump(mode="json", exclude_defaults=True))
+
+
+def _findings(report: Report, wanted: str) -> dict[str, Any]:
+    compared = {m.name: m for m in report.measures if m.critical_difference is not None}
+    measure = compared.get(wanted) or next(iter(compared.values()), None)
+    return {
+        "best": {each.name: _best_value(report, each) for each in report.measures},
+        "by_tests": charts.loss_by_tests(report),
+        "by_time": charts.loss_by_time(report),
+        "compared": list(compared.values()),
+        "measure": measure,
+        "differences": measure and charts.critical_differences(report, measure),
+    }
+
+
+def _best_value(report: Report, measure: Measure) -> float | None:
+    if measure.higher_is_better is None:
+        return None
+    rows = [row for row in report.rows if row.role != "baseline" and measure.name in row.estimates]
+    values = [row.estimates[measure.name].value for row in rows]
+    return (max if measure.higher_is_better else min)(values, default=None)

@@ -1,0 +1,81 @@
+"""The scenarios, and a ranking for a data file."""
+
+from typing import Literal, get_args
+
+import pandas as pd
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+from pydantic import BaseModel
+
+from algorank.contract.rankings import RankingRequest, Task
+from algorank.errors import NotFound
+from algorank.services import data_files, rankings, scenarios
+from algorank.services.paging import Window
+from algorank.web.charts.ranking import interval_bars, trade_off
+from algorank.web.forms import Form, TheForm, blaming, refusal
+from algorank.web.rendering import TheStore, render
+
+SCENARIOS_ON_A_PAGE = 100
+STARTER = "starter-"
+Length = Literal[10, 50, 250]
+
+router = APIRouter()
+
+
+class Wishes(BaseModel):
+    task: Task | None = None
+    top: Length = 10
+
+
+@router.get("/")
+def home_page(request: Request, store: TheStore, cursor: str | None = None) -> HTMLResponse:
+    page = scenarios.list_scenarios(store, Window(SCENARIOS_ON_A_PAGE, cursor))
+    return render(
+        request,
+        "home.html",
+        scenarios=page,
+        cursor=cursor,
+        has_starter=any(scenario.name.startswith(STARTER) for scenario in page.items),
+        lengths=get_args(Length),
+    )
+
+
+@router.post("/recommend/columns")
+def target_choices(request: Request, form: TheForm) -> HTMLResponse:
+    """The server keeps no data file, so the browser sends it here and again for the ranking."""
+    table = _read_table(form)
+    return render(request, "parts/targets.html", columns=list(table.columns), rows=len(table))
+
+
+@router.post("/recommend")
+def ranking_of_file(request: Request, store: TheStore, form: TheForm) -> HTMLResponse:
+    wishes, table = form.read(Wishes), _read_table(form)
+    if not (target := form.text("target")):
+        raise refusal("target", "Choose the column to predict.")
+    with blaming("target"):
+        described = data_files.describe_table(table, target, wishes.task)
+
+    scenario = form.text("scenario") or STARTER + described.task
+    question = RankingRequest(
+        metafeatures=described.metafeatures, columns=described.columns, top=wishes.top
+    )
+    with blaming("scenario"):
+        try:
+            answer = rankings.rank(store, scenario, question)
+        except NotFound:
+            raise NotFound(f"There is no scenario {scenario!r}. Choose another.") from None
+    return render(
+        request,
+        "parts/ranking.html",
+        scenario=scenario,
+        target=target,
+        described=described,
+        answer=answer,
+        bars=interval_bars(answer),
+        trade_off=trade_off(answer),
+    )
+
+
+def _read_table(form: Form) -> pd.DataFrame:
+    with blaming("file"):
+        return data_files.read_table(form.settings, *form.file("file"))

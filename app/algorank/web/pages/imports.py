@@ -1,0 +1,38 @@
+"""The import form, and what an import or its dry run found."""
+
+from uuid import UUID
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from algorank.formats.options import ImportOptions
+from algorank.services import imports, scenarios, status
+from algorank.services.jobs import IMPORTS
+from algorank.web.fields import fields_of
+from algorank.web.forms import TheForm, blaming, refusal
+from algorank.web.rendering import TheStore, render
+
+IMPORT_FIELDS = fields_of(ImportOptions, skip={"dry_run"})  # that one is the choice of button
+
+router = APIRouter()
+
+
+@router.get("/imports")
+def new_scenario_page(request: Request) -> HTMLResponse:
+    return render(request, "new_scenario.html", import_fields=IMPORT_FIELDS)
+
+
+@router.post("/imports")
+def submit_import(store: TheStore, form: TheForm) -> RedirectResponse:
+    if not (scenario := form.text("scenario")):
+        raise refusal("scenario", "Give the scenario a name.")
+    with blaming("scenario"):
+        scenarios.check_name(scenario)
+    job = imports.start_import(store, scenario, *form.file("file"), form.read(ImportOptions))
+    return RedirectResponse(f"/imports/{job.id}", 303)
+
+
+@router.get("/imports/{id}")
+def import_page(request: Request, store: TheStore, id: UUID) -> HTMLResponse:
+    job = IMPORTS.get(store, id)
+    return render(request, "import.html", job=job, has_worker=status.health(store).worker)

@@ -1,0 +1,92 @@
+"""A scenario: its history, its algorithms, and its models and jobs."""
+
+from uuid import UUID
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+
+from algorank.services import models, scenarios, status
+from algorank.services.activity import active_jobs
+from algorank.services.jobs import IMPORTS, MODELS
+from algorank.services.overview import get_overview
+from algorank.services.overview.precedence import Precedence
+from algorank.services.paging import Window, slice_page
+from algorank.web.charts.heat_map import heat_map
+from algorank.web.charts.partial_order import partial_order
+from algorank.web.pages.imports import IMPORT_FIELDS
+from algorank.web.rendering import TheStore, render
+
+JOBS_SHOWN = 20
+MODELS_ON_A_PAGE = 10
+IMPORTS_SHOWN = 5
+ALGORITHMS_ON_A_PAGE = 100
+
+router = APIRouter()
+
+
+@router.get("/scenarios/{name}")
+def scenario_page(
+    request: Request, store: TheStore, name: str, cursor: str | None = None
+) -> HTMLResponse:
+    return render(
+        request,
+        "scenario.html",
+        scenario=scenarios.get_scenario(store, name),
+        jobs=active_jobs(store, name, JOBS_SHOWN),
+        has_worker=status.health(store).worker,
+        models=MODELS.page(store, name, Window(MODELS_ON_A_PAGE, cursor)),
+        cursor=cursor,
+        imports=IMPORTS.page(store, name, Window(IMPORTS_SHOWN)).items,
+        import_fields=IMPORT_FIELDS,
+    )
+
+
+@router.get("/scenarios/{name}/history")
+def history_charts(request: Request, store: TheStore, name: str) -> HTMLResponse:
+    """Apart from the page, which must not wait for a large history to be read."""
+    scenario, overview = scenarios.get_scenario(store, name), get_overview(store, name)
+    graph = overview and overview.precedence
+    return render(
+        request,
+        "parts/history.html",
+        scenario=scenario,
+        overview=overview,
+        heat_map=overview and heat_map(overview.heat_map),
+        graph=partial_order(graph) if isinstance(graph, Precedence) else None,
+    )
+
+
+@router.get("/scenarios/{name}/algorithms")
+def algorithms_page(
+    request: Request, store: TheStore, name: str, find: str = "", cursor: str | None = None
+) -> HTMLResponse:
+    scenario, overview = scenarios.get_scenario(store, name), get_overview(store, name)
+    words = find.casefold().split()
+    found = [
+        standing
+        for standing in (overview.standings if overview else [])
+        if all(word in standing.algorithm.casefold() for word in words)
+    ]
+    return render(
+        request,
+        "algorithms.html",
+        scenario=scenario,
+        overview=overview,
+        find=find,
+        found=len(found),
+        standings=slice_page(found, Window(ALGORITHMS_ON_A_PAGE, cursor)),
+        cursor=cursor,
+    )
+
+
+@router.get("/models/{id}")
+def model_page(request: Request, store: TheStore, id: UUID) -> HTMLResponse:
+    job = MODELS.get(store, id)
+    return render(
+        request,
+        "model.html",
+        scenario=scenarios.get_scenario(store, job.scenario),
+        job=job,
+        has_worker=status.health(store).worker,
+        text=models.describe_model(store, id).text if job.status == "ready" else None,
+    )

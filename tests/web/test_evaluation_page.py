@@ -1,0 +1,60 @@
+from playwright.sync_api import expect
+
+from support.pages import drawn, fits_the_screen
+
+METHODS = ["knn(k=3, q=0.5)", "average_rank"]
+
+
+def test_an_evaluation_is_started_and_read(page, scenario, refusals):
+    refusals.add(422)
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(f"/scenarios/{scenario}/evaluations")
+    evaluate = page.get_by_role("button", name="Evaluate")
+    for checkbox in page.get_by_role("checkbox").all():
+        if checkbox.is_checked():
+            checkbox.uncheck()
+    evaluate.click()
+    expect(page.locator("#methods-error")).to_have_text("Choose at least one method.")
+
+    page.check("[value=knn]")
+    page.get_by_text("Options of knn").click()
+    page.fill("[name='knn.k']", "0")
+    evaluate.click()
+    expect(page.locator("[id='knn.k-error']")).to_contain_text("greater than or equal to 1")
+    assert fits_the_screen(page)
+
+    page.fill("[name='knn.k']", "3")
+    page.fill("[name='knn.q']", "1/2")
+    page.get_by_text("Folds and settings").click()
+    page.get_by_label("folds", exact=True).fill("2")
+    evaluate.click()
+    expect(page.get_by_text("12 datasets held out in 2 folds")).to_be_visible()
+
+    rankings = page.get_by_role("region", name="Rankings")
+    expect(rankings.get_by_role("rowheader")).to_have_text([*METHODS, "single_best", "oracle"])
+    # Weighing runtime this much reverses the order, which average ranking gets right.
+    spearman = rankings.locator("tbody td:first-of-type span")
+    expect(spearman.nth(0)).to_have_class("differs")
+    expect(spearman.nth(1)).to_have_class("best")
+    expect(spearman.nth(1)).to_have_text("1.0000")
+    expect(rankings.locator("small").first).to_be_hidden()
+    page.get_by_label("Show 95% intervals").check()
+    expect(rankings.locator("small").first).to_be_visible()
+
+    for curves in ("by-tests", "by-time"):
+        expect(drawn(page, curves).locator(".legendtext")).to_have_text(METHODS)
+    expect(drawn(page, "critical-difference").locator(".ytick")).to_have_text(METHODS[::-1])
+    measure = page.get_by_label("Measure")
+    measure.focus()
+    measure.select_option(label="MIL")
+    expect(page.locator("#differences")).to_contain_text("mean ranks by MIL")
+    expect(measure).to_be_focused()
+    drawn(page, "critical-difference")
+    assert fits_the_screen(page)
+
+
+def test_a_report_without_curves_or_rivals_says_what_to_do(page, client, scenario):
+    job = client.evaluate(scenario, ["average_rank"], folds=2, settings={"sessions": False})
+    page.goto(f"/evaluations/{job.id}")
+    expect(page.get_by_text("No session was replayed")).to_be_visible()
+    expect(page.get_by_text("two or more methods")).to_be_visible()

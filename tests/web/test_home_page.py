@@ -1,0 +1,84 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from support.pages import ALGORITHMS, HOSTILE, data_file, drawn, fits_the_screen, hover_text, upload
+
+DROP = """([name, text]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], name));
+    document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
+}"""
+
+
+@pytest.fixture
+def home(page, scenario):
+    page.goto("/")
+    while not page.get_by_role("link", name=scenario).count():
+        page.get_by_role("link", name="Next page").click()
+        page.wait_for_load_state()
+    page.get_by_label("Scenario", exact=True).select_option(scenario)
+    return page
+
+
+def test_a_dropped_file_gets_a_ranking(home):
+    home.evaluate(DROP, [f"{HOSTILE}.csv", data_file(HOSTILE)])
+    expect(home.get_by_label("Target")).to_have_value(HOSTILE)
+    expect(home.get_by_text("60 rows, 3 columns")).to_be_visible()
+    home.get_by_role("button", name="Rank").click()
+
+    ranking = home.get_by_role("region", name="Ranking")
+    expect(ranking.locator("td.name")).to_have_text(ALGORITHMS)
+    _, _, expected, low, _, high, runtime, chance = ranking.locator("td").all_inner_texts()[:8]
+    assert 0.89 < float(low) <= float(expected) <= float(high) < 0.93
+    assert runtime == "8.0 s"
+    assert int(re.sub(r"\D", "", chance)) > 50
+    similar = home.get_by_role("region", name="Similar datasets").locator("td.name")
+    assert similar.all_inner_texts()[:2] == ["<b>d00</b>", HOSTILE]
+
+    chart = drawn(home, "trade-off")
+    expect(chart).to_contain_text("Expected <b>accuracy</b>")
+    assert HOSTILE in hover_text(home, chart.locator(".point").first)
+    home.set_viewport_size({"width": 360, "height": 700})
+    home.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_the_keyboard_alone_gets_a_ranking_on_a_narrow_screen(home):
+    home.set_viewport_size({"width": 360, "height": 700})
+    home.get_by_role("link", name="API").focus()
+    home.keyboard.press("Tab")
+    with home.expect_file_chooser() as chooser:
+        home.keyboard.press("Space")
+    chooser.value.set_files(upload("data.csv", data_file()))
+    expect(home.get_by_label("Target")).to_be_enabled()
+    for key in ["Tab"] * 5 + ["Enter"]:
+        home.keyboard.press(key)
+    expect(home.locator("#ranking")).to_be_focused()
+    expect(home.locator("#ranking h2")).to_have_text("Ranking for label")
+    assert fits_the_screen(home)
+
+
+def test_errors_show_beside_their_field_and_the_file_stays(home, refusals):
+    refusals.add(422)
+    rank = home.get_by_role("button", name="Rank")
+    rank.click()
+    expect(home.locator("#file-error")).to_have_text("Choose a file.")
+
+    home.set_input_files("#file", upload("data.csv", data_file()))
+    expect(home.get_by_label("Target")).to_be_enabled()
+    home.get_by_label("Task").select_option("regression")
+    rank.click()
+    expect(home.locator("#target-error")).to_contain_text("label")
+    expect(home.get_by_label("Target")).to_be_focused()
+    expect(home.locator("#file-error")).to_be_empty()
+
+    home.get_by_label("Target").select_option("a")
+    rank.click()
+    expect(home.locator("#ranking")).to_contain_text("Regression")
+    expect(home.locator("[aria-invalid]")).to_have_count(0)
+
+    home.set_input_files("#file", upload("header.csv", "a,b\n"))
+    expect(home.locator("#file-error")).to_contain_text("header.csv")
+    expect(home.locator("#ranking")).to_be_empty()
+    expect(home.get_by_label("Target")).to_be_disabled()
