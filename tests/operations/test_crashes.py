@@ -1,0 +1,135 @@
+"""Sixteen clients work on while an API replica, a worker and Postgres are killed.
+
+Postgres stays down for `--outage-seconds`.
+"""
+
+import contextlib
+import itertools
+import threading
+import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import psutil
+
+from algorank.db.embedded import EmbeddedPostgres
+from support.server import Process, Server, is_gone, wait_for
+from support.service import create, current_default, job_processes, ladder, ok
+
+CLIENTS, SESSIONS = 16, 4
+ALGORITHMS = [f"a{number:04}" for number in range(2000)]
+
+
+class Load:
+    """Each client moves to the next replica whenever one does not serve it."""
+
+    def __init__(self, urls, sessions):
+        self.urls, self.sessions = urls, sessions
+        self.stop = threading.Event()
+        self.holders = defaultdict(set)
+        self.acknowledged = {}
+        self.refusals = []
+
+    def work(self, number):
+        session, worker = self.sessions[number % SESSIONS], f"w{number}"
+        urls = itertools.cycle(self.urls if number % 2 else self.urls[::-1])
+        url, action, body = next(urls), "ask", {}
+        with httpx.Client(timeout=60, verify=False) as http:
+            while not self.stop.wait(0.05):
+                try:
+                    answer = http.post(
+                        f"{url}/v1/sessions/{session}/{action}", json=body | {"worker": worker}
+                    )
+                except httpx.TransportError:
+                    url = next(urls)
+                    continue
+                if answer.status_code != 200:
+                    self.refusals.append((answer.status_code, answer.headers.get("retry-after")))
+                    self.stop.wait(1)
+                    continue
+                if body:
+                    self.acknowledged[session, body["algorithm"]] = (worker, body["score"])
+                algorithm = answer.json()["next"]["algorithm"]
+                self.holders[session, algorithm].add(worker)
+                action, body = "results", {"algorithm": algorithm, "score": time.monotonic()}
+
+    def wait_for_progress(self):
+        """Until every client has had one more result acknowledged."""
+        before = len(self.acknowledged)
+        wait_for(lambda: len({w for w, _ in list(self.acknowledged.values())[before:]}) == CLIENTS)
+
+
+def kill_with_children(process):
+    family = [process, *process.children(recursive=True)]
+    for member in family:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            member.kill()
+    wait_for(lambda: all(map(is_gone, family)))
+
+
+def frozen_in_mid_fit(http, path, worker):
+    """Starts fits until one is caught running, and returns its location."""
+    while True:
+        location = http.post(f"{path}/models", json={"method": "auto"}).headers["location"]
+        while (status := ok(http.get(location))["status"]) != "ready":
+            if status == "running" and (children := job_processes(worker.process)):
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    children[0].suspend()
+                    if ok(http.get(location))["status"] == "running":
+                        return location
+                    children[0].resume()
+
+
+def test_nothing_acknowledged_is_lost_and_everything_resumes(tmp_path, pytestconfig):
+    with contextlib.ExitStack() as stack:
+        postgres = stack.enter_context(EmbeddedPostgres(tmp_path / "store"))
+        shared = {"database_url": postgres.url, "worker_timeout_seconds": 6}
+        pool = stack.enter_context(ThreadPoolExecutor(CLIENTS))
+        doomed_worker = stack.enter_context(Process(tmp_path, "worker", **shared))
+        # All three start at once, so they race to migrate.
+        starting = [pool.submit(Server, tmp_path, "--no-worker", **shared) for _ in range(2)]
+        doomed, survivor = (stack.enter_context(server.result()) for server in starting)
+        http = survivor.http
+        path = create(http, "s", ladder(ALGORITHMS))
+        current_default(http, path)
+        sessions = [
+            ok(http.post(f"{path}/sessions", json={"ask": False}), 201)["id"]
+            for _ in range(SESSIONS)
+        ]
+
+        load = Load([doomed.url, survivor.url], sessions)
+        stack.callback(load.stop.set)
+        clients = [pool.submit(load.work, number) for number in range(CLIENTS)]
+        load.wait_for_progress()
+
+        doomed.kill()
+        load.wait_for_progress()
+        assert load.refusals == []
+
+        first_fit = frozen_in_mid_fit(http, path, doomed_worker)
+        kill_with_children(doomed_worker.process)
+        worker = stack.enter_context(Process(tmp_path, "worker", **shared))
+        wait_for(lambda: ok(http.get(first_fit))["status"] == "ready")
+
+        second_fit = frozen_in_mid_fit(http, path, worker)
+        postmaster = int((postgres.cluster / "postmaster.pid").read_text().split()[0])
+        kill_with_children(psutil.Process(postmaster))
+        assert http.get("/health").status_code == 503
+        assert "algorank_database_up 0" in http.get("/metrics").text
+        time.sleep(pytestconfig.getoption("outage_seconds"))
+        postgres.restart_if_dead()
+        load.wait_for_progress()
+        wait_for(lambda: http.get(second_fit).json()["status"] == "ready")
+
+        load.stop.set()
+        for client in clients:
+            client.result()
+        assert set(load.refusals) == {(503, "1")}
+        assert {len(workers) for workers in load.holders.values()} == {1}
+        stored = {
+            (session, result["algorithm"]): (result["worker"], result["score"])
+            for session in sessions
+            for result in ok(http.get(f"/v1/sessions/{session}"))["results"]
+        }
+        assert load.acknowledged.items() <= stored.items()

@@ -1,0 +1,133 @@
+"""What every release stored and promised, against today's code."""
+
+import copy
+import json
+from pathlib import Path
+
+import procrastinate
+import pytest
+import sqlalchemy as sa
+from alembic import command
+
+from algorank import AlgorankError
+from algorank.db.migrate import alembic_config, migrate
+from algorank.db.tables import models
+from support.compatibility import breaking_changes
+from support.server import Server, run_cli, wait_for
+from support.service import api_alone, create, current_default, ladder, new_database, ok
+
+RELEASES = sorted((Path(__file__).parents[1] / "fixtures" / "releases").iterdir())
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+
+
+def recorded(release, name):
+    return json.loads((release / f"{name}.json").read_text())
+
+
+def still_says(now, then):
+    """Later releases may add fields."""
+    if isinstance(then, dict):
+        return all(name in now and still_says(now[name], value) for name, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(still_says, now, then))
+    return now == then
+
+
+@each_release
+def test_a_released_store_opens_whole_and_its_session_goes_on(release, tmp_path):
+    facts = recorded(release, "facts")
+    run_cli("restore", release / "store.dump", "--data-dir", tmp_path / "store").check_returncode()
+    with Server(tmp_path) as restored:
+        http, session = restored.http, f"/v1/sessions/{facts['session']}"
+        ok(http.get("/v1/scenarios"), 401)
+        http.headers["Authorization"] = f"Bearer {facts['key']}"
+        assert ok(http.get("/v1/scenarios/tabular"))["counts"] == facts["counts"]
+        for address, then in facts["answers"].items():
+            assert still_says(ok(http.get(address)), then), address
+
+        def post(url, body):  # a model in an older layout is refitted first
+            return ok(wait_for(lambda: (r := http.post(url, json=body)).status_code != 503 and r))
+
+        ranking = post("/v1/scenarios/tabular/rankings", facts["ranking_request"])["ranking"]
+        assert [entry["algorithm"] for entry in ranking] == facts["ranking"]
+        step = post(f"{session}/ask", {"worker": "w"})
+        assert (step["tests"], step["next"]["algorithm"]) == (2, facts["leased"])
+        while test := step["next"]:
+            step = post(
+                f"{session}/results", {"algorithm": test["algorithm"], "score": 0.6, "worker": "w"}
+            )
+        assert (step["stop_reason"], step["tests"], step["best"]["score"]) == ("exhausted", 5, 0.7)
+
+
+@each_release
+def test_the_api_breaks_no_client_of_a_release(release, http):
+    assert list(breaking_changes(recorded(release, "openapi"), ok(http.get("/openapi.json")))) == []
+    today = {method["name"]: method["options"] for method in ok(http.get("/v1/methods"))["items"]}
+    for method in recorded(release, "methods")["items"]:
+        assert method["options"]["properties"].keys() <= today[method["name"]]["properties"].keys()
+
+
+@pytest.mark.parametrize(
+    ("change", "found"),
+    [
+        (lambda paths, _: paths.pop("/health"), "GET /health is gone"),
+        (lambda _, s: s["Best"]["properties"].pop("score"), "best score is gone"),
+        (lambda _, s: s["Best"]["properties"]["score"].update(type="string"), "may now be string"),
+        (lambda _, s: s["Tell"]["required"].append("runtime"), "runtime is now required"),
+        (lambda _, s: s["NewResult"]["properties"]["status"]["enum"].pop(), "tighter enum"),
+        (lambda _, s: s["NewKey"]["properties"]["name"].update(maxLength=9), "tighter maxLength"),
+    ],
+)
+def test_the_comparison_sees_a_break(change, found):
+    old = recorded(RELEASES[0], "openapi")
+    new = copy.deepcopy(old)
+    change(new["paths"], new["components"]["schemas"])
+    assert any(found in fault for fault in breaking_changes(old, new))
+
+
+def test_a_model_in_another_layout_is_refitted_from_its_own_snapshot(server, http, scenario_name):
+    path = create(http, scenario_name, ladder())
+    model = current_default(http, path)
+    session = ok(http.post(f"{path}/sessions", json={"candidates": ["a", "b"], "ask": False}), 201)
+    ok(http.delete(f"{path}/algorithms", params={"name": "b"}))
+
+    with api_alone(server.database_url) as upgraded:
+        with upgraded.app.state.store.transaction() as connection:
+            unreadable = models.update().values(state=b"", state_version=0)
+            connection.execute(unreadable.where(models.c.id == model))
+        url, body = f"/v1/sessions/{session['id']}/results", {"algorithm": "a", "score": 0.5}
+        assert upgraded.post(url, json=body).headers["retry-after"] == "1"
+        step = wait_for(
+            lambda: (answer := upgraded.post(url, json=body)).is_success and answer.json()
+        )
+    assert (step["model"], step["next"]["algorithm"]) == (model, "b")
+
+
+def test_a_newer_schema_is_refused(server):
+    with api_alone(new_database(server)) as http:
+        with http.app.state.store.transaction() as connection:
+            connection.execute(sa.text("UPDATE algorank_version SET version_num = '9999'"))
+        with pytest.raises(AlgorankError, match="newer release"):
+            migrate(http.app.state.store)
+
+
+def test_the_migrations_give_the_tables_that_the_code_uses(server):
+    with api_alone(new_database(server)) as http, http.app.state.store.transaction() as connection:
+        command.check(alembic_config(connection))
+
+
+def test_the_queue_has_the_schema_that_the_migrations_install():
+    """If this fails, procrastinate has changed its tables, and we need a migration for that."""
+    scripts = (Path(procrastinate.__file__).parent / "sql" / "migrations").glob("*.sql")
+    assert max(scripts).name == "03.04.00_50_post_add_retry_failed_job_procedure.sql"
+
+
+def test_a_backup_of_a_running_store_restores_elsewhere_and_overwrites_nothing(server, tmp_path):
+    source, target, file = new_database(server), new_database(server), tmp_path / "my backup"
+    with api_alone(source) as http:
+        results = ok(http.get(f"{create(http, 's', ladder())}/results"))
+        run_cli("backup", file, database_url=source).check_returncode()
+    assert "overwrites nothing" in run_cli("restore", file, database_url=source).stderr
+    run_cli("restore", file, database_url=target).check_returncode()
+    with api_alone(target) as http:
+        assert ok(http.get("/v1/scenarios/s/results")) == results

@@ -1,0 +1,91 @@
+"""The client retries what is safe to retry, and explains what it cannot do."""
+
+import socket
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import httpx
+import pytest
+
+from algorank import Client, Conflict, NotFound, Unavailable
+from support.server import run_cli
+
+
+@pytest.fixture
+def lossy_url(server):
+    """A proxy that passes every request on, and loses every other answer to a POST."""
+
+    class Proxy(BaseHTTPRequestHandler):
+        posts = 0
+
+        def do_GET(self):
+            self.reply(self.forward())
+
+        def do_POST(self):
+            answer = self.forward()
+            Proxy.posts += 1
+            if Proxy.posts % 2 == 0:
+                self.reply(answer)
+
+        def forward(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            return httpx.request(
+                self.command, server.url + self.path, content=body, headers=dict(self.headers)
+            )
+
+        def reply(self, answer):
+            self.send_response(answer.status_code)
+            self.end_headers()
+            self.wfile.write(answer.content)
+
+    with HTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=(0.01,)).start()
+        yield f"http://127.0.0.1:{proxy.server_port}"
+        proxy.shutdown()
+
+
+def test_lost_answers_neither_repeat_nor_lose_a_step(lossy_url, http, path, scenario_name):
+    with Client(lossy_url) as client:
+        client.health()
+        session = client.start_session(scenario_name)
+        for test in session:
+            session.tell(test.algorithm, 0.5, runtime=1)
+    (only,) = http.get(f"{path}/sessions").json()["items"]
+    assert (only["tests"], only["compute_seconds"]) == (4, 4)
+
+
+def test_a_fit_is_not_sent_twice(lossy_url, http, path, scenario_name):
+    with Client(lossy_url) as client:
+        client.health()
+        with pytest.raises(Unavailable):
+            client.fit(scenario_name, "portfolio")
+    methods = [model["method"] for model in http.get(f"{path}/models").json()["items"]]
+    assert methods.count("portfolio") == 1
+
+
+def test_refusals_become_exceptions_with_the_servers_words(client, path, scenario_name):
+    with pytest.raises(NotFound, match="no scenario 'absent'"):
+        client.rank("absent")
+    with pytest.raises(Conflict, match="one metric"):
+        client.create_scenario(scenario_name, metric="rmse", direction="minimize")
+
+
+def test_a_loop_that_forgets_to_tell_stops(client, path, scenario_name):
+    with pytest.raises(RuntimeError, match="tell"):
+        list(client.start_session(scenario_name))
+
+
+def test_a_command_says_how_to_start_the_server():
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        finished = run_cli("keys", "list", url=f"http://127.0.0.1:{unanswered.getsockname()[1]}")
+    assert finished.returncode == 1
+    assert "algorank serve" in finished.stderr
+
+
+def test_the_client_and_the_commands_load_no_server_code():
+    heavy = {"fastapi", "sqlalchemy", "psycopg", "pandas", "sklearn", "numba"}
+    script = f"import sys, algorank.cli; algorank.Client; print(sorted({heavy} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

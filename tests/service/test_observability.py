@@ -1,0 +1,32 @@
+"""Health, request ids, logs and metrics."""
+
+import json
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from support.server import wait_for
+from support.service import current_default
+
+
+def test_a_request_is_logged_under_its_id_without_its_secrets(server, http):
+    headers = {"X-Request-ID": "trace-1", "Authorization": "Bearer s3cret"}
+    answer = http.get("/v1/scenarios/absent/results?dataset=s3cret", headers=headers)
+    assert answer.headers["x-request-id"] == "trace-1"
+    line = wait_for(lambda: [line for line in server.output().splitlines() if "trace-1" in line])
+    assert (json.loads(line[0])["status"], json.loads(line[0])["method"]) == (404, "GET")
+    assert "s3cret" not in server.output()
+
+
+def test_an_odd_request_id_is_replaced(http):
+    assert http.get("/health", headers={"X-Request-ID": '"} {'}).headers["x-request-id"].isalnum()
+
+
+def test_metrics_give_latency_queue_depth_and_model_age(http, path, scenario_name):
+    current_default(http, path)
+    families = text_string_to_metric_families(http.get("/metrics").text)
+    samples = {(s.name, *s.labels.values()): s.value for f in families for s in f.samples}
+    assert samples["algorank_request_seconds_count", "PUT", "/v1/scenarios/{scenario}", "200"] >= 1
+    assert samples["algorank_model_age_seconds", scenario_name] > 0
+    assert samples["algorank_model_lag_revisions", scenario_name] == 0
+    assert samples["algorank_workers",] == 1
+    assert ("algorank_jobs", "queued") in samples

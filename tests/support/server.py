@@ -1,0 +1,109 @@
+"""Real `algorank` processes for tests and benchmarks."""
+
+import contextlib
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+import psutil
+
+from algorank.db.embedded import running_url
+
+ALGORANK = [str(Path(sys.executable).with_name("algorank"))]
+QUICK = {"load_starter": False, "refit_delay_seconds": 0.2}
+
+
+def environment(**settings):
+    """Ours without the developer's own ALGORANK_ variables, and with these settings."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("ALGORANK_")}
+    return kept | {f"ALGORANK_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+def run_cli(*arguments, **settings):
+    command = [*ALGORANK, *map(str, arguments)]
+    return subprocess.run(command, env=environment(**settings), capture_output=True, text=True)
+
+
+def wait_for(condition, seconds=120):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still waiting after {seconds} seconds"
+        time.sleep(0.05)
+    return value
+
+
+def is_gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+class Process:
+    """A command that runs until it is stopped, with its output in a file."""
+
+    def __init__(self, folder, *arguments, command=ALGORANK, popen=None, **settings):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.log = folder / f"{arguments[0]}-{time.monotonic_ns()}.log"
+        with self.log.open("wb") as log:
+            self.process = psutil.Popen(
+                [*command, *map(str, arguments)],
+                env=environment(**QUICK | settings),
+                cwd=folder,
+                stdout=log,
+                stderr=log,
+                **popen or {},
+            )
+
+    def output(self):
+        return self.log.read_text()
+
+    def wait_for_output(self, pattern):
+        def found():
+            has_ended = self.process.poll() is not None
+            match = re.search(pattern, self.output())
+            assert match or not has_ended, self.output()
+            return match
+
+        return wait_for(found)
+
+    def stop(self):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            self.process.terminate()
+        return self.process.wait(60)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+
+class Server(Process):
+    """`algorank serve` on a free port. `http` is a plain client for it."""
+
+    def __init__(self, folder, *flags, port=0, **options):
+        self.data_dir = folder / "store"
+        super().__init__(
+            folder, "serve", "--port", port, "--data-dir", self.data_dir, *flags, **options
+        )
+        self.port = int(self.wait_for_output(r"is serving http://.*:(\d+)\n")[1])
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.http = httpx.Client(base_url=self.url, timeout=120)
+
+    @property
+    def database_url(self):
+        return running_url(self.data_dir)
+
+    def stop(self):
+        self.http.close()
+        return super().stop()

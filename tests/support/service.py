@@ -1,0 +1,125 @@
+"""A small history, and ways to drive the service with it."""
+
+import contextlib
+from uuid import uuid4
+
+import psutil
+import psycopg
+from fastapi.testclient import TestClient
+
+from algorank.db.migrate import migrate
+from algorank.db.store import Store
+from algorank.server.app import create_app
+from algorank.services.keys import Keyring
+from algorank.settings import Settings
+from support.server import wait_for
+
+ACCURACY = {"metric": "accuracy", "direction": "maximize"}
+# An evaluation that takes minutes on 300 datasets.
+ENDLESS = {
+    "methods": [{"method": "average_rank", "options": {"q": step / 64}} for step in range(64)],
+    "folds": {f"d{number}": number for number in range(300)},
+}
+
+
+def ladder(algorithms="abcd", datasets=3):
+    """Results in which each algorithm beats the next, and is slower, on every dataset."""
+    return [
+        {
+            "dataset": f"d{i}",
+            "algorithm": name,
+            "score": 0.9 - 0.01 * (j + i),
+            "runtime": 10.0 ** (1 - j % 4),
+        }
+        for i in range(datasets)
+        for j, name in enumerate(algorithms)
+    ]
+
+
+def ok(response, status=200):
+    assert response.status_code == status, response.text
+    return response.json() if response.content else None
+
+
+def refused(response, status):
+    """The `detail` of a problem document."""
+    problem = ok(response, status)
+    assert response.headers["content-type"] == "application/problem+json"
+    assert problem["status"] == status
+    return problem["detail"]
+
+
+def create(http, name, results=(), **settings):
+    """Returns the scenario's path."""
+    path = f"/v1/scenarios/{name}"
+    ok(http.put(path, json=ACCURACY | settings))
+    if results:
+        ok(http.post(f"{path}/results", json={"results": results}))
+    return path
+
+
+def ended(http, started):
+    """The job that a 202 announced, once it has ended."""
+    ok(started, 202)
+
+    def job():
+        found = ok(http.get(started.headers["location"]))
+        return found if found["status"] not in ("queued", "running") else None
+
+    return wait_for(job)
+
+
+def fit(http, path, method, **options):
+    job = ended(http, http.post(f"{path}/models", json={"method": method, "options": options}))
+    assert job["status"] == "ready", job["error"]
+    return job["id"]
+
+
+def current_default(http, path):
+    """Waits until the default model has caught up with the history."""
+
+    def model():
+        scenario = ok(http.get(path))
+        is_current = scenario["default_model_revision"] == scenario["revision"]
+        return is_current and scenario["default_model"]
+
+    return wait_for(model)
+
+
+def upload(http, path, name, content, **options):
+    return http.post(f"{path}/imports", files={"file": (name, content)}, data=options)
+
+
+def new_database(server):
+    """The URL of an empty database in that server's Postgres."""
+    name = f"db_{uuid4().hex}"
+    with psycopg.connect(server.database_url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return server.database_url.replace("/postgres?", f"/{name}?")
+
+
+@contextlib.contextmanager
+def api_alone(database_url, *, beyond_loopback=False, **settings):
+    """A client of the API in this process. No worker runs, so jobs stay in the queue."""
+    with contextlib.closing(Store(Settings(database_url=database_url, **settings))) as store:
+        migrate(store)
+        app = create_app(store, Keyring(store, beyond_loopback=beyond_loopback))
+        with TestClient(app, base_url="http://127.0.0.1:8000") as http:
+            yield http
+
+
+def running(http, started):
+    """The location of the job that a 202 announced, once it has made some progress."""
+    location = started.headers["location"]
+    wait_for(lambda: ok(http.get(location))["progress"] > 0)
+    return location
+
+
+def job_processes(process):
+    """Jobs are forked by a server, so they look like their parent."""
+    forked = []
+    for child in process.children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if "forkserver" in str(child.cmdline()) and child.cmdline() == child.parent().cmdline():
+                forked.append(child)
+    return forked
