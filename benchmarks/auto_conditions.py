@@ -1,0 +1,166 @@
+"""`auto` on sparse histories, with parallel workers and with samples, and its calibration.
+
+python benchmarks/auto_conditions.py DATA {sparse,workers,samples,calibration}...
+"""
+
+import argparse
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from algorank.core.arrays import Mask
+from algorank.core.evaluation import measures
+from algorank.core.evaluation.folds import assign_folds, splits
+from algorank.core.evaluation.recording import Recording
+from algorank.core.evaluation.replay import Trace, chooser_of, replay, simulate
+from algorank.core.history import History
+from algorank.core.method import Proposal
+from algorank.core.model import Model
+from algorank.core.query import Outcome, Trial
+from histories import load_history
+from strategy_tables import POINTS, heading, p_value, row
+
+TESTS = measures.MEAN_LOSS_TESTS
+COMPLETE_SHARE = 0.1  # of the datasets, in a history that published sessions have grown
+STAGES = ((1, 2), (3, 5), (6, 11), (12, 19))  # tests finished
+
+Thinning = Callable[[History], History]
+
+
+def keep(history: History, cells: Mask) -> History:
+    thinned = replace(
+        history,
+        scores=np.where(cells, history.scores, np.nan),
+        runtimes=np.where(cells, history.runtimes, np.nan),
+        failed=history.failed & cells,
+    )
+    return thinned.take(np.flatnonzero(thinned.known.any(1)))
+
+
+def whole(history: History) -> History:
+    return history
+
+
+def at_random(history: History) -> History:
+    return keep(history, np.random.default_rng(0).random(history.scores.shape) >= 0.8)
+
+
+def as_published(history: History) -> History:
+    """A few complete datasets, and on the others what a session that knew those would have run."""
+    n, m = history.scores.shape
+    complete = np.random.default_rng(0).random(n) < COMPLETE_SHARE
+    model = Model.fit(history.take(np.flatnonzero(complete)), "auto")
+    cells = np.repeat(complete[:, None], m, axis=1)
+    for dataset in np.flatnonzero(~complete):
+        trace = replay(model, history, dataset, max_tests=min(10, m // 4))
+        cells[dataset, [step.outcome.algorithm for step in trace.steps]] = True
+    return keep(history, cells)
+
+
+@cache
+def training_sets(history: History, thin: Thinning) -> list[tuple[History, np.ndarray]]:
+    return [(thin(history.take(rows)), held) for rows, held in splits(assign_folds(history))]
+
+
+@cache
+def models(history: History, name: str, q: float | None, thin: Thinning) -> list[Model]:
+    options = {} if q is None else {"q": q}
+    return [Model.fit(training, name, options) for training, _ in training_sets(history, thin)]
+
+
+def cases(
+    history: History, name: str, q: float | None = None, thin: Thinning = whole
+) -> Iterator[tuple[Model, int]]:
+    """Each dataset, with the model that never saw it."""
+    folds = zip(models(history, name, q, thin), training_sets(history, thin), strict=True)
+    return ((model, dataset) for model, (_, held_out) in folds for dataset in held_out)
+
+
+def traces(history: History, name: str, thin: Thinning = whole, **session: object) -> list[Trace]:
+    return [replay(model, history, at, **session) for model, at in cases(history, name, thin=thin)]
+
+
+def race_to_one_point(model: Model, recording: Recording) -> Trace:
+    """Four workers, who start nothing more once the loss is a point or less."""
+    choose = chooser_of(model, recording, "seconds", allow_samples=False)
+
+    def until_near(done: tuple[Outcome, ...], pending: tuple[Trial, ...]) -> Proposal:
+        near = any(POINTS * recording.losses[outcome.algorithm] <= 1 for outcome in done)
+        return Proposal(None) if near else choose(done, pending)
+
+    return simulate(until_near, recording, max_tests=None, workers=4, until_best=True)
+
+
+def sparse(history: History) -> None:
+    names = ("average_rank", "portfolio", "auto")
+    heading("training results, mean loss", *(f"`{name}`" for name in names))
+    for title, thin in (("80% removed at random", at_random), ("as published", as_published)):
+        sessions = (traces(history, n, thin=thin, max_tests=TESTS, until_best=True) for n in names)
+        row(title, *(POINTS * np.mean([*map(measures.mean_loss, each)]) for each in sessions))
+
+
+def log_shares(sessions: list[Trace]) -> np.ndarray:
+    return np.log([measures.share(trace) for trace in sessions])
+
+
+def workers(history: History) -> None:
+    average, auto = (
+        log_shares([race_to_one_point(model, Recording(history, at)) for model, at in each])
+        for each in (cases(history, "average_rank", 1 / 16), cases(history, "auto"))
+    )
+    heading("share", "`average_rank` q=1/16", "`auto`", "times as soon", "p")
+    means = np.exp([average.mean(), auto.mean(), (average - auto).mean()])
+    row("four workers", *means, p_value(average, auto))
+
+
+def samples(history: History) -> None:
+    heading("`auto`", "samples", "MIL", "share")
+    for allowed in (False, True):
+        found = traces(history, "auto", cost="seconds", allow_samples=allowed, until_best=True)
+        asked = sum(len(trace.steps) - len(trace.full_steps) for trace in found)
+        mil = POINTS * np.mean([measures.mean_interval_loss(trace) for trace in found])
+        row(f"allow_samples={allowed}", str(asked), mil, np.exp(log_shares(found).mean()))
+
+
+def calibration(history: History) -> None:
+    for cost in ("tests", "seconds") if history.has_runtimes else ("tests",):
+        steps = []
+        for trace in traces(history, "auto", cost=cost, max_tests=TESTS):
+            losses = POINTS * trace.losses
+            for done, step in enumerate(trace.steps):
+                said = step.proposal
+                gains = POINTS * said.expected_gain, losses[done] - losses[done + 1]
+                slowness = max(step.outcome.runtime, 1e-3) / (said.expected_runtime or np.nan)
+                steps.append((done, *gains, POINTS * said.expected_loss, losses[done], slowness))
+        done, *figures, slowness = np.array(steps).T
+        groups = {f"{a}-{b} tests done": (a <= done) & (done <= b) for a, b in STAGES}
+        for low, high in ((0, 0.03), (0.03, 0.1), (0.1, 0.3), (0.3, 1), (1, np.inf)):
+            in_band = (low <= figures[0]) & (figures[0] < high)
+            groups[f"expected gain {low}-{high}"] = in_band & (done > 0)
+        titles = ("expected gain", "real", "expected loss", "real", "runtime within 2×")
+        heading(f"cost={cost}", "steps", *titles)
+        for title, chosen in groups.items():
+            if chosen.any():
+                near = np.mean(np.abs(np.log2(slowness[chosen])) <= 1)
+                means = (figure[chosen].mean() for figure in figures)
+                row(title, str(chosen.sum()), *means, f"{near:.0%}" if history.has_runtimes else "")
+
+
+PARTS = {part.__name__: part for part in (sparse, workers, samples, calibration)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="+", choices=PARTS)
+    arguments = parser.parse_args()
+    history = load_history(arguments.data)
+    for part in arguments.parts:
+        PARTS[part](history)
+
+
+if __name__ == "__main__":
+    main()

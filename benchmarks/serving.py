@@ -1,0 +1,39 @@
+"""A real server for the benchmarks of the service, started as the tests start theirs."""
+
+import contextlib
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from algorank import Client
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from support.server import Server, wait_for
+from support.service import ACCURACY, job_processes, new_database
+
+__all__ = [
+    "ACCURACY",
+    "Server",
+    "fresh_server",
+    "job_processes",
+    "load_oboe",
+    "new_database",
+    "wait_for",
+]
+
+
+@contextlib.contextmanager
+def fresh_server(**settings: object) -> Iterator[tuple[Server, Client]]:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Server(Path(scratch), **settings) as server,
+        Client(server.url) as client,
+    ):
+        yield server, client
+
+
+def load_oboe(client: Client, data: Path) -> None:
+    """Returns once `auto` is fitted."""
+    client.import_file("oboe", data / "oboe", **ACCURACY)
+    wait_for(lambda: client.scenario("oboe").default_model, seconds=1800)
