@@ -43,7 +43,7 @@ class Features:
 
     def scale(self, queries: Floats) -> Floats:
         """Quantiles in this table, with the median for an unknown value."""
-        return np.nan_to_num(self.space.scale(queries), nan=0.5)
+        return self.space.locate(queries)
 
     @cached_property
     def _stand_ins(self) -> Floats:

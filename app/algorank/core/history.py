@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -33,11 +33,11 @@ class Points:
     def __len__(self) -> int:
         return len(self.dataset)
 
-    def take(self, rows: Ints) -> "Points":
-        """Keep the points of the ascending dataset `rows`, renumbered from 0."""
-        keep = np.isin(self.dataset, rows)
+    def take(self, positions: Ints, of: Literal["dataset", "algorithm"] = "dataset") -> "Points":
+        """Keep the points of these ascending datasets or algorithms, renumbered from 0."""
+        keep = np.isin(getattr(self, of), positions)
         kept = Points(*(getattr(self, field.name)[keep] for field in fields(self)))
-        return replace(kept, dataset=np.searchsorted(rows, kept.dataset))
+        return replace(kept, **{of: np.searchsorted(positions, getattr(kept, of))})
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +66,11 @@ class History:
     @cached_property
     def known(self) -> Mask:
         return ~np.isnan(self.scores)
+
+    @cached_property
+    def result_counts(self) -> Ints:
+        """For each algorithm, the datasets on which it has a result."""
+        return self.known.sum(0)
 
     @cached_property
     def has_runtimes(self) -> bool:

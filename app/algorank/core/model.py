@@ -68,6 +68,10 @@ class Model:
         """A session passes the same query at every step, so a ranker answers it once."""
         return WeakKeyDictionary()
 
+    @cached_property
+    def _average_merit(self) -> Floats:
+        return average_merit(self.history)
+
     def predict(self, query: Query, candidates: Mask | None = None) -> Prediction:
         if isinstance(self.method, Ranker):
             return self.method.predict(query)
@@ -86,7 +90,7 @@ class Model:
 
     def _order_of_proposals(self, search: Search) -> Prediction:
         """Rank by the order in which tests would start if no result came back."""
-        merit = average_merit(self.history)
+        merit = self._average_merit.copy()
         for place in range(STRATEGY_RANKING_DEPTH):
             trial = self.propose(search).trial
             if trial is None:

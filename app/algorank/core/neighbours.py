@@ -10,7 +10,7 @@ class QuantileSpace:
 
     def __init__(self, features: Floats) -> None:
         self._sorted = [np.sort(column[~np.isnan(column)]) for column in features.T]
-        self.points = np.nan_to_num(self.scale(features), nan=0.5)
+        self.points = self.locate(features)
 
     def scale(self, features: Floats) -> Floats:
         """Mid-quantiles in [0, 1] of a vector or of a matrix's rows. NaN stays NaN."""
@@ -20,6 +20,10 @@ class QuantileSpace:
             below = known.searchsorted(values, "left") + known.searchsorted(values, "right")
             scaled[..., index] = below / (2 * max(len(known), 1))
         return np.where(np.isnan(features), np.nan, scaled)
+
+    def locate(self, features: Floats) -> Floats:
+        """As `scale`, with the median for an unknown value."""
+        return np.nan_to_num(self.scale(features), nan=0.5)
 
     def distances(self, vector: Floats) -> Floats | None:
         """Root mean square gap to each dataset over the vector's known values; None if none is."""

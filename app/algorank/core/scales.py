@@ -1,12 +1,15 @@
 """Ways to make scores and runtimes comparable between datasets. NaN stays NaN throughout."""
 
+from math import log
+
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
 from algorank.core.arrays import Floats, Mask, additive_effects, known_max, known_min
 from algorank.core.history import History
 
-MIN_RUNTIME = 1e-3
+MIN_RUNTIME, MAX_RUNTIME = 1e-3, 1e9
 MIN_POSITIVE_SCORE = 1e-6
 RANKED_AT_ONCE = 250_000  # cells; ranking takes several copies of them
 LAST = np.finfo(np.float64).max
@@ -54,13 +57,22 @@ def positive_scores(history: History) -> Floats:
     return np.maximum(history.scores, MIN_POSITIVE_SCORE)
 
 
+def log_seconds(seconds: ArrayLike) -> Floats:
+    """A recorded runtime may be zero, so very short ones count as `MIN_RUNTIME`."""
+    return np.log(np.maximum(seconds, MIN_RUNTIME))
+
+
+def seconds_from_logs(logs: Floats) -> Floats:
+    """For forecasts, which may run past any real runtime."""
+    return np.exp(np.clip(logs, log(MIN_RUNTIME), log(MAX_RUNTIME)))
+
+
 def log_runtimes(history: History) -> Floats:
     """Natural logs for every cell, with gaps filled by dataset and algorithm effects.
 
     All zero for a history without runtimes, which makes every algorithm equally dear.
     """
-    logs = np.log(np.maximum(history.runtimes, MIN_RUNTIME))
-    return fill_additively(logs)
+    return fill_additively(log_seconds(history.runtimes))
 
 
 def a3r_scores(history: History, q: float) -> Floats:

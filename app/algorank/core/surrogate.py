@@ -15,7 +15,7 @@ from algorank.core.history import History
 from algorank.core.method import Method, Options, Progress, Proposal, State
 from algorank.core.parameters import encode_parameters
 from algorank.core.query import Outcome, Search, Trial
-from algorank.core.scales import MIN_RUNTIME
+from algorank.core.scales import log_seconds
 from algorank.errors import MissingData
 
 MOST_RESULTS = 200  # in one fit, which is cubic in them
@@ -98,7 +98,7 @@ class Surrogate(Method[SurrogateOptions]):
         timed = [each for each in results if not (each.failed or np.isnan(each.runtime))]
         if not timed:
             return None
-        logs = np.log(np.maximum([each.runtime for each in timed], MIN_RUNTIME))
+        logs = log_seconds([each.runtime for each in timed])
         means = _fit(self._points, np.array([each.algorithm for each in timed]), logs).means
         return np.exp(np.clip(means, logs.min(), logs.max()))
 

@@ -8,6 +8,7 @@ import numpy as np
 from algorank.contract.common import INT32_MAX
 from algorank.contract.rankings import Question
 from algorank.core.arrays import Mask
+from algorank.core.curves.table import ROWS_METAFEATURE
 from algorank.core.history import History, orient
 from algorank.core.model import Model
 from algorank.core.query import Outcome, Query
@@ -22,7 +23,7 @@ def query_of(question: Question, history: History) -> Query:
         for column, point in zip(columns, points, strict=True)
     )
     metafeatures = question.metafeatures or {}
-    instances = metafeatures.get("NumberOfInstances") or 0
+    instances = metafeatures.get(ROWS_METAFEATURE) or 0
     rows = question.rows or (int(instances) if 1 <= instances <= INT32_MAX else None)
     return Query(metafeatures, question.columns, curves, question.traits or {}, rows)
 

@@ -58,7 +58,7 @@ def _entries(history: History, prediction: Prediction, order: Ints) -> list[Rank
     if history.sign < 0:
         lows, highs = highs, lows
     runtimes, chances = figures(prediction.runtime), figures(prediction.chance_best)
-    coverage = history.known.sum(0) / max(len(history.datasets), 1)
+    coverage = history.result_counts / max(len(history.datasets), 1)
 
     entries = []
     for place, column in enumerate(order):

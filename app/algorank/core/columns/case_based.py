@@ -14,6 +14,7 @@ from algorank.core.method import Method, Options, Prediction, Progress, State
 from algorank.core.neighbours import QuantileSpace
 from algorank.core.query import Query
 from algorank.core.rankers.average_rank import average_merit, pool_ranks
+from algorank.core.rankers.base import Neighbours
 from algorank.core.scales import rank_merit
 from algorank.errors import quote_names
 from algorank.records import Scalar
@@ -25,7 +26,7 @@ Linkage = Literal["nearest", "hausdorff", "average", "single"]
 
 
 class CaseBasedOptions(Options):
-    k: int = Field(10, ge=1, le=100_000, description="How many of the nearest datasets count.")
+    k: Neighbours = 10
     linkage: Linkage = Field(
         "nearest",
         description="The distance between two sets of columns: the mean or (hausdorff) the "
@@ -60,8 +61,7 @@ class CaseBased(Method[CaseBasedOptions]):
             return Prediction(merit, warnings=[NO_COLUMNS, *warnings])
         new = _thinned(self._embed(*vocabulary.read(query.columns)))
         given = set().union(*query.columns)
-        keys = [*vocabulary.numbers, *(key for key, _ in vocabulary.labels)]
-        shared = [key in given for key in keys]
+        shared = [key in given for key in vocabulary.keys]
         distances = np.array(
             [
                 set_distance(cdist(new[:, shared], case[:, shared]), self.options.linkage)
@@ -97,7 +97,7 @@ class CaseBased(Method[CaseBasedOptions]):
 
     def _embed(self, numbers: Floats, labels: Mask) -> Floats:
         """Another label is as far away as the other end of a number's range."""
-        return np.hstack([np.nan_to_num(self._space.scale(numbers), nan=0.5), labels * 0.5**0.5])
+        return np.hstack([self._space.locate(numbers), labels * 0.5**0.5])
 
     def _match_traits(self, query: Query) -> tuple[Floats, list[str]]:
         """How many of the wanted traits each algorithm has, and a warning for those none has."""

@@ -38,6 +38,11 @@ class Vocabulary:
         labels = ((key, _text(value)) for key, value in facts if isinstance(value, str | bool))
         return cls(_commonest(numbers), _commonest(labels))
 
+    @property
+    def keys(self) -> list[str]:
+        """The key behind each number and then each label, in the order of `read`."""
+        return [*self.numbers, *(key for key, _ in self.labels)]
+
     def read(self, columns: Sequence[ColumnDescription]) -> tuple[Floats, Mask]:
         """A row per column: its numbers, with NaN for an absent one, and the labels it has."""
         numbers = [[_number(column.get(key)) for key in self.numbers] for column in columns]
@@ -48,11 +53,11 @@ class Vocabulary:
         )
 
     def understands(self, columns: Sequence[ColumnDescription] | None) -> bool:
-        keys = {*self.numbers, *(key for key, _ in self.labels)}
+        keys = set(self.keys)
         return any(column.get(key) is not None for column in columns or () for key in keys)
 
     def warnings(self, columns: Sequence[ColumnDescription]) -> list[str]:
-        keys = {*self.numbers, *(key for key, _ in self.labels)}
+        keys = set(self.keys)
         if absent := sorted(keys.difference(*columns)):
             return [f"No column gives {quote_names(absent)}, which the model reads. Send them too."]
         return []

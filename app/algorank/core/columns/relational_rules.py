@@ -13,7 +13,7 @@ from algorank.core.columns.foil import Clause, Foil, Limits, holds
 from algorank.core.history import History
 from algorank.core.method import Method, Options, Prediction, Progress, State
 from algorank.core.query import Query
-from algorank.core.rankers.applicability import applicable
+from algorank.core.rankers.applicability import Tolerance, applicable
 from algorank.core.rankers.average_rank import average_merit
 from algorank.core.rankers.limits import check_limit
 
@@ -34,12 +34,7 @@ class Rule(TypedDict):
 
 
 class RelationalRulesOptions(Options):
-    tolerance: float = Field(
-        0.1,
-        ge=0,
-        le=1,
-        description="Applicable means within this share of a dataset's score range of its best.",
-    )
+    tolerance: Tolerance = 0.1
     max_literals: int = Field(3, ge=1, le=8, description="The most tests in one rule.")
     max_rules: int = Field(4, ge=1, le=20, description="The most rules for one algorithm.")
     alpha: float = Field(

@@ -4,9 +4,8 @@ from typing import Literal
 
 import numpy as np
 from pydantic import Field
-from scipy.special import stdtr
 
-from algorank.core.arrays import Floats, Mask, known_mean
+from algorank.core.arrays import Floats, Mask
 from algorank.core.curves.matching import (
     Matches,
     MatchingMethod,
@@ -15,6 +14,7 @@ from algorank.core.curves.matching import (
 )
 from algorank.core.curves.samples import Samples
 from algorank.core.history import History
+from algorank.core.learners.signed_rank import t_test
 from algorank.core.method import PartialOrder, Prediction, Progress, State
 from algorank.core.query import Query
 from algorank.core.rankers.limits import check_all_pairs
@@ -61,7 +61,8 @@ class CurveMatching(MatchingMethod[CurveMatchingOptions]):
         if self.options.measure == "score":
             return Prediction(self.merit_of(samples, algorithms, matches.expected()))
         leads = (matches.leads(matches.forecasts, column) for column in range(len(algorithms)))
-        beats = np.column_stack([_significant(lead, self.options.alpha) for lead in leads])
+        tests = (t_test(lead.T) for lead in leads)
+        beats = np.column_stack([(sign > 0) & (p <= self.options.alpha) for sign, p in tests])
         failing = np.isin(algorithms, samples.failing)
         beats = np.where(failing | failing[:, None], failing & ~failing[:, None], beats)
         counts = tally(beats, self.options.measure)
@@ -76,13 +77,3 @@ def tally(beats: Mask, measure: Tally) -> Floats:
     """W, L or W+L of the graph in which row beats column. Losses count as negative."""
     wins, losses = beats.sum(1), -beats.sum(0)
     return {"W": wins, "L": losses, "W+L": wins + losses}[measure].astype(np.float64)
-
-
-def _significant(leads: Floats, alpha: float) -> Mask:
-    """The columns whose mean is above 0 by a two-sided t-test."""
-    count, mean = (~np.isnan(leads)).sum(0), known_mean(leads, 0, default=0)
-    freedom = np.maximum(count - 1, 1)
-    error = np.sqrt(known_mean((leads - mean) ** 2, 0, default=0) / freedom)
-    t = np.divide(np.abs(mean), error, out=np.full(len(mean), np.inf), where=error > 0)
-    p_values = np.where(count > 1, 2 * stdtr(freedom, -t), 1)
-    return (mean > 0) & (p_values <= alpha)

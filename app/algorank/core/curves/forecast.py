@@ -21,11 +21,16 @@ from algorank.core.method import Prediction
 from algorank.core.neighbours import QuantileSpace
 from algorank.core.precedents import NORMAL_TAIL
 from algorank.core.query import Outcome, Query
-from algorank.core.scales import MIN_RUNTIME, fill_additively, log_runtimes, rank_merit
+from algorank.core.scales import (
+    fill_additively,
+    log_runtimes,
+    log_seconds,
+    rank_merit,
+    seconds_from_logs,
+)
 
 FEWEST_DATASETS, MOST_DATASETS, MOST_CELLS = 25, 400, 500_000
 REACHES = (0, 2, 5, 10)  # how far a curve is extended, in multiples of its rise so far
-MOST_SECONDS = 1e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +131,10 @@ class CurveForecaster:
         return fill_additively(rank_merit(self._past.scores, self._past.failed))
 
     @cached_property
+    def _log_runtimes(self) -> Floats:
+        return log_runtimes(self._past)
+
+    @cached_property
     def _space(self) -> QuantileSpace:
         return QuantileSpace(self._past.metafeatures)
 
@@ -161,9 +170,9 @@ class CurveForecaster:
     def _runtimes(self, samples: Samples, process: DatasetProcess, growth: Floats) -> Floats | None:
         if not self._past.has_runtimes:
             return None
-        logs = log_runtimes(self._past)
+        logs = self._log_runtimes
         past = self._table.log_runtimes(samples.algorithm, samples.size, hold_ends=True)
-        points = np.vstack([past, np.log(np.maximum(samples.runtime, MIN_RUNTIME))])
+        points = np.vstack([past, log_seconds(samples.runtime)])
         points[:, np.isnan(points[-1]) | np.isnan(past).all(0)] = np.nan
         own = samples.last(points)
         timed = ~np.isnan(own[-1])
@@ -176,7 +185,7 @@ class CurveForecaster:
             features[:, samples.algorithms[timed], 2] = own
         usual = logs.mean(0)
         offsets, _ = process.predict(logs - usual, features)
-        return np.exp(np.clip(usual + offsets, np.log(MIN_RUNTIME), np.log(MOST_SECONDS)))
+        return seconds_from_logs(usual + offsets)
 
     def _weights_of_all(self, weights: Floats) -> Floats | None:
         spread = np.zeros(len(self._history.datasets))

@@ -14,7 +14,7 @@ from algorank.core.curves.table import CurveTable
 from algorank.core.history import MAX_SCORE, History
 from algorank.core.method import Options
 from algorank.core.query import Search, Trial
-from algorank.core.scales import MIN_RUNTIME
+from algorank.core.scales import log_seconds
 from algorank.errors import MissingData
 
 
@@ -90,7 +90,7 @@ class Matches:
         if not self._options.adapt:
             return logs
         past = self._table.log_runtimes(samples.algorithm, samples.size, hold_ends=True)
-        shifts = samples.last(np.log(np.maximum(samples.runtime, MIN_RUNTIME)) - past)
+        shifts = samples.last(log_seconds(samples.runtime) - past)
         return logs + np.nan_to_num(shifts)
 
     def _nearest(self, distances: Floats) -> Ints:

@@ -4,7 +4,7 @@ import numpy as np
 
 from algorank.core.arrays import Floats, Ints
 from algorank.core.history import History
-from algorank.core.scales import MIN_RUNTIME
+from algorank.core.scales import log_seconds
 
 ROWS_METAFEATURE = "NumberOfInstances"
 
@@ -49,7 +49,7 @@ class CurveTable:
         self._cells, self._sizes = cells[order], sizes[order]
         self._scores = np.concatenate([curves.score, history.scores.flat[drawn[ends]]])[order]
         runtimes = np.concatenate([curves.runtime, history.runtimes.flat[drawn[ends]]])[order]
-        self._log_runtimes = np.log(np.maximum(runtimes, MIN_RUNTIME))
+        self._log_runtimes = log_seconds(runtimes)
 
     def scores(self, algorithms: Ints, sizes: Floats | Ints, hold_ends: bool = False) -> Floats:
         """Shape (datasets, pairs), for pairs of an algorithm and a size.

@@ -52,15 +52,17 @@ class Holdout:
         options: Mapping[str, Any] | None = None,
         progress: Progress = ignore_progress,
     ) -> Scorecard:
+        reached = 0.0
+
         def fit(training: History) -> Model:
             # Reports during a fit too, which is when a caller can cancel a long one.
-            return Model.fit(training, name, options, lambda _: progress(shares[-1]))
+            return Model.fit(training, name, options, lambda _: progress(reached))
 
         def advance(share: float) -> None:
-            shares.append(share)
+            nonlocal reached
+            reached = share
             progress(share)
 
-        shares = [0.0]
         return self.judge(fit, advance)
 
     def judge(self, fit: Fit, progress: Progress = ignore_progress) -> Scorecard:

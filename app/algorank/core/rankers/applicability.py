@@ -1,5 +1,7 @@
 """Classification of each algorithm as applicable or not (§5.3)."""
 
+from typing import Annotated
+
 import numpy as np
 from pydantic import Field
 
@@ -14,6 +16,14 @@ from algorank.core.rankers.classifying import ClassifierOptions, check_classifie
 from algorank.core.scales import min_max
 
 ALGORITHMS_SHOWN = 10
+Tolerance = Annotated[
+    float,
+    Field(
+        ge=0,
+        le=1,
+        description="Applicable means within this share of a dataset's score range of its best.",
+    ),
+]
 
 
 def applicable(history: History, tolerance: float) -> Floats:
@@ -23,12 +33,7 @@ def applicable(history: History, tolerance: float) -> Floats:
 
 
 class ApplicabilityOptions(ClassifierOptions):
-    tolerance: float = Field(
-        0.1,
-        ge=0,
-        le=1,
-        description="Applicable means within this share of a dataset's score range of its best.",
-    )
+    tolerance: Tolerance = 0.1
 
 
 class Applicability(FeatureRanker[ApplicabilityOptions]):

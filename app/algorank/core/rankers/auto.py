@@ -122,7 +122,7 @@ def _back_test(history: History, groups: Ints, progress: Progress) -> State:
     targets = rank_targets(history)
     summary = principal_columns(targets, SPLIT_COLUMNS)
     scattered = rng.permutation(len(history.algorithms))
-    most_run = np.argsort(-history.known.sum(0)[scattered], kind="stable")
+    most_run = np.argsort(-history.result_counts[scattered], kind="stable")
     tested = scattered[most_run[:MOST_TESTED_ALGORITHMS]]
     targets = targets[:, tested] - targets[:, tested].mean(0)
     average = mean_of_other_groups(targets, groups)

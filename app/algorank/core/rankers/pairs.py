@@ -38,7 +38,7 @@ def count_pairs(algorithms: int, wanted_pivots: int | None) -> int:
 def choose_pivots(history: History, wanted: int | None) -> Ints:
     """Often-run algorithms, spread evenly over the average ranking from its top down."""
     count = count_pivots(len(history.algorithms), wanted)
-    results = history.known.sum(0)
+    results = history.result_counts
     enough = min(np.sort(results)[-count], results.max() / 2)
     ranking = np.argsort(-average_merit(history), kind="stable")
     ranking = ranking[results[ranking] >= enough]

@@ -1,11 +1,11 @@
 """The partial order of the leading algorithms, as a graph that can be drawn."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from algorank.core.arrays import Ints
-from algorank.core.history import History, Points
+from algorank.core.history import History
 from algorank.core.model import Model, best_first
 from algorank.core.query import Query
 from algorank.errors import MissingData
@@ -67,21 +67,15 @@ def precedence(history: History, order: Ints) -> Precedence:
 
 def _narrowed(history: History, columns: Ints) -> History:
     """These ascending columns alone, on the datasets where they have fold scores."""
-    folds = _of_columns(history.fold_scores, columns)
+    folds = history.fold_scores.take(columns, of="algorithm")
     narrow = replace(
         history,
         algorithms=tuple(history.algorithms[column] for column in columns),
         scores=history.scores[:, columns],
         failed=history.failed[:, columns],
         runtimes=history.runtimes[:, columns],
-        curves=_of_columns(history.curves, columns),
+        curves=history.curves.take(columns, of="algorithm"),
         fold_scores=folds,
     )
     rows = np.random.default_rng(0).permutation(np.unique(folds.dataset))
     return narrow.take(rows[:MOST_DATASETS])
-
-
-def _of_columns(points: Points, columns: Ints) -> Points:
-    keep = np.isin(points.algorithm, columns)
-    kept = Points(*(getattr(points, field.name)[keep] for field in fields(points)))
-    return replace(kept, algorithm=np.searchsorted(columns, kept.algorithm))

@@ -7,7 +7,7 @@ import numpy as np
 from algorank.core.arrays import Floats, Ints, known_max, known_mean
 from algorank.core.history import History
 from algorank.core.rankers.average_rank import pool_ranks
-from algorank.core.scales import MIN_RUNTIME
+from algorank.core.scales import log_seconds
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +23,7 @@ class Standing:
 
 def standings(history: History, merits: Floats) -> tuple[Ints, list[Standing]]:
     """The history's columns and their standings, both best first. `merits` is `rank_merit`."""
-    n, results = len(history.datasets), history.known.sum(0)
+    n, results = len(history.datasets), history.result_counts
     ranked = np.count_nonzero(results)
     # Pooling counts one imagined dataset more. Without it, a complete history gives mean ranks.
     pooled = pool_ranks(merits) * (n + 1) / n
@@ -32,7 +32,7 @@ def standings(history: History, merits: Floats) -> tuple[Ints, list[Standing]]:
 
     wins = ((merits == known_max(merits, 1)[:, None]) & ~history.failed).sum(0)
     failures = history.failed.sum(0)
-    runtimes = np.exp(known_mean(np.log(np.maximum(history.runtimes, MIN_RUNTIME)), 0))
+    runtimes = np.exp(known_mean(log_seconds(history.runtimes), 0))
     return order, [
         Standing(
             place=place,

@@ -28,7 +28,7 @@ class Design:
 
     def __call__(self, features: Floats) -> Floats:
         drivers = self.magnitudes(features)[..., self._drivers]
-        quantiles = np.nan_to_num(self._space.scale(features), nan=0.5)
+        quantiles = self._space.locate(features)
         standard = quantiles * np.sqrt(12 / quantiles.shape[-1])  # a variance of 1 in sum
         blocks = [DRIVER_SCALE * drivers, self._basis(drivers), standard, self._overall(quantiles)]
         return np.concatenate(blocks, axis=-1)

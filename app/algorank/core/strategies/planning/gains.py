@@ -31,7 +31,7 @@ class Outlook:
 class GainModel:
     def __init__(self, table: ScoreTable) -> None:
         self._table, units = table, table.units
-        self._results = table.history.known.sum(0)
+        self._results = table.history.result_counts
         self._experience = ((1 + self._results) ** EXPERIENCE_POWER).astype(np.float32)
         ranges = np.ptp(units, axis=1) + REGRET_FLOOR
         self._log_ranges = np.log(ranges)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf, log
+from math import inf
 
 import numpy as np
 from scipy.special import ndtr
@@ -11,7 +11,7 @@ from algorank.core.arrays import Floats
 from algorank.core.history import History
 from algorank.core.method import State
 from algorank.core.query import Outcome, Query
-from algorank.core.scales import MIN_RUNTIME
+from algorank.core.scales import MIN_RUNTIME, log_seconds, seconds_from_logs
 from algorank.core.strategies.planning.comparison import Comparison, Rows
 from algorank.core.strategies.planning.completion import complete
 from algorank.core.strategies.planning.design import Design, find_drivers
@@ -19,7 +19,6 @@ from algorank.core.strategies.planning.ridge import Ridge
 
 FACTORS = 8
 FEWEST_DATASETS = 10  # to learn from metafeatures
-MOST_SECONDS = 1e9
 # Variances of log runtimes: the jitter of one timing, and another machine's speed.
 JITTER, MACHINE = 0.03, 0.3
 DEVIATION = 0.6  # of a log runtime around its forecast
@@ -41,8 +40,7 @@ class Baseline:
     def compare(self, outcomes: Sequence[Outcome]) -> Comparison:
         """A failure counts only if it took long: a crash says nothing of the time that it saved."""
         columns = np.array([outcome.algorithm for outcome in outcomes], dtype=np.int64)
-        seconds = np.maximum([outcome.runtime for outcome in outcomes], MIN_RUNTIME)
-        errors = np.log(seconds) - self.logs[columns]
+        errors = log_seconds([outcome.runtime for outcome in outcomes]) - self.logs[columns]
         telling = errors > [0 if outcome.failed else -inf for outcome in outcomes]  # never NaN
         past = self.errors.T[columns[telling]].astype(np.float64)
         gaps = errors[telling, None] - past
@@ -54,7 +52,7 @@ class Baseline:
         local = LOCAL_SHARE * weights + (1 - LOCAL_SHARE) / len(weights)
         logs = self.logs + local.astype(np.float32) @ errors
         logs += timings.shift(timings.gaps @ local, errors, local)
-        return np.exp(np.clip(logs, log(MIN_RUNTIME), log(MOST_SECONDS)))
+        return seconds_from_logs(logs)
 
 
 class RuntimeModel:
@@ -68,7 +66,7 @@ class RuntimeModel:
 
     @staticmethod
     def learn(history: History, descriptions: Floats) -> State:
-        logs = np.log(np.maximum(history.runtimes, MIN_RUNTIME))
+        logs = log_seconds(history.runtimes)
         timed = ~np.isnan(logs).all(1)
         logs = complete(logs, descriptions, FACTORS)
         state = {"logs": logs.astype(np.float32)}
