@@ -22,7 +22,6 @@ def try_settings(
     session: Session, estimator: Any, X: Any, y: Any, splits: Sequence[Split], scorer: Scorer
 ) -> list[Attempt]:
     """If every setting fails, the data is the likelier cause, so the first error is raised."""
-    sign = 1 if session.step.direction == "maximize" else -1
     attempts, errors = [], []
     for test in session:
         started = time.monotonic()
@@ -34,7 +33,7 @@ def try_settings(
             cause = f"{type(error).__name__}: {error}"
             measured = Measurement("crash", time.monotonic() - started, error=cause)
         attempts.append(Attempt(test.algorithm, test.parameters, {}, None, measured))
-        score = None if measured.score is None else sign * measured.score
+        score = attempts[-1].score(session.step.direction)
         session.tell(test.algorithm, score, runtime=measured.runtime, status=measured.status)
     if errors and len(errors) == len(attempts):
         raise errors[0]

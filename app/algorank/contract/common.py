@@ -5,11 +5,12 @@ from typing import Annotated, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, Strict
 
 INT32_MAX = 2**31 - 1
+MAX_SECONDS = 1e9
 SCENARIO_NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
 
 Name = Annotated[str, Field(min_length=1)]
 Number = Annotated[float, Strict()]
-Seconds = Annotated[float, Strict(), Field(ge=0, le=1e9)]
+Seconds = Annotated[float, Strict(), Field(ge=0, le=MAX_SECONDS)]
 Index = Annotated[int, Field(ge=0, le=INT32_MAX)]
 Count = Annotated[int, Field(ge=1, le=INT32_MAX)]
 Metafeatures = dict[Name, float | None]

@@ -8,7 +8,7 @@ import pandas as pd
 from algorank.errors import InvalidInput, quote_names
 from algorank.formats.options import ImportOptions, ReadLimits
 from algorank.formats.tables.cells import as_text, read_labels, relabel
-from algorank.formats.tables.files import is_table, open_files
+from algorank.formats.tables.files import open_files
 from algorank.formats.tables.numbers import DecimalMark, parse_numbers
 from algorank.formats.tables.table import Table
 
@@ -22,7 +22,7 @@ def read_data_file(path: Path | str, limits: ReadLimits | None = None) -> pd.Dat
     A column of codes such as 007 is text. An unnamed first column is an index, and is left out.
     """
     with open_files(Path(path), ImportOptions(), limits or ReadLimits()) as files:
-        members = [member for member in files.members if is_table(member)] or files.members
+        members = files.likely_tables()
         if len(members) > 1:
             names = quote_names(member.name for member in members)
             raise InvalidInput(f"{files.name} holds {names}. Give one data file.")

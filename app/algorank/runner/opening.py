@@ -10,7 +10,7 @@ from algorank.errors import InvalidInput
 from algorank.metafeatures import Problem, extract
 from algorank.runner.scoring import scorer_name
 from algorank.runner.search import PipelineSearch
-from algorank.runner.splits import default_folds, make_splits
+from algorank.runner.splits import split_problem
 from algorank.runner.tester import Tester
 from algorank.runner.validation import Validation
 
@@ -66,8 +66,7 @@ def open_search(
 
 
 def load_problem(tester: Tester, problem: Problem, scoring: str, settings: SearchSettings) -> None:
-    y, stratify = problem.y.to_numpy(), problem.task == "classification"
-    splits = make_splits(y, stratify, settings.folds or default_folds(len(y)), settings.seed)
+    splits = split_problem(problem, settings.folds, settings.seed)
     tester.load(Validation(problem, splits, scoring, settings.allow, settings.seed))
 
 

@@ -40,9 +40,9 @@ class Attempt:
 class PipelineSearch:
     """`follow` a session to run its tests. It may be left at any moment, by Ctrl-C too.
 
-    Each new best is fitted on all rows at once, unless `refit` is off, so `pipeline` is always
-    ready and always belongs to `best`. All work ends by `deadline`, a time of `time.monotonic`,
-    and no test takes over `time_limit` seconds.
+    Each new best is fitted on all rows at once, so `pipeline` is always ready and always belongs
+    to `best`. All work ends by `deadline`, a time of `time.monotonic`, and no test takes over
+    `time_limit` seconds.
     """
 
     def __init__(
@@ -51,13 +51,12 @@ class PipelineSearch:
         *,
         deadline: float = inf,
         time_limit: float = inf,
-        refit: bool = True,
     ) -> None:
         assert tester.validation, "load a validation first"
         self._tester, self._validation = tester, tester.validation
-        self._deadline, self._time_limit, self._refit = deadline, time_limit, refit
+        self._deadline, self._time_limit = deadline, time_limit
         self.attempts: list[Attempt] = []
-        self._kept: tuple[Attempt, Pipeline | None] | None = None
+        self._kept: tuple[Attempt, Pipeline] | None = None
 
     @property
     def best(self) -> Attempt | None:
@@ -106,8 +105,7 @@ class PipelineSearch:
         attempt = Attempt(algorithm, parameters or {}, estimator or {}, sample_size, measurement)
         if self._improves(attempt):
             try:
-                fit = self._tester.fit(attempt.estimator, self._deadline) if self._refit else None
-                self._kept = attempt, fit
+                self._kept = attempt, self._tester.fit(attempt.estimator, self._deadline)
             except CallFailed as failure:
                 error = f"could not be fitted on all rows: {failure.message}"
                 attempt = replace(attempt, measurement=replace(attempt.measurement, error=error))
@@ -123,7 +121,7 @@ class PipelineSearch:
             return Measurement("not_applicable", 0, error=str(refusal))
         # Leave time for one fit on all rows. The k folds together train on k − 1 times as many.
         folds = len(self._validation.splits)
-        refit_share = _REFIT_MARGIN / max(folds - 1, 1) if self._refit else 0
+        refit_share = _REFIT_MARGIN / max(folds - 1, 1)
         now = time.monotonic()
         deadline = now + (self._deadline - now) / (1 + refit_share)
         return self._tester.test(

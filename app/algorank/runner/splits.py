@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.model_selection import KFold, StratifiedKFold
 
 from algorank.errors import InvalidInput
+from algorank.metafeatures.problem import Problem
 
 Split = tuple[np.ndarray, np.ndarray]  # the positions of the training rows and of the test rows
 
@@ -16,6 +17,12 @@ _FEWEST_TEST_ROWS = 2  # R² needs two
 def default_folds(rows: int) -> int:
     """Larger folds give steadier scores, so fewer of them do."""
     return 5 if rows < 2000 else 3
+
+
+def split_problem(problem: Problem, folds: int | None, seed: int) -> list[Split]:
+    """One rule for a history's tests and a search's, so that their scores can be compared."""
+    y = problem.y.to_numpy()
+    return make_splits(y, problem.task == "classification", folds or default_folds(len(y)), seed)
 
 
 def make_splits(y: np.ndarray, stratify: bool, folds: int, seed: int) -> list[Split]:

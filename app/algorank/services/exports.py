@@ -16,7 +16,6 @@ def export_scenario(store: Store, scenario: str, format: ExportFormat) -> Binary
     """The archive is an open file without a name, so closing it frees the disk."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "scenario")
-        folder.mkdir()
         with store.frozen_view() as connection:
             row = scenarios.find(connection, scenario)
             contents = Contents(connection, row)

@@ -12,7 +12,7 @@ from algorank.formats.readers.folder import part_called, read_folder, read_manif
 from algorank.formats.readers.recognise import READERS, recognise
 from algorank.formats.source import Source
 from algorank.formats.tables.archives import Member
-from algorank.formats.tables.files import Files, is_table, only_table, open_files, stem
+from algorank.formats.tables.files import Files, only_table, open_files, stem
 
 
 @contextmanager
@@ -35,7 +35,7 @@ def _read(files: Files, source: Source) -> list[str]:
     if stated == "aslib" or (stated is None and is_aslib):
         source.format = "aslib"
         return _read_exact_copy(files, source) or read_aslib(files, source)
-    tables = [member for member in files.members if is_table(member)] or files.members
+    tables = files.likely_tables()
     if len(tables) > 1:
         source.format = "folder"
         return read_folder(files, source)

@@ -30,7 +30,7 @@ def read_automl_benchmark(table: Table, source: Source) -> None:
         signs = signs[applies.transform("any")] * roles.sign(score)
     else:
         score = roles.take("score", roles.require("result"))
-        signs = _signs_of_one_metric(rows, roles, None if column else stated)
+        signs = _signs_of_one_metric(rows, roles)
     if left_out := len(rows.cells) - len(signs):
         source.warn(f"{table.name}: left out {left_out:,} rows, which have another metric.")
     rows = Rows(table, source, rows.cells.loc[signs.index])
@@ -54,11 +54,12 @@ def read_automl_benchmark(table: Table, source: Source) -> None:
     source.add(table, iter([finish(table, source, found, score)]))
 
 
-def _signs_of_one_metric(rows: Rows, roles: Roles, stated: str | None) -> pd.Series:
+def _signs_of_one_metric(rows: Rows, roles: Roles) -> pd.Series:
     """1 or -1 for each row of the chosen metric. Only newer files negate their losses."""
     metrics = rows.names(roles.require("metric"), "metric")
     distinct = {identity(name): name for name in metrics.cat.categories}
-    metric = choose_metric(rows.source, rows.table.name, list(distinct.values()), stated)
+    found = list(distinct.values())
+    metric = choose_metric(rows.source, rows.table.name, found, roles.stated_metric())
     state_metric(rows.source, metric)
 
     def sign(name: str) -> int:

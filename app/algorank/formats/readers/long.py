@@ -57,9 +57,7 @@ def _find_score(roles: Roles) -> tuple[str | None, str | None, str]:
     metrics: dict[str, None] = {}
     for cells in table.chunks():
         metrics |= dict.fromkeys(Rows(table, source, cells).names(column, "metric").cat.categories)
-    # Here score_column may name the column of values, or the metric whose rows are wanted.
-    stated = source.options.score_column
-    wanted = stated if stated and not roles.called(stated) else None
+    wanted = roles.stated_metric()
     metric = choose_metric(source, table.name, list(metrics), wanted)
     state_metric(source, metric)
     return column, metric, roles.unstated_score() if wanted else roles.score()

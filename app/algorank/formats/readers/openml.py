@@ -29,9 +29,9 @@ def read_openml(table: Table, source: Source) -> None:
     roles = Roles(table, source)
     rows = Rows(table, source, table.whole())
     functions = rows.names(roles.require("function"), "metric")
-    stated = source.options.score_column
-    wanted = stated if stated and not roles.called(stated) else None
-    metric = choose_metric(source, table.name, list(functions.cat.categories), wanted)
+    metric = choose_metric(
+        source, table.name, list(functions.cat.categories), roles.stated_metric()
+    )
     state_metric(source, metric)
     rows = Rows(table, source, rows.cells[functions == metric])
 

@@ -63,6 +63,11 @@ class Roles:
         name = getattr(self.source.options, option, None)
         return self.take(role, self.require(name, option)) if name else None
 
+    def stated_metric(self) -> str | None:
+        """The option score_column, where it names a metric and not a column."""
+        stated = self.source.options.score_column
+        return stated if stated and not self.called(stated) else None
+
     def find(self, role: str, default: str | None = None) -> str | None:
         """The column that an option names, or else `default`, or else the one that suits."""
         if column := self.stated(role):

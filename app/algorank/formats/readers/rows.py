@@ -7,6 +7,7 @@ import zlib
 import numpy as np
 import pandas as pd
 
+from algorank.contract.common import INT32_MAX, MAX_SECONDS
 from algorank.formats.readers.headers import key, seconds_in_unit
 from algorank.formats.source import Source
 from algorank.formats.tables import cells as read
@@ -14,7 +15,6 @@ from algorank.formats.tables.numbers import parse_numbers
 from algorank.formats.tables.table import Table
 from algorank.records import RESULT_DTYPES, STATUSES
 
-MAX_SECONDS = 1e9
 UNFINISHED = "unfinished"  # says nothing of the algorithm, so the row is left out
 _STATUS_WORDS = {
     "ok": "success successful succeeded finished complete completed done solved",
@@ -159,6 +159,6 @@ def status_of(text: str) -> str | None:
 
 
 def _run_number(run_id: str) -> int:
-    if re.fullmatch(r"[0-9]{1,10}(\.0*)?", run_id) and float(run_id) <= read.INT32_MAX:
+    if re.fullmatch(r"[0-9]{1,10}(\.0*)?", run_id) and float(run_id) <= INT32_MAX:
         return int(float(run_id))
-    return zlib.crc32(run_id.encode()) & read.INT32_MAX
+    return zlib.crc32(run_id.encode()) & INT32_MAX

@@ -24,8 +24,7 @@ def is_sklearn(table: Table) -> bool:
 def read_sklearn(table: Table, source: Source) -> None:
     roles = Roles(table, source)
     dataset = roles.dataset()
-    stated = source.options.score_column
-    if stated and not roles.called(stated):  # a scorer's name will do
+    if stated := roles.stated_metric():  # a scorer's name will do
         score = roles.take("score", roles.require(f"mean_test_{stated}", "score_column"))
     else:
         score = roles.score([column for column in table.named if _MEAN.fullmatch(column)])

@@ -7,11 +7,10 @@ from datetime import time
 import numpy as np
 import pandas as pd
 
+from algorank.contract.common import INT32_MAX
 from algorank.formats.escaping import unescape
 from algorank.formats.tables.numbers import EITHER_WAY, MISSING, parse_number, parse_numbers
 from algorank.formats.tables.table import Table
-
-INT32_MAX = 2**31 - 1
 
 
 def as_text(cell: object) -> str:
@@ -41,9 +40,9 @@ def read_labels(table: Table, cells: pd.Series) -> pd.Series:
     return relabel(read_names(table, cells), lambda text: None if text.lower() in markers else text)
 
 
-def read_numbers(table: Table, cells: pd.Series, remedy: str = "") -> pd.Series:
+def read_numbers(table: Table, cells: pd.Series) -> pd.Series:
     values, unreadable = parse_numbers(cells, table.decimal)
-    refuse_unreadable(table, cells, unreadable, remedy)
+    refuse_unreadable(table, cells, unreadable, remedy="")
     return pd.Series(values, index=cells.index, name=cells.name)
 
 

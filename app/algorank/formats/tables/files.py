@@ -59,6 +59,10 @@ class Files:
         if not self.members:
             raise InvalidInput(f"{self.name} holds no files.")
 
+    def likely_tables(self) -> list[Member]:
+        """The files that are named like tables, or else all."""
+        return [member for member in self.members if is_table(member)] or self.members
+
     def find(self, name: str) -> Member | None:
         return next((member for member in self.members if str(member.name).lower() == name), None)
 

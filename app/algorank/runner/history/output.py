@@ -40,7 +40,6 @@ def write_folder(build: HistoryBuild, scenario: str, folder: Path) -> None:
         algorithms=list(build.algorithms),
         results=tables,
     )
-    folder.mkdir(parents=True, exist_ok=True)
     write_export(content, "parquet", folder)
 
 

@@ -10,9 +10,10 @@ import numpy as np
 
 from algorank.errors import InvalidInput
 from algorank.formats import read_data_file
+from algorank.formats.layout import checksum
 from algorank.metafeatures.problem import Problem, define_problem
 from algorank.metafeatures.target import Task
-from algorank.runner.splits import default_folds, make_splits, sample_rows
+from algorank.runner.splits import sample_rows, split_problem
 from algorank.runner.validation import Validation
 
 _SMALLEST_SAMPLE, _SAMPLE_GROWTH = 128, 4
@@ -30,8 +31,7 @@ class Protocol:
     seed: int = 0
 
     def validation(self, problem: Problem) -> Validation:
-        folds, stratify = self.folds or default_folds(len(problem.y)), self.task == "classification"
-        splits = make_splits(problem.y.to_numpy(), stratify, folds, self.seed)
+        splits = split_problem(problem, self.folds, self.seed)
         return Validation(problem, splits, self.metric, self.allow, self.seed)
 
     def sample_sizes(self, validation: Validation) -> list[int]:
@@ -65,8 +65,7 @@ class DataFile:
 
     @cached_property
     def _content(self) -> str:
-        with self.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return checksum(self.path)
 
 
 def digest(value: object) -> str:
