@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich import progress
 
-from algorank.cli.common import UrlOption, connect, console, messages, warn
+from algorank.cli.common import UrlOption, console, messages, warn
 from algorank.cli.data_file import AllowOption, TaskOption
+from algorank.client import Client
 from algorank.errors import InvalidInput, NotFound, quote_names
 from algorank.records import Algorithm
 
 if TYPE_CHECKING:
-    from algorank.client import Client
     from algorank.runner.history.build import HistoryBuild, Test
     from algorank.runner.history.plan import DataFile
     from algorank.runner.tester import Measurement
@@ -88,7 +88,7 @@ def build_history(
     from algorank.runner.scoring import DEFAULT_METRICS, scorer_name
 
     data_files = inputs.list_data_files(files or [], listing, target)
-    with connect(url) as client:
+    with Client(url) as client:
         if out:
             _check_free(out)
         else:
@@ -122,7 +122,7 @@ def _check_free(folder: Path) -> None:
         raise InvalidInput(f"{folder} is not empty. Remove it, or name another folder with --out.")
 
 
-def _settle_metric(client: "Client", scenario: str, metric: str | None) -> str | None:
+def _settle_metric(client: Client, scenario: str, metric: str | None) -> str | None:
     try:
         stored = client.scenario(scenario).metric
     except NotFound:

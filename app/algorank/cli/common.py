@@ -23,10 +23,6 @@ UrlOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 
 
-def connect(url: str | None) -> Client:
-    return Client(url)
-
-
 def warn(warnings: list[str]) -> None:
     for warning in warnings:
         messages.print(f"Warning: {warning}", style="yellow")

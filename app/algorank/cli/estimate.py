@@ -8,7 +8,7 @@ import typer
 from rich import box
 from rich.table import Table
 
-from algorank.cli.common import JsonOption, UrlOption, connect, console, messages, warn
+from algorank.cli.common import JsonOption, UrlOption, console, messages, warn
 from algorank.cli.data_file import (
     AllowOption,
     FileArgument,
@@ -18,6 +18,7 @@ from algorank.cli.data_file import (
     format_interval,
     format_score,
 )
+from algorank.client import Client
 from algorank.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ def estimate(
     as_json: JsonOption = False,
 ) -> None:
     """Estimate algorithms' accuracy, or their error, on unlabelled rows."""
-    with connect(url) as client:
+    with Client(url) as client:
         client.health()  # fail before the file is read, which may take a while
         from algorank.metafeatures import extract
 

@@ -10,11 +10,11 @@ from typing import Annotated, Any
 import typer
 from rich.table import Table
 
-from algorank.cli.common import JsonOption, UrlOption, connect, console, job_progress, warn
+from algorank.cli.common import JsonOption, UrlOption, console, job_progress, warn
+from algorank.client import Client
+from algorank.contract.jobs import USUAL_METHODS
 from algorank.contract.report import Estimate, Measure, Report
 from algorank.errors import InvalidInput
-
-USUAL_METHODS = ["auto", "knn", "portfolio", "active_testing"]
 
 
 def evaluate(
@@ -46,7 +46,7 @@ def evaluate(
 ) -> None:
     """Back-test methods on a scenario, holding out whole datasets."""
     choices = [_choice(text) for text in methods or USUAL_METHODS]
-    client = connect(url)
+    client = Client(url)
     with job_progress(client, "Evaluating") as on_progress:
         report = client.evaluate(
             scenario,

@@ -9,7 +9,8 @@ from typing import Annotated, Any
 import typer
 from rich.table import Table
 
-from algorank.cli.common import JsonOption, UrlOption, connect, console, job_progress, warn
+from algorank.cli.common import JsonOption, UrlOption, console, job_progress, warn
+from algorank.client import Client
 from algorank.contract.jobs import ImportReport
 from algorank.errors import InvalidInput, JobFailed
 from algorank.formats.options import ExportFormat, ImportOptions
@@ -28,7 +29,7 @@ def import_(
 
     Each path is imported whole or not at all, and importing it again changes nothing.
     """
-    client = connect(url)
+    client = Client(url)
     given = {name: value for name, value in options.items() if value}
     for path in paths:
         try:
@@ -82,7 +83,7 @@ def export(
         raise InvalidInput(f"{path} exists, and an export overwrites nothing. Choose a new name.")
     with tempfile.TemporaryDirectory() as scratch:
         archive = Path(scratch, "export.zip")
-        connect(url).export(scenario, archive, format=format)
+        Client(url).export(scenario, archive, format=format)
         if path.suffix.lower() == ".zip":
             shutil.move(archive, path)
         else:

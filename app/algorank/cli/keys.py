@@ -6,7 +6,8 @@ from uuid import UUID
 import typer
 from rich.table import Table
 
-from algorank.cli.common import UrlOption, connect, console, messages
+from algorank.cli.common import UrlOption, console, messages
+from algorank.client import Client
 from algorank.contract.service import Role
 
 keys = typer.Typer(help="Create, list and revoke API keys, as an admin.", no_args_is_help=True)
@@ -19,7 +20,7 @@ def create(
     url: UrlOption = None,
 ) -> None:
     """Print a new key. From the first one on, every request needs a key."""
-    issued = connect(url).create_key(name, role)
+    issued = Client(url).create_key(name, role)
     messages.print(f"The new {role} key has the id {issued.id}. It is shown this once:")
     typer.echo(issued.key)
 
@@ -29,7 +30,7 @@ def list_keys(url: UrlOption = None) -> None:
     """Show every key's id, name and role."""
     table = Table("Id", "Name", "Role", "Created", "Revoked", box=None)
     table.columns[0].no_wrap = True
-    for key in connect(url).api_keys():
+    for key in Client(url).api_keys():
         revoked = f"{key.revoked_at:%Y-%m-%d}" if key.revoked_at else ""
         table.add_row(str(key.id), key.name, key.role, f"{key.created_at:%Y-%m-%d}", revoked)
     console.print(table)
@@ -38,4 +39,4 @@ def list_keys(url: UrlOption = None) -> None:
 @keys.command()
 def revoke(key_id: Annotated[UUID, typer.Argument(metavar="ID")], url: UrlOption = None) -> None:
     """Stop a key from working, at once."""
-    console.print(f"Revoked {connect(url).revoke_key(key_id).name}")
+    console.print(f"Revoked {Client(url).revoke_key(key_id).name}")

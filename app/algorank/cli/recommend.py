@@ -8,7 +8,7 @@ import typer
 from rich import box
 from rich.table import Table
 
-from algorank.cli.common import JsonOption, UrlOption, connect, console, warn
+from algorank.cli.common import JsonOption, UrlOption, console, warn
 from algorank.cli.data_file import (
     FileArgument,
     ScenarioOption,
@@ -18,6 +18,7 @@ from algorank.cli.data_file import (
     format_score,
     read_problem,
 )
+from algorank.client import Client
 from algorank.contract.rankings import Ranking
 
 _ROWS_IN_A_TABLE = 10
@@ -45,7 +46,7 @@ def recommend(
     as_json: JsonOption = False,
 ) -> None:
     """Rank the algorithms for a data file. Only its metafeatures go to the server."""
-    with connect(url) as client:
+    with Client(url) as client:
         client.health()  # fail before the file is read, which may take a while
         from algorank.metafeatures import extract
 

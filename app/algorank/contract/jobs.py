@@ -11,6 +11,8 @@ from algorank.contract.history import Changes
 from algorank.contract.report import BacktestSettings, Report
 
 JobStatus = Literal["queued", "running", "ready", "failed", "cancelled"]
+# What the command and the page evaluate unless the user chooses.
+USUAL_METHODS = ("auto", "knn", "portfolio", "active_testing")
 
 
 class Job(Answer):

@@ -1,5 +1,6 @@
 """Starting a back-test, and reading its report."""
 
+from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -8,7 +9,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import BaseModel, Field
 
 from algorank.contract.common import INT32_MAX
-from algorank.contract.jobs import MethodChoice, NewEvaluation
+from algorank.contract.jobs import USUAL_METHODS, MethodChoice, NewEvaluation
 from algorank.contract.report import BacktestSettings, Measure, Report
 from algorank.core.registry import METHODS, resolve
 from algorank.services import evaluations, models, scenarios, status
@@ -20,7 +21,6 @@ from algorank.web.forms import Form, TheForm, blaming, refusal
 from algorank.web.rendering import TheStore, render
 
 EVALUATIONS_ON_A_PAGE = 10
-USUAL_METHODS = ("auto", "knn", "portfolio", "active_testing")
 
 router = APIRouter()
 
@@ -41,10 +41,7 @@ def evaluations_page(
         scenario=scenarios.get_scenario(store, name),
         evaluations=EVALUATIONS.page(store, name, Window(EVALUATIONS_ON_A_PAGE, cursor)),
         cursor=cursor,
-        methods=models.list_methods(Window(len(METHODS))).items,
-        options={key: fields_of(method.options_type, f"{key}.") for key, method in METHODS.items()},
-        usual_methods=USUAL_METHODS,
-        settings=[*fields_of(Folds), *fields_of(BacktestSettings)],
+        **_blank_form(),
     )
 
 
@@ -72,6 +69,18 @@ def evaluation_page(request: Request, store: TheStore, id: UUID, measure: str = 
         has_worker=status.health(store).worker,
         **_findings(job.report, measure) if job.report else {},
     )
+
+
+@cache
+def _blank_form() -> dict[str, Any]:
+    """Built once: it takes every method's schema, and an open page is fetched again and again."""
+    options = {key: fields_of(method.options_type, f"{key}.") for key, method in METHODS.items()}
+    return {
+        "methods": models.list_methods(Window(len(METHODS))).items,
+        "options": options,
+        "usual_methods": USUAL_METHODS,
+        "settings": [*fields_of(Folds), *fields_of(BacktestSettings)],
+    }
 
 
 def _choice(form: Form, name: str) -> MethodChoice:
