@@ -1,7 +1,5 @@
 """Times `art_forest` beside scikit-learn's forest: python benchmarks/art_speed.py"""
 
-import time
-
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
@@ -12,6 +10,7 @@ from algorank.core.assemble import assemble_history
 from algorank.core.history import History
 from algorank.core.model import Model
 from algorank.records import RESULT_DTYPES, Dataset
+from costs import cpu_seconds
 
 DATASETS, FEATURES, ALGORITHMS, TREES = 466, 80, 20, 500  # the size of Sun and Pfahringer's table
 REPEATS = 3
@@ -43,9 +42,7 @@ def main() -> None:
     best = dict.fromkeys(fits, np.inf)
     for _ in range(REPEATS):
         for name, fit in fits.items():
-            began = time.process_time()
-            fit()
-            best[name] = min(best[name], time.process_time() - began)
+            best[name] = min(best[name], cpu_seconds(fit))
     for name, seconds in best.items():
         print(f"{name}: {seconds:.2f} s of CPU for {TREES} full trees")
     print(f"art_forest is {best['scikit-learn'] / best['art_forest']:.1f}× faster")

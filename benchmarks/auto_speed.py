@@ -5,7 +5,6 @@ python benchmarks/auto_speed.py DATA {fit,large,growth}...
 
 import argparse
 import time
-import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from algorank.core.history import History, Points
 from algorank.core.model import Model
 from algorank.core.query import Search
 from algorank.records import Algorithm, Dataset
+from costs import cpu_seconds, peak_megabytes
 from histories import load_history
 from strategy_tables import heading, row
 
@@ -42,20 +42,6 @@ def generated(n: int, m: int, known: float = 1.0) -> History:
     )
 
 
-def seconds(work: Callable[[], object]) -> float:
-    began = time.process_time()
-    work()
-    return time.process_time() - began
-
-
-def peak_megabytes(work: Callable[[], object]) -> float:
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
-
-
 def session(model: Model) -> Callable[[], None]:
     """The steps of one session, ready to be asked again."""
     recording = Recording(model.history, 0)
@@ -73,13 +59,13 @@ def session(model: Model) -> Callable[[], None]:
 
 def step_seconds(model: Model) -> float:
     steps = session(model)
-    return min(seconds(steps) for _ in range(3)) / STEPS
+    return cpu_seconds(steps, 3) / STEPS
 
 
 def fit(history: History) -> None:
     features, scores = np.nan_to_num(history.metafeatures), np.nan_to_num(history.scores)
-    forest = seconds(lambda: RandomForestRegressor(200, random_state=0).fit(features, scores))
-    ours = seconds(lambda: Model.fit(history, "auto"))
+    forest = cpu_seconds(lambda: RandomForestRegressor(200, random_state=0).fit(features, scores))
+    ours = cpu_seconds(lambda: Model.fit(history, "auto"))
     heading("fit", "seconds", "in 200-tree forests", "a step, ms")
     row("`auto`", ours, ours / forest, 1000 * step_seconds(Model.fit(history, "auto")))
 
@@ -99,14 +85,14 @@ def large(_: History) -> None:
 def _numpy_pass() -> float:
     matrix = np.random.default_rng(0).random((500, 20_000), dtype=np.float32)
     best = matrix[:, :1]
-    return min(seconds(lambda: np.maximum(matrix - best, 0).sum(0)) for _ in range(5))
+    return cpu_seconds(lambda: np.maximum(matrix - best, 0).sum(0), 5)
 
 
 def growth(_: History) -> None:
     def costs(history: History) -> np.ndarray:
         model = Model.fit(history, "auto")
         fitting, steps = lambda: Model.fit(history, "auto"), session(model)
-        times = seconds(fitting), step_seconds(model)
+        times = cpu_seconds(fitting), step_seconds(model)
         return np.array([*times, peak_megabytes(fitting), peak_megabytes(steps)])
 
     n, m = USUAL

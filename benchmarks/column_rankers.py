@@ -5,7 +5,8 @@ python benchmarks/column_rankers.py
 
 from algorank.contract.report import BacktestSettings
 from algorank.core.evaluation.backtest import evaluate
-from starter_backtest import STARTER, load
+from histories import load_history
+from starter_backtest import STARTER
 
 METHODS = [
     ("case_based", {}),
@@ -17,7 +18,7 @@ METHODS = [
 
 if __name__ == "__main__":
     for folder in sorted(STARTER.glob("starter-*")):
-        report = evaluate(load(folder), METHODS, settings=BacktestSettings())
+        report = evaluate(load_history(folder), METHODS, settings=BacktestSettings())
         print(f"\n{folder.name}: {report.datasets} datasets, {report.algorithms} algorithms\n")
         print("| Method | Spearman | p | Top loss | Mean loss | p |\n|---|--:|--:|--:|--:|--:|")
         for row in report.rows:

@@ -4,10 +4,7 @@ pip install pymfe
 python benchmarks/metafeatures.py
 """
 
-import time
-import tracemalloc
 import warnings
-from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
@@ -16,6 +13,7 @@ from sklearn.datasets import make_classification
 from threadpoolctl import threadpool_limits
 
 from algorank.metafeatures import define_problem, extract
+from costs import cpu_seconds, peak_megabytes
 
 ROWS, COLUMNS = 10_000, 50
 
@@ -33,23 +31,6 @@ def with_pymfe(table: pd.DataFrame) -> None:
     extractor = MFE(groups=["general", "statistical", "info-theory", "landmarking"], random_state=0)
     with warnings.catch_warnings(action="ignore"):
         extractor.fit(table.drop(columns="y").to_numpy(), table["y"].to_numpy()).extract()
-
-
-def cpu_seconds(work: Callable[[], None], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
-def peak_megabytes(work: Callable[[], None]) -> float:
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
 
 
 def main() -> None:

@@ -6,17 +6,13 @@ python benchmarks/starter_backtest.py
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 import algorank
 from algorank.contract.report import BacktestSettings
-from algorank.core.assemble import assemble_history
 from algorank.core.evaluation.folds import assign_folds, group_codes
 from algorank.core.evaluation.holdout import Holdout
 from algorank.core.evaluation.statistics import paired_p_value
-from algorank.core.history import History
-from algorank.formats import ImportOptions, ReadLimits, open_source
-from algorank.records import RESULT_DTYPES
+from histories import load_history
 
 STARTER = Path(algorank.__file__).parent / "starter"
 # A measure's heading, its factor, and the q of the average ranking that is made for it.
@@ -27,14 +23,8 @@ MEASURES = {
 }
 
 
-def load(folder: Path) -> History:
-    with open_source(folder, ImportOptions(), ReadLimits()) as source:
-        results = pd.concat(source.results(), ignore_index=True).astype(RESULT_DTYPES)
-        return assemble_history(results, source.datasets, source.algorithms, direction="maximize")
-
-
 def compare(folder: Path) -> None:
-    history = load(folder)
+    history = load_history(folder)
     holdout = Holdout(history, assign_folds(history), BacktestSettings())
     auto = holdout.method("auto", {})
     average = {q: holdout.method("average_rank", {"q": q}) for q in (0, 1 / 16)}
