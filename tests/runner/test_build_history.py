@@ -3,7 +3,6 @@
 import json
 from dataclasses import replace
 
-import pandas as pd
 import psutil
 import pytest
 from distributed import LocalCluster
@@ -11,13 +10,13 @@ from typer.testing import CliRunner
 
 from algorank.cli import app
 from algorank.errors import InvalidInput
-from algorank.formats import ImportOptions, ReadLimits, open_source
 from algorank.records import Algorithm
 from algorank.runner.history.build import HistoryBuild
 from algorank.runner.history.inputs import list_data_files, read_algorithms
 from algorank.runner.history.journal import Journal
 from algorank.runner.history.plan import DataFile, Protocol
 from algorank.runner.tester import Measurement
+from support.files import load
 from support.runner import LINEAR, STUMP, UNRULY, classification_table, messy_table, unruly
 
 ALGORITHMS = {"linear": LINEAR, "stump": STUMP, "broken": unruly("raise", above=150)}
@@ -38,8 +37,8 @@ def build_history(folder, *arguments):
 
 
 def read_folder(folder):
-    with open_source(folder, ImportOptions(), ReadLimits()) as source:
-        return pd.concat(source.results()), source
+    built = load(folder)
+    return built.results, built.source
 
 
 def library_build(folder, protocol=None, algorithms=("linear", "stump"), target=None):

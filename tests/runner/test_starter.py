@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import algorank
-from algorank.formats import ImportOptions, ReadLimits, open_source
 from algorank.runner.catalogue import built_in_algorithms
+from support.files import load
 
 STARTER = Path(algorank.__file__).parent / "starter"
 LISTING = Path(__file__).parents[2] / "benchmarks" / "public_datasets.csv"
@@ -15,8 +15,8 @@ LISTING = Path(__file__).parents[2] / "benchmarks" / "public_datasets.csv"
 
 @pytest.mark.parametrize(("task", "sources"), [("classification", 80), ("regression", 30)])
 def test_a_starter_has_every_built_in_algorithm_on_every_listed_dataset(task, sources):
-    with open_source(STARTER / f"starter-{task}", ImportOptions(), ReadLimits()) as source:
-        results = pd.concat(source.results())
+    starter = load(STARTER / f"starter-{task}")
+    source, results = starter.source, starter.results
     listed = pd.read_csv(LISTING).query("use == 'starter' and task == @task")
     assert {each.name for each in source.datasets} == set(listed["name"])
     assert len({each.group or each.name for each in source.datasets}) >= sources

@@ -1,10 +1,8 @@
 """A second application, with keys and no worker, on a database of its own."""
 
 import httpx
-import psycopg
 import pytest
 from playwright.sync_api import expect
-from psycopg.conninfo import make_conninfo
 
 from algorank import Client
 from algorank.db.migrate import migrate
@@ -14,16 +12,14 @@ from algorank.services.keys import Keyring
 from algorank.settings import Settings
 from algorank.web import KEY_COOKIE
 from support.pages import serving
+from support.service import new_database
 
 ADMIN_KEY = 'an; "odd" key, for an admin'
 
 
 @pytest.fixture(scope="module")
 def url(server):
-    with psycopg.connect(server.database_url, autocommit=True) as connection:
-        connection.execute("CREATE DATABASE sign_in")
-    database = make_conninfo(server.database_url, dbname="sign_in")
-    store = Store(Settings(database_url=database, api_key=ADMIN_KEY))
+    store = Store(Settings(database_url=new_database(server), api_key=ADMIN_KEY))
     migrate(store)
     with serving(create_app(store, Keyring(store, beyond_loopback=False))) as address:
         yield address
