@@ -9,6 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from algorank import web
 from algorank.contract.service import Role
+from algorank.db.store import OUTAGES
 from algorank.errors import AccessDenied
 from algorank.services.keys import Keyring
 
@@ -32,11 +33,17 @@ def role_needed(method: str, path: str) -> Role | None:
 
 async def admit(request: Request, keyring: Keyring) -> Role | None:
     """The role that the request has, which is None on an open route."""
-    is_open = await run_in_threadpool(keyring.is_open) if keyring.needs_check else keyring.was_open
-    if is_open:
+    needed = role_needed(request.method, request.scope["path"])
+    try:
+        if keyring.needs_check:
+            await run_in_threadpool(keyring.is_open)
+    except OUTAGES:
+        if needed is not None:  # another replica may have made the first key
+            raise
+    if keyring.was_open:
         _require_loopback_names(request)
         return "admin"
-    if (needed := role_needed(request.method, request.scope["path"])) is None:
+    if needed is None:
         return None
 
     key = _key_of(request)

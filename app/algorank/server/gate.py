@@ -10,8 +10,9 @@ import structlog
 from fastapi import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from algorank.db.store import OUTAGES
 from algorank.server.access import admit
-from algorank.server.metrics import Metrics
+from algorank.server.metrics import Metrics, outage_report
 from algorank.server.problems import answer_failure
 from algorank.server.sizes import check_address, limited_receive
 from algorank.services.keys import Keyring
@@ -19,6 +20,7 @@ from algorank.settings import Settings
 
 REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 NO_SNIFFING = (b"x-content-type-options", b"nosniff")
+SCRAPE = ("GET", "/metrics")
 
 log = structlog.get_logger()
 
@@ -52,7 +54,10 @@ class Gate:
         except Exception as error:
             if status is not None:
                 raise
-            response = await answer_failure(request, error)
+            if isinstance(error, OUTAGES) and (request.method, scope["path"]) == SCRAPE:
+                response = outage_report()
+            else:
+                response = await answer_failure(request, error)
             await response(scope, receive, send_with_id)
         finally:
             self._record(scope, status, time.perf_counter() - began)

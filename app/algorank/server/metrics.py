@@ -3,14 +3,17 @@
 import contextlib
 from collections.abc import Iterator, Mapping
 
-from prometheus_client import CollectorRegistry, Histogram
+from fastapi import Response
+from prometheus_client import CollectorRegistry, Gauge, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from prometheus_client.registry import Collector
 
 from algorank.db.store import OUTAGES, Store
 from algorank.services import status
 
 BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
+DATABASE_UP = ("algorank_database_up", "Whether it answers.")
 
 
 class Metrics(CollectorRegistry):
@@ -26,6 +29,13 @@ class Metrics(CollectorRegistry):
         self.register(_StoreCollector(store))
 
 
+def outage_report() -> Response:
+    """For a scraper whose key cannot be looked up: no more than /health tells anyone."""
+    registry = CollectorRegistry()
+    Gauge(*DATABASE_UP, registry=registry).set(0)
+    return Response(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
 class _StoreCollector(Collector):
     """Reads the database at each scrape, so all replicas say the same."""
 
@@ -36,7 +46,7 @@ class _StoreCollector(Collector):
         gauges = None
         with contextlib.suppress(*OUTAGES):
             gauges = status.gauges(self._store)
-        yield GaugeMetricFamily("algorank_database_up", "Whether it answers.", gauges is not None)
+        yield GaugeMetricFamily(*DATABASE_UP, gauges is not None)
         if gauges is None:
             return
         yield GaugeMetricFamily("algorank_workers", "Workers that are alive.", gauges.workers)
