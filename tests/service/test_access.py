@@ -9,9 +9,8 @@ from fastapi.routing import iter_route_contexts
 from algorank.db.tables import api_keys
 from algorank.web import KEY_COOKIE
 from support.server import wait_for
-from support.service import ACCURACY, api_alone, new_database, ok, refused
+from support.service import ACCURACY, ADMIN, api_alone, bearer, issue, new_database, ok, refused
 
-ADMIN = "a key from the environment"
 OPEN = {"/health", "/docs", "/openapi.json", "/sign-in"}
 ADMIN_ONLY = {
     ("POST", "/v1/keys"),
@@ -20,14 +19,6 @@ ADMIN_ONLY = {
     ("DELETE", "/v1/scenarios/{scenario}"),
 }
 STORE_NOTHING = ("/v1/scenarios/{scenario}/rankings", "/v1/metafeatures", "/recommend", "/sign-out")
-
-
-def bearer(key):
-    return {"Authorization": f"Bearer {key}"}
-
-
-def issue(http, role, admin=ADMIN):
-    return ok(http.post("/v1/keys", json={"name": role, "role": role}, headers=bearer(admin)), 201)
 
 
 @pytest.fixture(scope="module")

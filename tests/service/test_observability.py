@@ -2,10 +2,8 @@
 
 import json
 
-from prometheus_client.parser import text_string_to_metric_families
-
 from support.server import wait_for
-from support.service import current_default
+from support.service import current_default, scrape
 
 
 def test_a_request_is_logged_under_its_id_without_its_secrets(server, http):
@@ -23,8 +21,7 @@ def test_an_odd_request_id_is_replaced(http):
 
 def test_metrics_give_latency_queue_depth_and_model_age(http, path, scenario_name):
     current_default(http, path)
-    families = text_string_to_metric_families(http.get("/metrics").text)
-    samples = {(s.name, *s.labels.values()): s.value for f in families for s in f.samples}
+    samples = scrape(http)
     assert samples["algorank_request_seconds_count", "PUT", "/v1/scenarios/{scenario}", "200"] >= 1
     assert samples["algorank_model_age_seconds", scenario_name] > 0
     assert samples["algorank_model_lag_revisions", scenario_name] == 0

@@ -4,11 +4,10 @@ import contextlib
 
 import psycopg
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 from psycopg.conninfo import conninfo_to_dict
 
 from algorank.services import keys
-from support.service import api_alone, ok, refused
+from support.service import ADMIN, api_alone, bearer, issue, refused, scrape
 
 NEED_NO_DATABASE = (
     "/docs",
@@ -31,30 +30,23 @@ def outage(server, database_url):
         connection.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
 
 
-def scrape(http):
-    answer = http.get("/metrics")
-    assert answer.status_code == 200, answer.text
-    families = text_string_to_metric_families(answer.text)
-    return {sample.name: sample.value for family in families for sample in family.samples}
-
-
 @pytest.fixture(params=["no key", "stored key", "configured key"])
 def admitted(request, database_url, monkeypatch):
     monkeypatch.setattr(keys, "RECHECK_SECONDS", 0)  # as in any outage longer than a second
-    key = "a key from the environment" if request.param == "configured key" else None
+    key = ADMIN if request.param == "configured key" else None
     with api_alone(database_url, api_key=key) as http:
         if request.param == "stored key":
-            key = ok(http.post("/v1/keys", json={"name": "n", "role": "admin"}), 201)["key"]
+            key = issue(http, "admin")["key"]
         if key:
-            http.headers["Authorization"] = f"Bearer {key}"
+            http.headers.update(bearer(key))
         yield http
 
 
 def test_metrics_report_the_outage_and_its_end(admitted, server, database_url):
-    assert scrape(admitted)["algorank_database_up"] == 1
+    assert scrape(admitted)["algorank_database_up",] == 1
     with outage(server, database_url):
-        assert scrape(admitted)["algorank_database_up"] == 0
-    assert scrape(admitted)["algorank_database_up"] == 1
+        assert scrape(admitted)["algorank_database_up",] == 0
+    assert scrape(admitted)["algorank_database_up",] == 1
 
 
 def test_only_what_needs_the_database_is_refused(admitted, server, database_url):
@@ -69,11 +61,11 @@ def test_only_what_needs_the_database_is_refused(admitted, server, database_url)
 
 def test_an_outage_lets_no_unchecked_caller_in(server, database_url):
     with api_alone(database_url) as http, api_alone(database_url) as unaware:
-        ok(http.post("/v1/keys", json={"name": "n", "role": "admin"}), 201)
+        issue(http, "admin")
         with outage(server, database_url):
             refused(http.get("/metrics"), 401)
-            http.headers["Authorization"] = "Bearer wrong"
+            http.headers.update(bearer("wrong"))
             for replica in (http, unaware):
                 refused(replica.get("/v1/methods"), 503)
-                assert scrape(replica) == {"algorank_database_up": 0}
+                assert scrape(replica) == {("algorank_database_up",): 0}
             refused(unaware.get("/docs", headers={"Host": "example.invalid"}), 403)

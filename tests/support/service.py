@@ -6,6 +6,7 @@ from uuid import uuid4
 import psutil
 import psycopg
 from fastapi.testclient import TestClient
+from prometheus_client.parser import text_string_to_metric_families
 
 from algorank.db.migrate import migrate
 from algorank.db.store import Store
@@ -15,6 +16,7 @@ from algorank.settings import Settings
 from support.server import wait_for
 
 ACCURACY = {"metric": "accuracy", "direction": "maximize"}
+ADMIN = "a key from the environment"
 # An evaluation that takes minutes on 300 datasets.
 ENDLESS = {
     "methods": [{"method": "average_rank", "options": {"q": step / 64}} for step in range(64)],
@@ -88,6 +90,22 @@ def current_default(http, path):
 
 def upload(http, path, name, content, **options):
     return http.post(f"{path}/imports", files={"file": (name, content)}, data=options)
+
+
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"}
+
+
+def issue(http, role, admin=ADMIN):
+    return ok(http.post("/v1/keys", json={"name": role, "role": role}, headers=bearer(admin)), 201)
+
+
+def scrape(http):
+    """The values at /metrics, each under its name and labels."""
+    answer = http.get("/metrics")
+    assert answer.status_code == 200, answer.text
+    families = text_string_to_metric_families(answer.text)
+    return {(s.name, *s.labels.values()): s.value for f in families for s in f.samples}
 
 
 def new_database(server):

@@ -21,7 +21,11 @@ def health(store: TheStore) -> Health:
 @router.get("/metrics", response_class=PlainTextResponse)
 def metrics(request: Request) -> PlainTextResponse:
     """For Prometheus: this replica's latency, and the store's queue depth and model ages."""
-    text = prometheus_client.generate_latest(request.app.state.metrics)
+    return exposition(request.app.state.metrics)
+
+
+def exposition(registry: prometheus_client.CollectorRegistry) -> PlainTextResponse:
+    text = prometheus_client.generate_latest(registry)
     return PlainTextResponse(text, media_type="text/plain; version=0.0.4")
 
 

@@ -4,11 +4,11 @@ import contextlib
 from collections.abc import Iterator, Mapping
 
 from fastapi import Response
-from prometheus_client import CollectorRegistry, Gauge, Histogram, generate_latest
+from prometheus_client import CollectorRegistry, Gauge, Histogram
 from prometheus_client.core import GaugeMetricFamily, Metric
-from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from prometheus_client.registry import Collector
 
+from algorank.api.service import exposition
 from algorank.db.store import OUTAGES, Store
 from algorank.services import status
 
@@ -33,7 +33,7 @@ def outage_report() -> Response:
     """For a scraper whose key cannot be looked up: no more than /health tells anyone."""
     registry = CollectorRegistry()
     Gauge(*DATABASE_UP, registry=registry).set(0)
-    return Response(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return exposition(registry)
 
 
 class _StoreCollector(Collector):
