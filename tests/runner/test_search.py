@@ -61,6 +61,11 @@ def invoke(*command):
     return CliRunner().invoke(app, command, catch_exceptions=False)
 
 
+def heed_ctrl_c():
+    """Tests that a script starts in the background inherit an order to ignore it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def test_it_saves_the_best_pipeline_and_reports_every_test(client, scenario_of, data):
     foreign = {"class": "subprocess.Popen"}
     estimators = {"broken": unruly("raise"), "foreign": foreign, "dummy": DUMMY, "bare": None}
@@ -94,7 +99,7 @@ def test_ctrl_c_keeps_the_best_so_far_and_ends_the_child(client, scenario_of, da
     scenario, model = scenario_of({"linear": LINEAR, "slow": unruly("hang", marker=str(marker))})
     command = [*arguments(client, scenario, model), "--allow", UNRULY, "--out=best.joblib"]
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
-    with Process(data.parent, *command) as search:
+    with Process(data.parent, *command, popen={"preexec_fn": heed_ctrl_c}) as search:
         wait_for(lambda: marker.exists() or search.process.poll() is not None)
         (child,) = search.process.children()
         search.process.send_signal(signal.SIGINT)

@@ -11,6 +11,7 @@ from support.worlds import make_world
 WORLD = make_world(13, n_algorithms=12).flipped()
 HISTORY = WORLD.history()
 HELD_OUT = 12
+ROUNDING = 1e-7  # gains are summed in single precision
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +46,7 @@ def test_a_live_session_makes_the_choices_of_a_replay(client, scenario, method, 
     )
     for test in session:
         cell = HELD_OUT, HISTORY.algorithm_index[test.algorithm]
-        live.append((test.algorithm, pytest.approx(test.expected_gain)))
+        live.append((test.algorithm, pytest.approx(test.expected_gain, abs=ROUNDING)))
         session.tell(test.algorithm, -HISTORY.scores[cell], runtime=HISTORY.runtimes[cell])
     assert len(live) == 12
     assert live == expected
