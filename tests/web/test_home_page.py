@@ -45,6 +45,8 @@ def test_a_dropped_file_gets_a_ranking(home):
 
 
 def test_the_keyboard_alone_gets_a_ranking_on_a_narrow_screen(home):
+    # Playwright starts to catch file dialogs a moment after the first listener; a key is faster.
+    home.on("filechooser", lambda _: None)
     home.set_viewport_size({"width": 360, "height": 700})
     home.get_by_role("link", name="API").focus()
     home.keyboard.press("Tab")
