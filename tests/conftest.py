@@ -42,3 +42,8 @@ def http(server):
 @pytest.fixture
 def scenario_name():
     return f"test-{uuid4().hex[:12]}"
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Keeps file contents out of test ids: archives hold the time, and workers must agree."""
+    return argname if isinstance(val, bytes) else None
