@@ -1,10 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c constraints.txt
+PYTEST_ARGS = -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+OLDEST := build/oldest
 # Each of the many processes would otherwise compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint chromium constraints
+.PHONY: run test test-oldest lint chromium constraints
 
 # make run ARGS="--port 9000"
 run: .venv/installed
@@ -12,7 +14,16 @@ run: .venv/installed
 
 # make test ARGS="tests/core -k knn"
 test: lint chromium
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest $(PYTEST_ARGS)
+
+# The same tests on the lower bounds in pyproject.toml. The test tools have none, so they come second.
+test-oldest: chromium
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(OLDEST)
+	$(BIN)/uv pip compile --quiet --resolution lowest-direct --extra dask --extra optuna \
+	  --python $(OLDEST) pyproject.toml > $(OLDEST)/constraints.txt
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(OLDEST) \
+	  -c $(OLDEST)/constraints.txt -e '.[dev]'
+	OMP_NUM_THREADS=1 $(OLDEST)/bin/pytest $(PYTEST_ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
