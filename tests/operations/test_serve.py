@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from support.server import Server, is_gone, run_cli, wait_for
-from support.service import create, current_default, ladder, new_database, ok, refused
+from support.service import bearer, create, current_default, ladder, new_database, ok, refused
 
 CHECKOUT = Path(__file__).parents[2]
 STARTERS = ["starter-classification", "starter-regression"]
@@ -78,7 +78,7 @@ def test_keys_from_the_command_line(server, tmp_path):
         url = open_server.url
         admin = run_cli("keys", "create", "me", "--role", "admin", url=url).stdout.strip()
         made = run_cli("keys", "create", "[bold]ci", "--role", "read", url=url, api_key=admin)
-        reader = {"Authorization": f"Bearer {made.stdout.strip()}"}
+        reader = bearer(made.stdout.strip())
         ok(open_server.http.get("/v1/scenarios", headers=reader))
 
         row = run_cli("keys", "list", url=url, api_key=admin).stdout.splitlines()[-1].split()

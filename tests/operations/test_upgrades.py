@@ -14,7 +14,7 @@ from algorank.db.migrate import alembic_config, migrate
 from algorank.db.tables import models
 from support.compatibility import breaking_changes
 from support.server import Server, run_cli, wait_for
-from support.service import api_alone, create, current_default, ladder, new_database, ok
+from support.service import api_alone, bearer, create, current_default, ladder, new_database, ok
 
 RELEASES = sorted((Path(__file__).parents[1] / "fixtures" / "releases").iterdir())
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
@@ -40,7 +40,7 @@ def test_a_released_store_opens_whole_and_its_session_goes_on(release, tmp_path)
     with Server(tmp_path) as restored:
         http, session = restored.http, f"/v1/sessions/{facts['session']}"
         ok(http.get("/v1/scenarios"), 401)
-        http.headers["Authorization"] = f"Bearer {facts['key']}"
+        http.headers.update(bearer(facts["key"]))
         assert ok(http.get("/v1/scenarios/tabular"))["counts"] == facts["counts"]
         for address, then in facts["answers"].items():
             assert still_says(ok(http.get(address)), then), address

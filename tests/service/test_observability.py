@@ -3,11 +3,11 @@
 import json
 
 from support.server import wait_for
-from support.service import current_default, scrape
+from support.service import bearer, current_default, scrape
 
 
 def test_a_request_is_logged_under_its_id_without_its_secrets(server, http):
-    headers = {"X-Request-ID": "trace-1", "Authorization": "Bearer s3cret"}
+    headers = {"X-Request-ID": "trace-1"} | bearer("s3cret")
     answer = http.get("/v1/scenarios/absent/results?dataset=s3cret", headers=headers)
     assert answer.headers["x-request-id"] == "trace-1"
     line = wait_for(lambda: [line for line in server.output().splitlines() if "trace-1" in line])

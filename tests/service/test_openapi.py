@@ -11,7 +11,7 @@ from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from algorank.api.examples import ANSWERS, REQUESTS
 from algorank.contract import common, history, jobs, rankings, service, sessions
-from support.service import api_alone, create, ladder, new_database, ok
+from support.service import api_alone, bearer, create, ladder, new_database, ok
 
 CONTRACT = {
     name: model
@@ -24,7 +24,7 @@ NASTY = [r'"\u0000"', r'"\udc00"', "1e999", "-1e999", "NaN", "1e308", "1" + "0" 
 @pytest.fixture(scope="module")
 def api(server):
     with api_alone(new_database(server), api_key="fuzz", max_queued_jobs=10_000) as http:
-        http.headers["Authorization"] = "Bearer fuzz"
+        http.headers.update(bearer("fuzz"))
         yield http
 
 
