@@ -28,7 +28,8 @@ services:
     <<: *algorank
     command: ["serve", "--host", "0.0.0.0", "--no-worker"]
     ports:
-      - "${ALGORANK_PORT:-8000}:8000"
+      # Plain HTTP, so other hosts get it only if you set ALGORANK_BIND, as to 0.0.0.0.
+      - "${ALGORANK_BIND:-127.0.0.1}:${ALGORANK_PORT:-8000}:8000"
 
   worker:
     <<: *algorank

@@ -235,12 +235,17 @@ def test_publishing_adds_results_and_metafeatures_once(http, path):
     assert "already" in refused(session.post("publish", dataset="other"), 409)
 
 
-def test_publishing_can_merge(http, path):
-    session = Session(http, path)
-    session.tell("a", 0.1)
-    ok(session.post("publish", dataset="d0", merge=True))
-    rows = ok(http.get(f"{path}/results", params={"dataset": "d0"}))["items"]
-    assert [row["score"] for row in rows] == [0.1, 0.89, 0.88, 0.87]
+def test_merging_adds_a_repetition_and_overwrites_nothing(http, path):
+    described = {"name": "d0", "metafeatures": {"rows": 5}, "columns": [{"name": "x"}]}
+    ok(http.post(f"{path}/datasets", json={"datasets": [described]}))
+    for score in (0.1, 0.2):
+        session = Session(http, path, metafeatures={"rows": 6, "gaps": 0}, columns=[{"name": "z"}])
+        session.tell("a", score)
+        ok(session.post("publish", dataset="d0", merge=True))
+    rows = ok(http.get(f"{path}/results", params={"dataset": "d0", "algorithm": "a"}))["items"]
+    assert [(row["repetition"], row["score"]) for row in rows] == [(1, 0.9), (2, 0.1), (3, 0.2)]
+    stored = ok(http.get(f"{path}/datasets"))["items"][0]
+    assert (stored["metafeatures"], stored["columns"]) == ({"rows": 5, "gaps": 0}, [{"name": "x"}])
 
 
 def test_a_session_keeps_the_model_it_began_with(http, path):

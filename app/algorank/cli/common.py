@@ -1,26 +1,49 @@
 """What the client commands share."""
 
-from collections.abc import Callable, Iterator
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.segment import Segment
 
 from algorank.client import Client
 from algorank.client.transport import DEFAULT_URL
 from algorank.contract.jobs import Job
 
-# Markup and emoji codes are off, so that users' names print as they are.
-console = Console(markup=False, emoji=False, highlight=False)
-messages = Console(markup=False, emoji=False, highlight=False, stderr=True, soft_wrap=True)
+# What a terminal would obey: control characters, and those that reverse the direction of text.
+_COMMANDS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class TextConsole(Console):
+    """Prints users' names as text: markup, emoji codes and escape codes have no effect."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(markup=False, emoji=False, highlight=False, **options)
+
+    def render(self, *args: Any, **kwargs: Any) -> Iterable[Segment]:
+        for segment in super().render(*args, **kwargs):
+            text = _COMMANDS.sub("\N{REPLACEMENT CHARACTER}", segment.text)
+            yield segment if segment.control else segment._replace(text=text)
+
+
+console = TextConsole()
+messages = TextConsole(stderr=True, soft_wrap=True)
 
 UrlOption = Annotated[
     str | None,
     typer.Option(envvar="ALGORANK_URL", help="The server's address.", show_default=DEFAULT_URL),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+
+
+def print_json(document: object, indent: int | None = None) -> None:
+    """In ASCII, which escapes whatever a terminal would obey."""
+    print(json.dumps(document, indent=indent))
 
 
 def warn(warnings: list[str]) -> None:

@@ -1,6 +1,5 @@
 """`algorank estimate`: how algorithms will do on rows whose target is not known yet."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,7 +7,7 @@ import typer
 from rich import box
 from rich.table import Table
 
-from algorank.cli.common import JsonOption, UrlOption, console, messages, warn
+from algorank.cli.common import JsonOption, UrlOption, console, messages, print_json, warn
 from algorank.cli.data_file import (
     AllowOption,
     FileArgument,
@@ -74,7 +73,7 @@ def estimate(
     if as_json:
         listed = [_as_record(name, found, unlabelled) for name, found in estimates.items()]
         answer = {"task": problem.task, "measure": measure, "estimates": listed}
-        print(json.dumps(answer | {"warnings": warnings}))
+        print_json(answer | {"warnings": warnings})
         return
     console.print(
         f"{measure.replace('_', ' ').capitalize()} on {len(unlabelled):,} unlabelled rows, "

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from rich.table import Table
 
-from algorank.cli.common import JsonOption, UrlOption, console, job_progress, warn
+from algorank.cli.common import JsonOption, UrlOption, console, job_progress, print_json, warn
 from algorank.client import Client
 from algorank.contract.jobs import USUAL_METHODS
 from algorank.contract.report import Estimate, Measure, Report
@@ -57,7 +57,7 @@ def evaluate(
         ).report
     assert report is not None
     if as_json:
-        typer.echo(report.model_dump_json(indent=2))
+        print_json(report.model_dump(mode="json"), indent=2)
     else:
         _show(report)
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from rich.table import Table
 
-from algorank.cli.common import JsonOption, UrlOption, console, job_progress, warn
+from algorank.cli.common import JsonOption, UrlOption, console, job_progress, print_json, warn
 from algorank.client import Client
 from algorank.contract.jobs import ImportReport
 from algorank.errors import InvalidInput, JobFailed
@@ -39,7 +39,7 @@ def import_(
             raise JobFailed(f"Nothing of {path} was stored. {error}") from None
         assert report is not None
         if as_json:
-            typer.echo(report.model_dump_json())
+            print_json(report.model_dump(mode="json"))
         else:
             _show(path, report)
 

@@ -1,6 +1,5 @@
 """`algorank recommend`: a ranking for a data file, which stays on this machine."""
 
-import json
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -8,7 +7,7 @@ import typer
 from rich import box
 from rich.table import Table
 
-from algorank.cli.common import JsonOption, UrlOption, console, warn
+from algorank.cli.common import JsonOption, UrlOption, console, print_json, warn
 from algorank.cli.data_file import (
     FileArgument,
     ScenarioOption,
@@ -62,7 +61,7 @@ def recommend(
     warnings = described.warnings + answer.warnings
     if as_json:
         context = {"scenario": scenario, "task": problem.task}
-        print(json.dumps(context | answer.model_dump(mode="json") | {"warnings": warnings}))
+        print_json(context | answer.model_dump(mode="json") | {"warnings": warnings})
         return
     rows, predictors = problem.X.shape
     console.print(f"{file.name}: {problem.task}, {rows:,} rows, {predictors:,} predictors")

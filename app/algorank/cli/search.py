@@ -1,7 +1,6 @@
 """`algorank search`: from a data file to a fitted pipeline, within a time budget."""
 
 import contextlib
-import json
 import os
 import time
 from itertools import count
@@ -12,7 +11,7 @@ from uuid import UUID
 
 import typer
 
-from algorank.cli.common import JsonOption, UrlOption, console, warn
+from algorank.cli.common import JsonOption, UrlOption, console, print_json, warn
 from algorank.cli.data_file import (
     AllowOption,
     FileArgument,
@@ -24,6 +23,7 @@ from algorank.cli.data_file import (
 from algorank.cli.search_report import SearchReport
 from algorank.client import Client
 from algorank.errors import AlgorankError, InvalidInput
+from algorank.files import replacing
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
@@ -88,7 +88,7 @@ def search(
         warn(report.warnings)
         raise AlgorankError(report.why_nothing_was_found())
     if as_json:
-        print(json.dumps({"task": problem.task, "out": str(out), **report.as_json()}))
+        print_json({"task": problem.task, "out": str(out), **report.as_json()})
         return
     console.print(report.table())
     warn(report.warnings)
@@ -121,12 +121,7 @@ def _check_output(out: Path, file: Path) -> Path:
 
 
 def _save(pipeline: "Pipeline", out: Path) -> None:
-    """By way of another name, so that a failed write leaves an earlier model whole."""
     import joblib
 
-    partial = out.with_name(f".{os.getpid()}-{out.name}")
-    try:
+    with replacing(out) as partial:
         joblib.dump(pipeline, partial)
-        partial.replace(out)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -1,6 +1,5 @@
 """The routes of the service as methods."""
 
-import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -21,7 +20,8 @@ from algorank.contract.jobs import Evaluation, Import, Job, Model, ModelDescript
 from algorank.contract.rankings import Ranking
 from algorank.contract.service import Health, IssuedKey, Key, MethodInfo
 from algorank.contract.sessions import SessionStep
-from algorank.errors import InvalidInput, JobFailed
+from algorank.errors import InvalidInput, JobFailed, quote_names
+from algorank.formats.packing import pack_folder
 
 AnswerT = TypeVar("AnswerT", bound=BaseModel)
 JobT = TypeVar("JobT", bound=Job)
@@ -116,9 +116,11 @@ class Client:
         source = Path(path).resolve()
         if not source.exists():
             raise InvalidInput(f"There is no file or folder {str(path)!r}.")
+        left_out = []
         with tempfile.TemporaryDirectory() as scratch:
             if source.is_dir():
-                source = Path(shutil.make_archive(str(Path(scratch, source.name)), "zip", source))
+                folder, source = source, Path(scratch, f"{source.name}.zip")
+                left_out = pack_folder(folder, source)
             with source.open("rb") as file:
                 started = self._transport.send(
                     "POST",
@@ -126,7 +128,11 @@ class Client:
                     data=given(**options),
                     files={"file": (source.name, file)},
                 )
-        return self._wait(Import, started, on_progress)
+        job = self._wait(Import, started, on_progress)
+        if left_out and job.report:
+            job.report.warnings.append(f"Left alone, and not sent: {quote_names(left_out, 20)}.")
+            job.warnings = job.report.warnings
+        return job
 
     def export(self, scenario: str, path: str | PathLike[str], *, format: str = "csv") -> None:
         """Save the scenario as a zip archive that `import_file` reads back."""

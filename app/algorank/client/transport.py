@@ -11,6 +11,7 @@ import httpx
 import tenacity
 
 from algorank import errors
+from algorank.files import replacing
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 ERROR_OF_STATUS: dict[int, type[errors.AlgorankError]] = {
@@ -91,8 +92,14 @@ class Transport:
 
     def download(self, path: str, target: Path, params: Mapping[str, str]) -> None:
         response = self.send("GET", path, stream=True, params=params)
-        with contextlib.closing(response), target.open("wb") as file:
-            file.writelines(response.iter_bytes())
+        try:
+            with contextlib.closing(response), replacing(target) as new, new.open("wb") as file:
+                file.writelines(response.iter_bytes())
+        except httpx.TransportError as error:
+            raise errors.Unavailable(
+                f"The download from {self.url} was cut short ({error}), so {target} is as it was. "
+                "Try again."
+            ) from error
 
     def _may_retry(self, error: BaseException, repeatable: bool) -> bool:
         if isinstance(error, httpx.HTTPStatusError):

@@ -62,7 +62,7 @@ class Tell(Ask):
 
 class Publish(Request):
     dataset: Name | None = Field(None, description="By default, the session's `dataset`.")
-    merge: bool = Field(False, description="Add to a dataset that exists.")
+    merge: bool = Field(False, description="Add a repetition to a dataset that exists.")
 
 
 class Best(Answer):

@@ -1,6 +1,7 @@
 """The names that the export writes and the import looks for."""
 
 import hashlib
+import re
 from pathlib import Path
 
 MANIFEST = "scenario.json"
@@ -16,6 +17,31 @@ ASLIB_FILES = (ASLIB_DESCRIPTION, ASLIB_RUNS, ASLIB_FEATURES, ASLIB_FOLDS, ASLIB
 # ASlib has no place for curves, fold scores or estimators, so its export also has a full copy.
 ASLIB_COPY = "algorank"
 PAR_FACTOR = 10
+
+# The tables of a folder, in the order in which they are read: `datasets` corrects `metafeatures`.
+PARTS = (
+    "metafeatures",
+    "datasets",
+    "folds",
+    "algorithms",
+    "runtimes",
+    "curves",
+    "fold_results",
+    "results",
+)
+RUNTIME_STEMS = ("runtimes", "runtime", "times")
+TABLE_SUFFIX = re.compile(
+    r"(?i)\.(csv|tsv|tab|xlsx|xlsm|xls|parquet|pq|json|jsonl|ndjson|arff)(\.gz)?$"
+)
+HIDDEN_PREFIXES = (".", "__MACOSX", "~$")
+
+_PART_OF = {part.replace("_", ""): part for part in PARTS}
+_PART_OF |= dict.fromkeys(RUNTIME_STEMS, "runtimes") | {"scores": "results"}
+
+
+def part_called(name: str) -> str | None:
+    """`Fold results` gives `fold_results`."""
+    return _PART_OF.get(re.sub(r"[\W_]", "", name).casefold())
 
 
 def checksum(path: Path) -> str:

@@ -11,6 +11,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 
 from algorank.contract.history import Changes
 from algorank.core.arrays import Ints
+from algorank.services.paging import Row
 
 
 def named(table: sa.Table, scenario_id: int, names: Iterable[str]) -> sa.ColumnElement[bool]:
@@ -36,6 +37,10 @@ class Roster:
     def count(self) -> int:
         rows = sa.select(sa.func.count()).where(self._table.c.scenario_id == self._scenario_id)
         return self._connection.execute(rows).scalar_one()
+
+    def find(self, name: str) -> Row | None:
+        query = self._table.select().where(named(self._table, self._scenario_id, [name]))
+        return self._connection.execute(query).first()
 
     def ids(self, names: pd.Series) -> Ints:
         """Unknown names are created."""

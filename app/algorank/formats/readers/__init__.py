@@ -6,9 +6,10 @@ from pathlib import Path
 
 from algorank.errors import InvalidInput, quote_names
 from algorank.formats import layout
+from algorank.formats.layout import part_called
 from algorank.formats.options import ImportOptions, ReadLimits
 from algorank.formats.readers.aslib import read_aslib
-from algorank.formats.readers.folder import part_called, read_folder, read_manifest, read_parts
+from algorank.formats.readers.folder import read_folder, read_manifest, read_parts
 from algorank.formats.readers.recognise import READERS, recognise
 from algorank.formats.source import Source
 from algorank.formats.tables.archives import Member

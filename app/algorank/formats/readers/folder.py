@@ -7,10 +7,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from algorank.errors import InvalidInput, quote_names
 from algorank.formats import layout
+from algorank.formats.layout import PARTS, part_called
 from algorank.formats.options import ImportOptions
 from algorank.formats.readers import descriptions
-from algorank.formats.readers.headers import has_role, key
-from algorank.formats.readers.recognise import READERS, RUNTIME_STEMS, recognise
+from algorank.formats.readers.headers import has_role
+from algorank.formats.readers.recognise import READERS, recognise
 from algorank.formats.readers.wide import read_wide
 from algorank.formats.source import Source
 from algorank.formats.tables.archives import Member
@@ -19,19 +20,6 @@ from algorank.formats.tables.json_values import parse_json
 from algorank.formats.tables.table import Table
 from algorank.records import Direction
 
-# In the order in which they are read: `datasets` corrects `metafeatures`.
-PARTS = (
-    "metafeatures",
-    "datasets",
-    "folds",
-    "algorithms",
-    "runtimes",
-    "curves",
-    "fold_results",
-    "results",
-)
-_PART_OF = {key(part): part for part in PARTS}
-_PART_OF |= dict.fromkeys(RUNTIME_STEMS, "runtimes") | {"scores": "results"}
 _DESCRIBING = PARTS[:4]
 
 
@@ -43,10 +31,6 @@ class Manifest(BaseModel):
     direction: Direction
     failure_score: float | None = None
     aslib_checksums: dict[str, str] = {}
-
-
-def part_called(name: str) -> str | None:
-    return _PART_OF.get(key(name))
 
 
 def read_manifest(files: Files, below: str = "") -> Manifest | None:

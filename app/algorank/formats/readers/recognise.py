@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from algorank.errors import InvalidInput
+from algorank.formats.layout import RUNTIME_STEMS
 from algorank.formats.options import ImportOptions
 from algorank.formats.readers import descriptions
 from algorank.formats.readers.automl_benchmark import is_automl_benchmark, read_automl_benchmark
@@ -46,7 +47,6 @@ _METAFEATURE = re.compile(
     r"entropy$|skewness|kurtosis|dimensionality|^(rows|columns|instances|features|classes)$"
 )
 _PROBED = 50  # columns; a long table has fewer
-RUNTIME_STEMS = ("runtimes", "runtime", "times")
 
 
 def recognise(table: Table, stem: str, options: ImportOptions) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from algorank.errors import InvalidInput, LimitExceeded, quote_names
+from algorank.formats.layout import HIDDEN_PREFIXES, TABLE_SUFFIX
 from algorank.formats.options import ImportOptions, ReadLimits
 from algorank.formats.tables.archives import Member, Unpacker, is_zip, starts_with
 from algorank.formats.tables.arff_tables import read_arff
@@ -17,9 +18,6 @@ from algorank.formats.tables.parquet import read_parquet
 from algorank.formats.tables.table import Table
 from algorank.formats.tables.text import detect_encoding, open_text
 
-_TABLE_SUFFIX = re.compile(
-    r"(?i)\.(csv|tsv|tab|xlsx|xlsm|xls|parquet|pq|json|jsonl|ndjson|arff)(\.gz)?$"
-)
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _OTHER_ARCHIVES = (b"BZh9", b"\xfd7zXZ", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd", b"Rar!", b"\x1f\x8b")
 _MAX_NOTE_CHARS = 16 * 2**20
@@ -27,7 +25,7 @@ _BYTES_PER_CELL = 8
 
 
 def is_table(member: Member) -> bool:
-    return _TABLE_SUFFIX.search(member.name.name) is not None
+    return TABLE_SUFFIX.search(member.name.name) is not None
 
 
 def stem(name: object) -> str:
@@ -150,7 +148,7 @@ def _on_disk(name: str, path: Path) -> Member:
 
 
 def _is_hidden(name: PurePosixPath) -> bool:
-    return any(part.startswith((".", "__MACOSX", "~$")) for part in name.parts)
+    return any(part.startswith(HIDDEN_PREFIXES) for part in name.parts)
 
 
 def _is_tar(path: Path) -> bool:

@@ -3,11 +3,13 @@
 from typing import Any
 from uuid import UUID
 
+from algorank.contract.rankings import Question
 from algorank.contract.sessions import Publish, Published
 from algorank.db.store import Store
 from algorank.errors import Conflict, InvalidInput
 from algorank.records import RESULT_DTYPES
 from algorank.services.editor import Editor, editing, results_frame
+from algorank.services.paging import Row
 from algorank.services.sessions.ledger import Entry
 from algorank.services.sessions.plan import Plan, read_heading
 from algorank.services.sessions.turn import take_turn
@@ -44,14 +46,22 @@ def _write(editor: Editor, plan: Plan, dataset: str, results: list[Entry], *, me
         )
     if not results:
         raise Conflict("This session has no results yet. Post some, then publish it.")
-    described = plan.question.model_dump(include={"metafeatures", "columns"}, exclude_none=True)
-    editor.datasets.describe([{"name": dataset, **described}])
-    if not (merge or editor.datasets.changes.added):
+    stored = editor.datasets.find(dataset)
+    if stored and not merge:
         raise Conflict(
             f"The dataset {dataset!r} exists. Choose another name, or set merge to add to it."
         )
-    editor.put_results([results_frame(_result(dataset, entry) for entry in results)])
+    editor.datasets.describe([_description(plan.question, dataset, stored)])
+    key = {"dataset": dataset, "repetition": editor.next_repetition(stored.id) if stored else 1}
+    rows = ({field: getattr(entry, field, None) for field in RESULT_DTYPES} for entry in results)
+    editor.put_results([results_frame(row | key for row in rows)])
 
 
-def _result(dataset: str, entry: Entry) -> dict[str, Any]:
-    return {field: getattr(entry, field, None) for field in RESULT_DTYPES} | {"dataset": dataset}
+def _description(question: Question, dataset: str, stored: Row | None) -> dict[str, Any]:
+    """What the session knows of the dataset and the history does not."""
+    known = {k: v for k, v in stored.metafeatures.items() if v is not None} if stored else {}
+    return {
+        "name": dataset,
+        "metafeatures": (question.metafeatures or {}) | known,
+        "columns": (stored and stored.columns) or question.columns,
+    }
