@@ -1,6 +1,7 @@
 """What every release stored and promised, against today's code."""
 
 import copy
+import gzip
 import json
 from pathlib import Path
 
@@ -13,15 +14,13 @@ from algorank import AlgorankError
 from algorank.db.migrate import alembic_config, migrate
 from algorank.db.tables import models
 from support.compatibility import breaking_changes
+from support.released import RELEASES, each_release, recorded
 from support.server import Server, run_cli, wait_for
 from support.service import api_alone, bearer, create, current_default, ladder, new_database, ok
 
-RELEASES = sorted((Path(__file__).parents[1] / "fixtures" / "releases").iterdir())
-each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 
-
-def recorded(release, name):
-    return json.loads((release / f"{name}.json").read_text())
+def as_text(item):
+    return json.dumps(item, sort_keys=True)
 
 
 def still_says(now, then):
@@ -57,6 +56,18 @@ def test_a_released_store_opens_whole_and_its_session_goes_on(release, tmp_path)
                 f"{session}/results", {"algorithm": test["algorithm"], "score": 0.6, "worker": "w"}
             )
         assert (step["stop_reason"], step["tests"], step["best"]["score"]) == ("exhausted", 5, 0.7)
+
+
+@each_release
+@pytest.mark.parametrize("format", ["csv", "parquet", "aslib"])
+def test_a_released_export_imports_whole(release, format, client, scenario_name):
+    client.import_file(scenario_name, release / f"export-{format}.zip")
+    held = json.loads(gzip.decompress((release / "exported.json.gz").read_bytes()))
+    for part, then in held.items():
+        now = [
+            item.model_dump(include=set(then[0])) for item in getattr(client, part)(scenario_name)
+        ]
+        assert sorted(map(as_text, now)) == sorted(map(as_text, then)), part
 
 
 @each_release

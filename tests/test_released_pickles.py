@@ -1,0 +1,66 @@
+"""What users pickled with a release loads, and predicts as it did."""
+
+import pickle
+
+import joblib
+import optuna
+import pandas as pd
+import pytest
+import sklearn
+from packaging.version import Version
+
+from algorank import AlgorankSampler, AlgorankSearchCV
+from support.released import TASKS, each_release, objective, recorded
+from support.service import create, ladder
+
+
+def require(library, release):
+    """No library promises to read the pickles of its later versions."""
+    wrote = recorded(release, "pickles")["versions"][library.__name__]
+    if Version(library.__version__) < Version(wrote):
+        pytest.skip(f"written by {library.__name__} {wrote}")
+
+
+@each_release
+@pytest.mark.parametrize("task", TASKS)
+def test_a_saved_pipeline_predicts_as_it_did(release, task):
+    require(sklearn, release)
+    pipeline = joblib.load(release / f"pipeline-{task}.joblib")
+    then = recorded(release, "pickles")["predictions"][f"pipeline-{task}"]
+    assert pipeline.predict(pd.read_csv(release / "table.csv")).tolist() == then
+
+
+@each_release
+@pytest.mark.parametrize("kind", [*TASKS, "own"])
+def test_a_fitted_search_predicts_and_scores_as_it_did(release, kind):
+    require(sklearn, release)
+    search = joblib.load(release / f"search-{kind}.joblib")
+    rows = pd.read_csv(release / "table.csv")
+    X, y = rows[search.feature_names_in_], rows[TASKS.get(kind, "label")]
+    assert type(search) is AlgorankSearchCV
+    assert (
+        search.predict(X).tolist() == recorded(release, "pickles")["predictions"][f"search-{kind}"]
+    )
+    assert search.score(X, y) == search.best_estimator_.score(X, y)
+    assert sklearn.clone(search).get_params()["n_iter"] == 10
+
+
+@each_release
+def test_a_pickled_study_keeps_its_trials(release):
+    require(optuna, release)
+    study = pickle.loads((release / "study.pickle").read_bytes())
+    assert type(study.sampler) is AlgorankSampler
+    assert [trial.params["C"] for trial in study.trials] == [0.1, 1.0]
+
+
+@each_release
+def test_a_pickled_sampler_drives_a_study(release, server, client, monkeypatch):
+    require(optuna, release)
+    create(server.http, "svms", ladder("ab"))
+    client.add_algorithms("svms", [{"name": "a", "parameters": {"C": 7.0}}])
+    monkeypatch.setenv("ALGORANK_URL", server.url)
+    sampler = pickle.loads((release / "sampler.pickle").read_bytes())
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    study.optimize(objective, n_trials=3)
+    assert study.trials[0].params == {"C": 7.0}
+    assert client.join_session(study.user_attrs["algorank_session"]).step.stop_reason == "tests"
