@@ -6,8 +6,8 @@ from scipy.stats import rankdata
 from sklearn.ensemble import RandomForestRegressor
 from threadpoolctl import threadpool_limits
 
-from algorank.core.assemble import assemble_history
 from algorank.core.history import History
+from algorank.core.history.assemble import assemble_history
 from algorank.core.model import Model
 from algorank.records import RESULT_DTYPES, Dataset
 from costs import cpu_seconds

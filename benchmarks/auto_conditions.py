@@ -19,7 +19,7 @@ from algorank.core.evaluation.replay import Trace, chooser_of, replay, simulate
 from algorank.core.history import History
 from algorank.core.method import Proposal
 from algorank.core.model import Model
-from algorank.core.query import Outcome, Trial
+from algorank.core.query import Outcome, Pick
 from histories import load_history
 from strategy_tables import POINTS, heading, p_value, row
 
@@ -87,7 +87,7 @@ def race_to_one_point(model: Model, recording: Recording) -> Trace:
     """Four workers, who start nothing more once the loss is a point or less."""
     choose = chooser_of(model, recording, "seconds", allow_samples=False)
 
-    def until_near(done: tuple[Outcome, ...], pending: tuple[Trial, ...]) -> Proposal:
+    def until_near(done: tuple[Outcome, ...], pending: tuple[Pick, ...]) -> Proposal:
         near = any(POINTS * recording.losses[outcome.algorithm] <= 1 for outcome in done)
         return Proposal(None) if near else choose(done, pending)
 

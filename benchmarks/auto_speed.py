@@ -48,7 +48,7 @@ def session(model: Model) -> Callable[[], None]:
     query, outcomes, searches = recording.query(), (), []
     for _ in range(STEPS):
         searches.append((query, recording.candidates, outcomes, (), "seconds"))
-        outcomes += (recording.outcome(model.propose(Search(*searches[-1])).trial),)
+        outcomes += (recording.outcome(model.propose(Search(*searches[-1])).pick),)
 
     def ask_again() -> None:
         for search in searches:

@@ -3,8 +3,8 @@
 python benchmarks/column_rankers.py
 """
 
-from algorank.contract.report import BacktestSettings
 from algorank.core.evaluation.backtest import evaluate
+from algorank.core.evaluation.report import BacktestSettings
 from histories import load_history
 from starter_backtest import STARTER
 

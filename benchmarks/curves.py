@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from algorank.contract.report import BacktestSettings
 from algorank.core.arrays import Floats
 from algorank.core.evaluation import measures
 from algorank.core.evaluation.folds import assign_folds, splits
 from algorank.core.evaluation.holdout import Holdout
 from algorank.core.evaluation.recording import Recording
 from algorank.core.evaluation.replay import Chooser, replay, simulate, walk
+from algorank.core.evaluation.report import BacktestSettings
 from algorank.core.history import History
 from algorank.core.model import Model, best_first
 from algorank.core.query import Cost, Search

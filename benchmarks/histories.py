@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from algorank.core.assemble import assemble_history
 from algorank.core.history import History
+from algorank.core.history.assemble import assemble_history
 from algorank.formats import open_source
 from algorank.records import RESULT_DTYPES
 

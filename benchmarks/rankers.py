@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from algorank.contract.report import BacktestSettings
 from algorank.core.evaluation.folds import assign_folds
 from algorank.core.evaluation.holdout import Holdout
+from algorank.core.evaluation.report import BacktestSettings
 from algorank.errors import InvalidInput
 from histories import load_history
 

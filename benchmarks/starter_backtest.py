@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 import algorank
-from algorank.contract.report import BacktestSettings
 from algorank.core.evaluation.folds import assign_folds, group_codes
 from algorank.core.evaluation.holdout import Holdout
+from algorank.core.evaluation.report import BacktestSettings
 from algorank.core.evaluation.statistics import paired_p_value
 from histories import load_history
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorank.contract.report import BacktestSettings, LossCurve
 from algorank.core.arrays import Floats
 from algorank.core.evaluation.folds import assign_folds
 from algorank.core.evaluation.holdout import Holdout
+from algorank.core.evaluation.report import BacktestSettings, LossCurve
 from algorank.core.evaluation.scorecard import Scorecard
 from algorank.core.evaluation.statistics import paired_p_value
 from algorank.core.history import History

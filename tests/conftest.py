@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from algorank import Client
 from support.server import Server
+from support.service import create, ladder, new_database
 
 settings.register_profile(
     "seeded",
@@ -42,6 +43,17 @@ def http(server):
 @pytest.fixture
 def scenario_name():
     return f"test-{uuid4().hex[:12]}"
+
+
+@pytest.fixture
+def path(http, scenario_name):
+    """A scenario in which a beats b, b beats c and c beats d."""
+    return create(http, scenario_name, ladder())
+
+
+@pytest.fixture
+def database_url(server):
+    return new_database(server)
 
 
 def pytest_make_parametrize_id(val, argname):

@@ -20,8 +20,8 @@ from algorank.errors import (
 
 if TYPE_CHECKING:
     from algorank.client import Client, Session
-    from algorank.client.optuna_sampler import AlgorankSampler as AlgorankSampler
-    from algorank.client.sklearn_search import AlgorankSearchCV
+    from algorank.integrations.optuna_sampler import AlgorankSampler as AlgorankSampler
+    from algorank.integrations.sklearn.search import AlgorankSearchCV
 
 __version__ = "0.1.0"
 # AlgorankSampler is left out, since `from algorank import *` must work without Optuna.
@@ -40,8 +40,8 @@ __all__ = [
 ]
 
 _HOME_OF = {
-    "AlgorankSampler": "algorank.client.optuna_sampler",
-    "AlgorankSearchCV": "algorank.client.sklearn_search",
+    "AlgorankSampler": "algorank.integrations.optuna_sampler",
+    "AlgorankSearchCV": "algorank.integrations.sklearn.search",
     "Client": "algorank.client",
     "Session": "algorank.client",
 }

@@ -139,9 +139,9 @@ def assert_sound(seen, history):
         assert prediction.runtime is None or np.isfinite(prediction.runtime).all()
         assert all(isinstance(text, str) for text in (*prediction.reasons, *prediction.warnings))
     for proposals in seen["sessions"]:
-        trials = [proposal.trial for proposal in proposals]
-        assert len(set(trials)) == len(trials)
-        assert any(trial.sample_size is None for trial in trials)
+        picks = [proposal.pick for proposal in proposals]
+        assert len(set(picks)) == len(picks)
+        assert any(pick.sample_size is None for pick in picks)
         figures = [figure for proposal in proposals for figure in astuple(proposal)[1:]]
         assert all(figure is None or 0 <= figure < np.inf for figure in figures)
 

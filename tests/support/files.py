@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from algorank.core.assemble import assemble_history
+from algorank.core.history.assemble import assemble_history
 from algorank.formats import ImportOptions, Source, open_source
 from algorank.records import RESULT_DTYPES
 

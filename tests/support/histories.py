@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from algorank.core.assemble import assemble_history
+from algorank.core.history.assemble import assemble_history
 from algorank.records import RESULT_DTYPES, Dataset
 
 DEFAULTS = {"score": np.nan, "runtime": np.nan, "status": "ok", "repetition": 1}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from algorank.core.assemble import assemble_history
+from algorank.core.history.assemble import assemble_history
 from algorank.records import Algorithm, Dataset
 from support.histories import results_frame
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import rankdata
 
-from algorank.core.assemble import assemble_history
+from algorank.core.history.assemble import assemble_history
 from algorank.core.scales import rank_merit
 from algorank.errors import MissingData
 from algorank.services.overview.heat_map import BLOCKS, heat_map

@@ -13,7 +13,7 @@ from rich.table import Table
 from algorank.cli.common import JsonOption, UrlOption, console, job_progress, print_json, warn
 from algorank.client import Client
 from algorank.contract.jobs import USUAL_METHODS
-from algorank.contract.report import Estimate, Measure, Report
+from algorank.core.evaluation.report import Estimate, Measure, Report
 from algorank.errors import InvalidInput
 
 

@@ -1,4 +1,4 @@
-"""The HTTP client, and its adapters for scikit-learn and Optuna."""
+"""The HTTP client."""
 
 from algorank.client.client import Client
 from algorank.client.session import Session

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from algorank.contract.common import Answer, Index, Name, Request
 from algorank.contract.history import Changes
-from algorank.contract.report import BacktestSettings, Report
+from algorank.core.evaluation.report import BacktestSettings, Report
 
 JobStatus = Literal["queued", "running", "ready", "failed", "cancelled"]
 # What the command and the page evaluate unless the user chooses.

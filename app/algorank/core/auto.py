@@ -12,8 +12,8 @@ from algorank.core.history import History
 from algorank.core.method import Method, Options, Prediction, Progress, Proposal, State
 from algorank.core.query import Query, Search
 from algorank.core.rankers.auto import AutoRanker
+from algorank.core.spaces.surrogate import Surrogate, SurrogateOptions
 from algorank.core.strategies.planning.planner import Planner, Start
-from algorank.core.surrogate import Surrogate, SurrogateOptions
 from algorank.errors import MissingData
 
 RANKER_SHARE_OF_FIT = 0.6
@@ -62,7 +62,7 @@ class Auto(Method[Options]):
             weights = self.predict(search.query).dataset_weights
             start = self._starts[search.query] = self._planner.start(search.query, weights)
         proposal = self._planner.propose(search, start)
-        if proposal.trial and self._newcomers[proposal.trial.algorithm]:
+        if proposal.pick and self._newcomers[proposal.pick.algorithm]:
             return self._best_newcomer(search, proposal)
         return proposal
 

@@ -8,7 +8,7 @@ import pydantic
 
 from algorank.core.arrays import Floats, Ints
 from algorank.core.history import History
-from algorank.core.query import Query, Search, Trial
+from algorank.core.query import Pick, Query, Search
 
 # What a fit learned: dicts and lists of arrays and JSON values, never other objects.
 State = dict[str, Any]
@@ -95,7 +95,7 @@ class Prediction:
 class Proposal:
     """A strategy's answer. Gains and losses are in score units."""
 
-    trial: Trial | None  # None if nothing is worth starting, at least until pending tests end
+    pick: Pick | None  # None if nothing is worth starting, at least until pending tests end
     expected_gain: float | None = None
     expected_runtime: float | None = None
     expected_loss: float | None = None  # of the best so far, if the client stopped now
@@ -109,5 +109,5 @@ class Ranker(Protocol):
 @runtime_checkable
 class Strategy(Protocol):
     def propose(self, search: Search) -> Proposal:
-        """A pure function of `search`. Never repeats a finished or pending trial."""
+        """A pure function of `search`. Never repeats a finished or pending pick."""
         ...

@@ -21,7 +21,7 @@ from algorank.core.method import (
     ignore_progress,
 )
 from algorank.core.precedents import Precedents
-from algorank.core.query import Query, Search, Trial
+from algorank.core.query import Pick, Query, Search
 from algorank.core.rankers.average_rank import average_merit
 from algorank.core.registry import resolve
 from algorank.errors import MissingData
@@ -86,17 +86,17 @@ class Model:
             return Proposal(None)
         if (merit := self._merits.get(search.query)) is None:
             merit = self._merits[search.query] = self.predict(search.query).merit
-        return Proposal(Trial(int(best_first(merit, search.untried)[0])))
+        return Proposal(Pick(int(best_first(merit, search.untried)[0])))
 
     def _order_of_proposals(self, search: Search) -> Prediction:
         """Rank by the order in which tests would start if no result came back."""
         merit = self._average_merit.copy()
         for place in range(STRATEGY_RANKING_DEPTH):
-            trial = self.propose(search).trial
-            if trial is None:
+            pick = self.propose(search).pick
+            if pick is None:
                 break
-            merit[trial.algorithm] = 1 + STRATEGY_RANKING_DEPTH - place
-            search = replace(search, pending=(*search.pending, Trial(trial.algorithm)))
+            merit[pick.algorithm] = 1 + STRATEGY_RANKING_DEPTH - place
+            search = replace(search, pending=(*search.pending, Pick(pick.algorithm)))
         return Prediction(merit)
 
 

@@ -16,7 +16,7 @@ Cost = Literal["tests", "seconds"]
 
 
 @dataclass(frozen=True)
-class Trial:
+class Pick:
     """An algorithm to cross-validate, on the full dataset or on a sample of its rows."""
 
     algorithm: int
@@ -25,7 +25,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Outcome:
-    """A finished trial. The score has the history's sign applied, and is NaN for a failure."""
+    """A finished pick. The score has the history's sign applied, and is NaN for a failure."""
 
     algorithm: int
     score: float
@@ -60,7 +60,7 @@ class Search:
     query: Query
     candidates: Mask
     outcomes: tuple[Outcome, ...] = ()  # in order of arrival, samples included
-    pending: tuple[Trial, ...] = ()
+    pending: tuple[Pick, ...] = ()
     cost: Cost = "tests"
     seconds_left: float = inf  # the most that the next test may take
     allow_samples: bool = False  # binds only strategies that can do without samples
@@ -81,5 +81,5 @@ class Search:
         """Candidates with no full test, finished or pending."""
         untried = self.candidates.copy()
         untried[[outcome.algorithm for outcome in self.full_outcomes]] = False
-        untried[[trial.algorithm for trial in self.pending if trial.sample_size is None]] = False
+        untried[[pick.algorithm for pick in self.pending if pick.sample_size is None]] = False
         return untried

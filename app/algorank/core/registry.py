@@ -10,8 +10,8 @@ from algorank.core.columns import COLUMN_METHODS
 from algorank.core.curves import CURVE_METHODS
 from algorank.core.method import Method, Options
 from algorank.core.rankers import RANKERS
+from algorank.core.spaces.surrogate import Surrogate
 from algorank.core.strategies import STRATEGIES
-from algorank.core.surrogate import Surrogate
 from algorank.errors import InvalidInput
 
 _ALL: list[type[Method[Any]]] = [

@@ -16,7 +16,7 @@ from algorank.db.store import Store
 from algorank.errors import LimitExceeded
 from algorank.records import RESULT_DTYPES, STATUSES
 from algorank.services import scenarios
-from algorank.services.roster import Roster
+from algorank.services.named_rows import NamedRows
 
 MERGE_ROWS = 100_000  # between two reports of progress, which is also when a cancel takes effect
 MOST_MERGES = 25  # since each reads all staged rows
@@ -26,8 +26,8 @@ class Editor:
     def __init__(self, store: Store, connection: sa.Connection, scenario: str) -> None:
         self.store, self.connection = store, connection
         self.scenario = scenarios.lock(connection, scenario)
-        self.datasets = Roster(connection, tables.datasets, self.scenario.id)
-        self.algorithms = Roster(connection, tables.algorithms, self.scenario.id)
+        self.datasets = NamedRows(connection, tables.datasets, self.scenario.id)
+        self.algorithms = NamedRows(connection, tables.algorithms, self.scenario.id)
         self.results = Changes()
         self.repeated_rows = 0
         self._deleted_results = 0

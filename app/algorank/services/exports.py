@@ -9,7 +9,7 @@ from algorank import formats
 from algorank.db.store import Store
 from algorank.formats.options import ExportFormat
 from algorank.services import scenarios
-from algorank.services.contents import Contents
+from algorank.services.history_reader import HistoryReader
 
 
 def export_scenario(store: Store, scenario: str, format: ExportFormat) -> BinaryIO:
@@ -18,7 +18,7 @@ def export_scenario(store: Store, scenario: str, format: ExportFormat) -> Binary
         folder = Path(scratch, "scenario")
         with store.frozen_view() as connection:
             row = scenarios.find(connection, scenario)
-            contents = Contents(connection, row)
+            contents = HistoryReader(connection, row)
             content = formats.ScenarioContent(
                 name=row.name,
                 metric=row.metric,

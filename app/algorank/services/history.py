@@ -22,8 +22,8 @@ from algorank.db.tables import WHOLE, algorithms, datasets, results
 from algorank.errors import InvalidInput
 from algorank.services import scenarios
 from algorank.services.editor import editing, results_frame
+from algorank.services.named_rows import named
 from algorank.services.paging import Window, fetch_page
-from algorank.services.roster import named
 
 AnswerT = TypeVar("AnswerT", bound=Answer)
 

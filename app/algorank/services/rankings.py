@@ -18,7 +18,7 @@ from algorank.core.history import History
 from algorank.core.method import Prediction
 from algorank.core.model import best_first
 from algorank.db.store import Store
-from algorank.services.choice import choose_model
+from algorank.services.model_selection import choose_model
 from algorank.services.questions import candidates_of, query_of, question_warnings
 
 

@@ -10,7 +10,7 @@ from algorank.core.storage import pack_history, unpack_history
 from algorank.db.store import Store, read_bytes
 from algorank.db.tables import snapshots
 from algorank.services import scenarios
-from algorank.services.contents import Contents
+from algorank.services.history_reader import HistoryReader
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def current_snapshot(store: Store, scenario: str) -> Snapshot:
         stored = connection.scalar(sa.select(snapshots.c.id).where(_at(row.id, row.revision)))
         if stored is not None:
             return stored_snapshot(connection, stored)
-        return Snapshot(row.id, row.revision, Contents(connection, row).history())
+        return Snapshot(row.id, row.revision, HistoryReader(connection, row).history())
 
 
 def stored_snapshot(connection: sa.Connection, snapshot_id: int) -> Snapshot:

@@ -13,7 +13,7 @@ from algorank.core.arrays import Floats, Ints
 from algorank.core.curves.samples import Samples
 from algorank.core.history import History
 from algorank.core.method import Method, OptionsT, Prediction, Progress, Proposal, State
-from algorank.core.query import Outcome, Query, Search, Trial
+from algorank.core.query import Outcome, Pick, Query, Search
 from algorank.core.rankers.average_rank import average_merit
 
 SampleSize = Annotated[int, Field(ge=1, lt=2**31)]
@@ -39,7 +39,7 @@ class SampleMethod(Method[OptionsT]):
         """Called with at least one successful sample."""
         raise NotImplementedError
 
-    def wanted_samples(self, search: Search) -> Iterable[Trial]:
+    def wanted_samples(self, search: Search) -> Iterable[Pick]:
         """The samples of the current round that have no result yet, pending ones included."""
         raise NotImplementedError
 
@@ -53,13 +53,13 @@ class SampleMethod(Method[OptionsT]):
         if not search.untried.any():
             return Proposal(None)
         waiting = False
-        for trial in self.wanted_samples(search):
-            if trial not in search.pending:
-                return Proposal(trial)
+        for pick in self.wanted_samples(search):
+            if pick not in search.pending:
+                return Proposal(pick)
             waiting = True
         if waiting:
             return Proposal(None)
-        return Proposal(Trial(int(np.where(search.untried, self._merit(search), -np.inf).argmax())))
+        return Proposal(Pick(int(np.where(search.untried, self._merit(search), -np.inf).argmax())))
 
     @cached_property
     def _rankings(self) -> WeakKeyDictionary[Query, tuple[tuple[Outcome, ...], Floats]]:
@@ -79,13 +79,13 @@ class SampleMethod(Method[OptionsT]):
 
     def missing_samples(
         self, search: Search, algorithms: Ints, sizes: Iterable[int]
-    ) -> Iterable[Trial]:
+    ) -> Iterable[Pick]:
         """Those of these samples that are smaller than the dataset and still of use."""
         rows = search.query.rows
         useful = sorted({size for size in sizes if rows is None or size < rows})
         known = {(o.algorithm, o.sample_size) for o in (*search.query.curves, *search.outcomes)}
         return (
-            Trial(algorithm, size)
+            Pick(algorithm, size)
             for algorithm in algorithms[search.untried[algorithms]].tolist()
             for size in useful
             if (algorithm, size) not in known

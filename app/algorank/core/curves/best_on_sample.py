@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 from algorank.core.curves.base import SampleMethod, SampleSize
 from algorank.core.curves.samples import Samples
 from algorank.core.method import Options, Prediction
-from algorank.core.query import Query, Search, Trial
+from algorank.core.query import Pick, Query, Search
 
 SESSION_SAMPLE_SIZE = 181
 
@@ -32,7 +32,7 @@ class BestOnSample(SampleMethod[BestOnSampleOptions]):
     options_type = BestOnSampleOptions
     needs_results = False
 
-    def wanted_samples(self, search: Search) -> Iterable[Trial]:
+    def wanted_samples(self, search: Search) -> Iterable[Pick]:
         size = self.options.sample_size or SESSION_SAMPLE_SIZE
         return self.missing_samples(search, self.usual_order, [size])
 

@@ -13,7 +13,7 @@ from algorank.core.curves.samples import Samples
 from algorank.core.curves.table import CurveTable
 from algorank.core.history import MAX_SCORE, History
 from algorank.core.method import Options
-from algorank.core.query import Search, Trial
+from algorank.core.query import Pick, Search
 from algorank.core.scales import log_seconds
 from algorank.errors import MissingData
 
@@ -37,7 +37,7 @@ class MatchingMethod(SampleMethod[MatchingOptionsT]):
     def table(self) -> CurveTable:
         return CurveTable(self.history)
 
-    def wanted_samples(self, search: Search) -> Iterable[Trial]:
+    def wanted_samples(self, search: Search) -> Iterable[Pick]:
         return self.missing_samples(search, self.usual_order, self.options.sample_sizes)
 
 

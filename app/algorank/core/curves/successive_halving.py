@@ -11,7 +11,7 @@ from algorank.core.arrays import Ints
 from algorank.core.curves.base import SampleMethod, SampleSize
 from algorank.core.curves.samples import Samples
 from algorank.core.method import Options, Prediction
-from algorank.core.query import Query, Search, Trial
+from algorank.core.query import Pick, Query, Search
 
 LARGEST_SAMPLE = 2**31 - 1
 
@@ -39,7 +39,7 @@ class SuccessiveHalving(SampleMethod[SuccessiveHalvingOptions]):
     options_type = SuccessiveHalvingOptions
     needs_results = False
 
-    def wanted_samples(self, search: Search) -> Iterable[Trial]:
+    def wanted_samples(self, search: Search) -> Iterable[Pick]:
         samples = Samples(search.query, search.outcomes)
         survivors = self.usual_order[search.candidates[self.usual_order]]
         size = self.options.first_size

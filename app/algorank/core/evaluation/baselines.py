@@ -10,7 +10,7 @@ from algorank.core.arrays import Floats, additive_effects
 from algorank.core.evaluation.recording import Recording
 from algorank.core.evaluation.replay import Step, Trace
 from algorank.core.method import Method, Options, Prediction, Proposal
-from algorank.core.query import Query, Trial
+from algorank.core.query import Pick, Query
 
 
 class SingleBest(Method[Options]):
@@ -45,9 +45,9 @@ def oracle_by_time(recording: Recording) -> Trace:
 
 def _at_once(recording: Recording, algorithms: Iterable[int]) -> Trace:
     """The session in which these tests, given fastest first, all start at time zero."""
-    trials = [Trial(algorithm) for algorithm in algorithms]
+    picks = [Pick(algorithm) for algorithm in algorithms]
     steps = (
-        Step(Proposal(trial), recording.outcome(trial), recording.durations[trial.algorithm])
-        for trial in trials
+        Step(Proposal(pick), recording.outcome(pick), recording.durations[pick.algorithm])
+        for pick in picks
     )
     return Trace(recording, tuple(steps))

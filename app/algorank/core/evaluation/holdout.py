@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from algorank.contract.report import BacktestSettings
 from algorank.core.arrays import Ints, Mask
 from algorank.core.evaluation.baselines import (
     SingleBest,
@@ -17,6 +16,7 @@ from algorank.core.evaluation.baselines import (
 from algorank.core.evaluation.folds import splits, training_history
 from algorank.core.evaluation.recording import Recording
 from algorank.core.evaluation.replay import chooser_of, simulate
+from algorank.core.evaluation.report import BacktestSettings
 from algorank.core.evaluation.scorecard import Scorecard
 from algorank.core.explain import explain
 from algorank.core.history import History

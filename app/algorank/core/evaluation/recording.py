@@ -1,4 +1,4 @@
-"""A held-out dataset, standing in for the client: it answers trials from its recorded results."""
+"""A held-out dataset, standing in for the client: it answers picks from its recorded results."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,7 +9,7 @@ import numpy as np
 from algorank.core.arrays import Floats
 from algorank.core.curves.table import CurveTable
 from algorank.core.history import History
-from algorank.core.query import Outcome, Query, Trial
+from algorank.core.query import Outcome, Pick, Query
 from algorank.core.scales import rank_rows
 
 # Keeps the clock moving, and logs finite, where a recorded runtime is zero.
@@ -51,12 +51,12 @@ class Recording:
         curves = map(Outcome, *(field[shown].tolist() for field in fields))
         return Query(dataset.metafeatures, dataset.columns, tuple(curves), rows=self.rows)
 
-    def outcome(self, trial: Trial) -> Outcome:
+    def outcome(self, pick: Pick) -> Outcome:
         """A sample scores as the largest recorded one that it holds, and fails if there is none.
 
         Interpolating its score would tell of larger samples, and of the full result.
         """
-        algorithm, size = trial.algorithm, trial.sample_size
+        algorithm, size = pick.algorithm, pick.sample_size
         if size is None:
             score = nan if self.failed[algorithm] else float(self.scores[algorithm])
             return Outcome(algorithm, score, float(self._own.runtimes[0, algorithm]))

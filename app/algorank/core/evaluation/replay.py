@@ -12,10 +12,10 @@ from algorank.core.evaluation.recording import Recording
 from algorank.core.history import History
 from algorank.core.method import Proposal, Strategy
 from algorank.core.model import Model, best_first
-from algorank.core.query import Cost, Outcome, Search, Trial
+from algorank.core.query import Cost, Outcome, Pick, Search
 
-# Makes the next proposal, given the finished trials and the running ones.
-Chooser = Callable[[tuple[Outcome, ...], tuple[Trial, ...]], Proposal]
+# Makes the next proposal, given the finished picks and the running ones.
+Chooser = Callable[[tuple[Outcome, ...], tuple[Pick, ...]], Proposal]
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Step:
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """The trials of one session, in order of arrival."""
+    """The picks of one session, in order of arrival."""
 
     recording: Recording
     steps: tuple[Step, ...]
@@ -94,9 +94,9 @@ def chooser_of(model: Model, recording: Recording, cost: Cost, allow_samples: bo
 def walk(order: Ints) -> Chooser:
     """The choices of `Model.propose` for a ranker, without sorting at every step."""
 
-    def choose(done: tuple[Outcome, ...], pending: tuple[Trial, ...]) -> Proposal:
+    def choose(done: tuple[Outcome, ...], pending: tuple[Pick, ...]) -> Proposal:
         started = len(done) + len(pending)
-        return Proposal(Trial(int(order[started])) if started < len(order) else None)
+        return Proposal(Pick(int(order[started])) if started < len(order) else None)
 
     return choose
 
@@ -108,19 +108,19 @@ def simulate(
     tests_left = len(recording.candidates) if max_tests is None else max_tests
     steps: list[Step] = []
     outcomes: tuple[Outcome, ...] = ()
-    pending: tuple[Trial, ...] = ()
-    running: list[tuple[float, int, Trial, Step]] = []
+    pending: tuple[Pick, ...] = ()
+    running: list[tuple[float, int, Pick, Step]] = []
     now = 0.0
     while True:
         while len(running) < workers and tests_left > 0:
             proposal = choose(outcomes, pending)
-            if (trial := proposal.trial) is None:
+            if (pick := proposal.pick) is None:
                 break
-            outcome = recording.outcome(trial)
+            outcome = recording.outcome(pick)
             step = Step(proposal, outcome, now + recording.duration(outcome))
-            heapq.heappush(running, (step.end, len(steps) + len(running), trial, step))
-            pending += (trial,)
-            tests_left -= trial.sample_size is None
+            heapq.heappush(running, (step.end, len(steps) + len(running), pick, step))
+            pending += (pick,)
+            tests_left -= pick.sample_size is None
         if not running:
             break
         now, _, ended, step = heapq.heappop(running)

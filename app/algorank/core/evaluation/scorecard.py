@@ -4,11 +4,11 @@ from collections import defaultdict
 
 import numpy as np
 
-from algorank.contract.report import BacktestSettings, LossCurve
 from algorank.core.arrays import Floats
 from algorank.core.evaluation import measures
 from algorank.core.evaluation.recording import Recording
 from algorank.core.evaluation.replay import Trace
+from algorank.core.evaluation.report import BacktestSettings, LossCurve
 from algorank.core.history import History
 from algorank.core.method import Prediction
 

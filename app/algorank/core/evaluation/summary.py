@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from algorank.contract.report import Estimate, Measure
 from algorank.core.arrays import Floats, Ints, Mask
+from algorank.core.evaluation.report import Estimate, Measure
 from algorank.core.evaluation.scorecard import Scorecard
 from algorank.core.evaluation.statistics import bootstrap_interval, compare_ranks, paired_p_value
 

@@ -12,7 +12,6 @@ from algorank.core.history import History
 from algorank.core.learners.column_trees import ColumnTrees
 from algorank.core.learners.trees import Growth, SortedTable, Trees
 from algorank.core.method import Prediction, Progress, State
-from algorank.core.parameters import encode_parameters
 from algorank.core.query import Query
 from algorank.core.rankers.base import FeatureOptions, FeatureRanker, Seed
 from algorank.core.rankers.targets import (
@@ -22,6 +21,7 @@ from algorank.core.rankers.targets import (
     score_scales,
     to_scores,
 )
+from algorank.core.spaces.encoding import encode_parameters
 from algorank.errors import MissingData
 
 # Results are sampled beyond these, so that time and memory stay bounded.

@@ -9,7 +9,7 @@ from algorank.core.arrays import Floats, known_min
 from algorank.core.history import History
 from algorank.core.method import Method, Options, Progress, Proposal, State
 from algorank.core.neighbours import QuantileSpace
-from algorank.core.query import Search, Trial
+from algorank.core.query import Pick, Search
 from algorank.core.rankers.average_rank import RuntimeWeight, average_merit, runtime_warnings
 from algorank.core.scales import fill_additively, log_runtimes, positive_scores
 from algorank.core.strategies import similarity
@@ -63,7 +63,7 @@ class ActiveTesting(Method[ActiveTestingOptions]):
         if not search.untried.any():
             return Proposal(None)
         merit = self.state["merit"] if search.best is None else self._mean_gains(search)
-        return Proposal(Trial(int(np.where(search.untried, merit, -np.inf).argmax())))
+        return Proposal(Pick(int(np.where(search.untried, merit, -np.inf).argmax())))
 
     def warnings(self) -> list[str]:
         return runtime_warnings(self.history, self.options.q)

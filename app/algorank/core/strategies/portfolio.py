@@ -10,7 +10,7 @@ from pydantic import Field
 from algorank.core.arrays import Floats
 from algorank.core.history import History
 from algorank.core.method import Method, Options, Prediction, Progress, Proposal, State
-from algorank.core.query import Query, Search, Trial
+from algorank.core.query import Pick, Query, Search
 from algorank.core.rankers.average_rank import average_merit
 from algorank.core.scales import fill_additively, min_max
 
@@ -85,7 +85,7 @@ class Portfolio(Method[PortfolioOptions]):
             allowed = allowed & np.isin(np.arange(len(merit)), self._kept())
         if not allowed.any():
             return Proposal(None)
-        return Proposal(Trial(int(np.where(allowed, merit, -np.inf).argmax())))
+        return Proposal(Pick(int(np.where(allowed, merit, -np.inf).argmax())))
 
     def describe(self) -> str:
         steps = zip(self._kept(), self.state["regrets"], strict=False)

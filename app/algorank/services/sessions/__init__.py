@@ -1,6 +1,6 @@
 """Active-testing sessions. `ledger` holds the rules; the other modules store and serve them."""
 
-from algorank.services.sessions.catalogue import delete_session, list_sessions
+from algorank.services.sessions.listing import delete_session, list_sessions
 from algorank.services.sessions.publishing import publish
 from algorank.services.sessions.steps import ask, finish, get_session, start_session, tell
 

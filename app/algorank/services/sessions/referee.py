@@ -7,7 +7,7 @@ from typing import Any
 from algorank.contract.sessions import NextTest, SessionState, SessionStep, StopReason
 from algorank.core.method import Proposal
 from algorank.core.model import Model
-from algorank.core.query import Search, Trial
+from algorank.core.query import Pick, Search
 from algorank.services.questions import outcome_of
 from algorank.services.sessions.ledger import Entry
 from algorank.services.sessions.plan import Setting
@@ -91,7 +91,7 @@ class Referee:
             self.setting.query,
             self.setting.candidates,
             outcomes=tuple(outcomes),
-            pending=tuple(Trial(column[e.algorithm], e.sample_size) for e in ledger.pending),
+            pending=tuple(Pick(column[e.algorithm], e.sample_size) for e in ledger.pending),
             cost=plan.cost,
             seconds_left=max(self._tightest_clock()[0], 0.0),
             allow_samples=plan.allow_samples,
@@ -106,7 +106,7 @@ class Referee:
 
     def _obstacle(self, search: Search, proposal: Proposal) -> StopReason | None:
         """Why the proposal cannot start now."""
-        if proposal.trial is None:
+        if proposal.pick is None:
             too_dear = search.seconds_left < inf and search.untried.any()
             return self._tightest_clock()[1] if too_dear else "exhausted"
         if not self.turn.ledger.has_room(self.setting.heading.plan.budget):
@@ -117,9 +117,9 @@ class Referee:
         return None
 
     def _lease(self, proposal: Proposal, worker: str | None) -> Entry:
-        assert proposal.trial is not None
-        algorithm = self.model.history.algorithms[proposal.trial.algorithm].name
-        size = proposal.trial.sample_size
+        assert proposal.pick is not None
+        algorithm = self.model.history.algorithms[proposal.pick.algorithm].name
+        size = proposal.pick.sample_size
         seconds = self.setting.heading.plan.lease_seconds
         entry = self.turn.ledger.lease(algorithm, size and int(size), worker, seconds)
         entry.expected_gain = _finite(proposal.expected_gain)

@@ -21,7 +21,7 @@ from algorank.contract.sessions import (
 from algorank.db.store import Store
 from algorank.db.tables import models, sessions
 from algorank.errors import Conflict, InvalidInput, Unavailable
-from algorank.services.choice import Choice, choose_model
+from algorank.services.model_selection import Choice, choose_model
 from algorank.services.questions import columns_of, question_warnings
 from algorank.services.sessions.plan import Plan, Setting, load_setting, read_heading
 from algorank.services.sessions.referee import Referee

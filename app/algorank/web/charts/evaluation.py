@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from algorank.contract.report import LossCurve, Measure, MethodReport, Report
+from algorank.core.evaluation.report import LossCurve, Measure, MethodReport, Report
 from algorank.web.charts.common import (
     ACCENT,
     FAINT,

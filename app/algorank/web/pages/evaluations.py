@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from algorank.contract.common import INT32_MAX
 from algorank.contract.jobs import USUAL_METHODS, MethodChoice, NewEvaluation
-from algorank.contract.report import BacktestSettings, Measure, Report
+from algorank.core.evaluation.report import BacktestSettings, Measure, Report
 from algorank.core.registry import METHODS, resolve
 from algorank.services import evaluations, models, scenarios, status
 from algorank.services.jobs import EVALUATIONS

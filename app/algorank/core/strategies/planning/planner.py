@@ -11,9 +11,9 @@ from algorank.core.arrays import Floats
 from algorank.core.curves.samples import Samples
 from algorank.core.history import History
 from algorank.core.method import Proposal, State
-from algorank.core.parameters import encode_parameters
-from algorank.core.query import Outcome, Query, Search, Trial
+from algorank.core.query import Outcome, Pick, Query, Search
 from algorank.core.scales import MIN_RUNTIME
+from algorank.core.spaces.encoding import encode_parameters
 from algorank.core.strategies.planning.comparison import Rows
 from algorank.core.strategies.planning.gains import GainModel, Outlook
 from algorank.core.strategies.planning.runtimes import Baseline, RuntimeModel, chance_within
@@ -91,13 +91,13 @@ class Planner:
         gain = float(gains[chosen])
         loss = max(outlook.loss, gain)
         if seconds is None:
-            return Proposal(Trial(chosen), gain, None, loss)
-        trial, runtime = Trial(chosen), float(seconds[chosen])
+            return Proposal(Pick(chosen), gain, None, loss)
+        pick, runtime = Pick(chosen), float(seconds[chosen])
         if _may_sample(search, chosen) and (
             sample := self._sampler.sample_that_pays(search, chosen, runtime, likeness)
         ):
-            trial, runtime = Trial(chosen, sample.size), runtime * sample.share_of_runtime
-        return Proposal(trial, gain, runtime, loss)
+            pick, runtime = Pick(chosen, sample.size), runtime * sample.share_of_runtime
+        return Proposal(pick, gain, runtime, loss)
 
     def _heaviest(self, likeness: Floats) -> Rows:
         """The past datasets that a step reads."""
@@ -128,8 +128,8 @@ def _choose(search: Search, promise: Floats, gains: Floats, seconds: Floats | No
     if search.min_gain and (worthwhile := allowed & (gains >= search.min_gain)).any():
         allowed = worthwhile
     promise = np.where(allowed, promise, -inf)
-    for trial in search.pending:
-        promise[trial.algorithm] = min(promise[trial.algorithm], 0)  # wait for its sample
+    for pick in search.pending:
+        promise[pick.algorithm] = min(promise[pick.algorithm], 0)  # wait for its sample
     # Rounding differs between the columns of a product, and a tie goes to the first name.
     return int((promise >= promise.max() * (1 - TIE)).argmax())
 
@@ -138,7 +138,7 @@ def _may_sample(search: Search, algorithm: int) -> bool:
     if not search.allow_samples or search.cost != "seconds":
         return False
     finished = (outcome.algorithm for outcome in (*search.outcomes, *search.query.curves))
-    return algorithm not in (*finished, *(trial.algorithm for trial in search.pending))
+    return algorithm not in (*finished, *(pick.algorithm for pick in search.pending))
 
 
 def _seconds_so_far(search: Search) -> Floats | None:

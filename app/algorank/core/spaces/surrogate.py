@@ -13,9 +13,9 @@ from scipy.special import ndtr
 from algorank.core.arrays import Floats, Ints
 from algorank.core.history import History
 from algorank.core.method import Method, Options, Progress, Proposal, State
-from algorank.core.parameters import encode_parameters
-from algorank.core.query import Outcome, Search, Trial
+from algorank.core.query import Outcome, Pick, Search
 from algorank.core.scales import log_seconds
+from algorank.core.spaces.encoding import encode_parameters
 from algorank.errors import MissingData
 
 MOST_RESULTS = 200  # in one fit, which is cubic in them
@@ -57,7 +57,7 @@ class Surrogate(Method[SurrogateOptions]):
             return Proposal(None)
         results = _most_telling(search.full_outcomes)
         tested = np.array([result.algorithm for result in results], dtype=np.int64)
-        pending = np.array([trial.algorithm for trial in search.pending], dtype=np.int64)
+        pending = np.array([pick.algorithm for pick in search.pending], dtype=np.int64)
         seconds = self._seconds(results)
         allowed = search.untried
         if seconds is not None:
@@ -78,7 +78,7 @@ class Surrogate(Method[SurrogateOptions]):
                 allowed = worthwhile
         choice = int(np.where(allowed, merit, -np.inf).argmax())
         return Proposal(
-            Trial(choice),
+            Pick(choice),
             expected_gain=None if gains is None else float(gains[choice]),
             expected_runtime=None if seconds is None else float(seconds[choice]),
         )

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from algorank.core.model import Model
-from algorank.core.query import Outcome, Query, Search, Trial
+from algorank.core.query import Outcome, Pick, Query, Search
 from algorank.core.strategies import similarity
 from support.histories import history_of
 
@@ -21,13 +21,13 @@ SCORES = [
 def search_of(history, *results, pending=(), query=None):
     everything = np.ones(len(history.algorithms), dtype=bool)
     outcomes = tuple(Outcome(*result) for result in results)
-    return Search(query or Query(), everything, outcomes, tuple(map(Trial, pending)))
+    return Search(query or Query(), everything, outcomes, tuple(map(Pick, pending)))
 
 
 def choice(history, options, *results, **others):
     model = Model.fit(history, "active_testing", options)
-    trial = model.propose(search_of(history, *results, **others)).trial
-    return trial and trial.algorithm
+    pick = model.propose(search_of(history, *results, **others)).pick
+    return pick and pick.algorithm
 
 
 @pytest.mark.parametrize(("gain", "expected"), [("ratio", 1), ("clipped", 2), ("difference", 2)])

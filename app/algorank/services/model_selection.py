@@ -21,8 +21,8 @@ from algorank.services.models import (
     load_ready_model,
     save_model,
 )
+from algorank.services.named_rows import named
 from algorank.services.paging import Row
-from algorank.services.roster import named
 from algorank.services.snapshots import Snapshot, current_snapshot
 
 TIME_AWARE = {"q": 1 / 16}

@@ -20,7 +20,7 @@ def named(table: sa.Table, scenario_id: int, names: Iterable[str]) -> sa.ColumnE
     return (table.c.scenario_id == scenario_id) & sa.func.md5(table.c.name).in_(digests)
 
 
-class Roster:
+class NamedRows:
     """Needs the scenario's lock."""
 
     def __init__(self, connection: sa.Connection, table: sa.Table, scenario_id: int) -> None:

@@ -4,11 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from algorank.contract.report import BacktestSettings, Report
-from algorank.core.assemble import assemble_history
 from algorank.core.evaluation.backtest import evaluate
-from algorank.core.evaluation.catalogue import MEASURES
 from algorank.core.evaluation.holdout import Holdout
+from algorank.core.evaluation.report import BacktestSettings, Report
+from algorank.core.evaluation.titles import MEASURES
+from algorank.core.history.assemble import assemble_history
 from algorank.core.model import Model
 from algorank.core.storage import pack_history
 from algorank.errors import InvalidInput

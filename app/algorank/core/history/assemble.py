@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from algorank.core.arrays import Floats, Ints
-from algorank.core.history import History, Points, orient
+from algorank.core.history.matrix import History, Points, orient
 from algorank.records import Algorithm, Dataset, Direction
 
 CELL = ["dataset", "algorithm"]

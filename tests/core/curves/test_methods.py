@@ -3,14 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from algorank.core.assemble import assemble_history
 from algorank.core.curves.curve_matching import tally
 from algorank.core.curves.matching import Matches, MatchingOptions
 from algorank.core.curves.samples import Samples
 from algorank.core.curves.table import CurveTable
 from algorank.core.evaluation.replay import replay
+from algorank.core.history.assemble import assemble_history
 from algorank.core.model import Model, best_first
-from algorank.core.query import Outcome, Query, Search, Trial
+from algorank.core.query import Outcome, Pick, Query, Search
 from algorank.errors import LimitExceeded
 from algorank.records import Algorithm, Dataset
 from support.histories import results_frame
@@ -53,10 +53,10 @@ def no_results(algorithms):
 
 
 def run(model, score, rows=None):
-    """The trials of a session with one worker."""
+    """The picks of a session with one worker."""
     search = Search(Query(rows=rows), np.ones(len(model.history.algorithms), dtype=bool))
-    while trial := model.propose(search).trial:
-        outcome = Outcome(trial.algorithm, score(trial), 1.0, trial.sample_size)
+    while pick := model.propose(search).pick:
+        outcome = Outcome(pick.algorithm, score(pick), 1.0, pick.sample_size)
         search = replace(search, outcomes=(*search.outcomes, outcome))
     return [(outcome.algorithm, outcome.sample_size) for outcome in search.outcomes]
 
@@ -73,15 +73,15 @@ def test_best_on_sample_reads_the_largest_common_size_or_the_one_given():
 
 
 def test_best_on_sample_samples_all_and_then_tests_the_best_first():
-    trials = run(
+    picks = run(
         Model.fit(no_results(3), "best_on_sample"), lambda t: [0.5, np.nan, 0.7][t.algorithm]
     )
-    assert trials == [(0, 181), (1, 181), (2, 181), (2, None), (0, None), (1, None)]
+    assert picks == [(0, 181), (1, 181), (2, 181), (2, None), (0, None), (1, None)]
 
 
 def test_successive_halving_keeps_the_better_half_and_doubles_the_sample():
-    def score(trial):  # 7 starts best, and 5 takes over
-        return 9 if trial.algorithm == 5 and trial.sample_size != 91 else trial.algorithm
+    def score(pick):  # 7 starts best, and 5 takes over
+        return 9 if pick.algorithm == 5 and pick.sample_size != 91 else pick.algorithm
 
     model = Model.fit(no_results(8), "successive_halving")
     assert run(model, score) == [
@@ -175,7 +175,7 @@ def test_workers_change_no_choice(name):
 def test_a_session_does_not_ask_for_a_sample_that_was_posted():
     model = Model.fit(history_of_curves(CROSSING), "pcc", {"sample_sizes": SIZES})
     search = Search(posted([0.6, 0.62], [0.4]), np.ones(2, dtype=bool))
-    assert model.propose(search).trial == Trial(1, 200)
+    assert model.propose(search).pick == Pick(1, 200)
 
 
 @pytest.mark.parametrize("name", ["curve_matching", "pcc"])

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from algorank.contract.report import Measure
 from algorank.core.evaluation.measures import DEPTHS, MEAN_LOSS_TESTS
+from algorank.core.evaluation.report import Measure
 
 _ranking = partial(Measure, kind="ranking", higher_is_better=True)
 _session = partial(Measure, kind="session", higher_is_better=False)

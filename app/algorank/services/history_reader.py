@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from algorank.core.assemble import assemble_history
 from algorank.core.history import History
+from algorank.core.history.assemble import assemble_history
 from algorank.db import bulk, tables
 from algorank.records import STATUSES, Algorithm, Dataset
 from algorank.services.paging import Row
@@ -17,7 +17,7 @@ from algorank.services.paging import Row
 FRAME_ROWS = 200_000
 
 
-class Contents:
+class HistoryReader:
     def __init__(self, connection: sa.Connection, scenario: Row) -> None:
         self._connection, self._scenario = connection, scenario
         self._dataset_ids, self.datasets = self._records(tables.datasets, Dataset)

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from algorank.core.assemble import assemble_history
+from algorank.core.history.assemble import assemble_history
 from algorank.core.model import Model
-from algorank.core.query import Outcome, Query, Search, Trial
+from algorank.core.query import Outcome, Pick, Query, Search
 from algorank.records import Algorithm
 from support.histories import results_frame
 
@@ -27,7 +27,7 @@ def run(tests, scores=SCORES, cost="tests", **options):
     search, proposals = Search(Query(), np.ones(len(GRID), dtype=bool), cost=cost), []
     for _ in range(tests):
         proposals.append(model.propose(search))
-        column = proposals[-1].trial.algorithm
+        column = proposals[-1].pick.algorithm
         outcome = Outcome(column, scores[column], SECONDS[column])
         search = replace(search, outcomes=(*search.outcomes, outcome))
     return model, search, proposals
@@ -61,7 +61,7 @@ def test_economising_seconds_spends_fewer():
 def test_budgets_narrow_the_choice():
     model, search, _ = run(8, cost="seconds")
     assert model.propose(replace(search, seconds_left=10)).expected_runtime <= 10
-    assert model.propose(replace(search, seconds_left=1e-6)).trial is None
+    assert model.propose(replace(search, seconds_left=1e-6)).pick is None
     most = model.propose(replace(search, cost="tests")).expected_gain
     assert model.propose(search).expected_gain < most
     assert model.propose(replace(search, min_gain=most)).expected_gain == most
@@ -69,10 +69,10 @@ def test_budgets_narrow_the_choice():
 
 def test_a_pending_test_lowers_the_gain_of_its_neighbours():
     model, search, _ = run(8)
-    first = model.propose(search).trial.algorithm
+    first = model.propose(search).pick.algorithm
     neighbour = np.arange(len(GRID)) == first + (1 if GRID[first][2] < 9 else -1)
     alone = replace(search, candidates=neighbour)
-    beside = replace(alone, pending=(Trial(first),))
+    beside = replace(alone, pending=(Pick(first),))
     assert model.propose(beside).expected_gain < model.propose(alone).expected_gain / 2
 
 
@@ -80,10 +80,10 @@ def test_a_long_session_still_gives_a_gain_and_a_new_trial():
     outcomes = tuple(Outcome(column, SCORES[column]) for column in range(299))
     search = Search(Query(), np.ones(len(GRID), dtype=bool), outcomes)
     proposal = Model.fit(HISTORY, "surrogate").propose(search)
-    assert proposal.trial == Trial(299)
+    assert proposal.pick == Pick(299)
     assert proposal.expected_gain < 1e-3
 
 
 def test_it_ranks_without_any_result():
     merit = Model.fit(HISTORY, "surrogate").predict(Query()).merit
-    assert merit.argmax() == run(1)[2][0].trial.algorithm
+    assert merit.argmax() == run(1)[2][0].pick.algorithm

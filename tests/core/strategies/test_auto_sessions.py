@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 import pytest
 
-from algorank.core.assemble import assemble_history
 from algorank.core.evaluation.measures import mean_loss
 from algorank.core.evaluation.replay import replay
+from algorank.core.history.assemble import assemble_history
 from algorank.core.model import Model
-from algorank.core.query import Outcome, Query, Search, Trial
+from algorank.core.query import Outcome, Pick, Query, Search
 from algorank.errors import MissingData
 from algorank.records import Algorithm, Dataset
 from support.histories import history_of, results_frame
@@ -44,7 +44,7 @@ def propose(*results, model=None, query=None, **others):
 
 
 def choice(*results, **others):
-    return propose(*results, **others).trial.algorithm
+    return propose(*results, **others).pick.algorithm
 
 
 def test_a_result_that_is_not_the_best_still_tells_which_kind_of_dataset_this_is():
@@ -80,8 +80,8 @@ def test_metafeatures_tell_which_kind_of_dataset_this_is():
 
 
 def test_a_second_worker_does_not_get_a_near_copy_of_a_pending_test():
-    assert choice((STEADY, 0.86), pending=(Trial(LEFT),)) == RIGHT
-    assert choice((STEADY, 0.86), pending=(Trial(RIGHT),)) == LEFT
+    assert choice((STEADY, 0.86), pending=(Pick(LEFT),)) == RIGHT
+    assert choice((STEADY, 0.86), pending=(Pick(RIGHT),)) == LEFT
 
 
 def test_cost_decides_between_the_best_test_and_the_cheapest_useful_one():
@@ -106,20 +106,20 @@ def test_a_quick_crash_does_not_make_other_tests_look_cheap():
 def test_only_what_the_budget_can_pay_for_is_proposed(cost):
     results = (STEADY, 0.86, 10), (PROBE, 0.8, 10)
     assert choice(*results, cost=cost, seconds_left=5) == QUICK
-    assert propose(*results, cost=cost, seconds_left=0.001).trial is None
+    assert propose(*results, cost=cost, seconds_left=0.001).pick is None
 
 
 def test_without_past_runtimes_the_session_s_own_guard_the_budget():
     model = Model.fit(history_of(scores()), "auto")
     assert propose(model=model, seconds_left=5).expected_runtime is None
     assert propose((STEADY, 0.86, 3), model=model, seconds_left=5).expected_runtime == 3
-    assert propose((STEADY, 0.86, 6), model=model, seconds_left=5).trial is None
+    assert propose((STEADY, 0.86, 6), model=model, seconds_left=5).pick is None
 
 
 def test_a_cheap_test_below_min_gain_does_not_end_a_session_that_can_still_gain():
     result = (PROBE, 0.6, 10)
     cheap = propose(result, cost="seconds")
-    assert cheap.trial.algorithm == QUICK
+    assert cheap.pick.algorithm == QUICK
     worthwhile = propose(result, cost="seconds", min_gain=0.2)
     assert cheap.expected_gain < 0.2 <= worthwhile.expected_gain
 
@@ -231,13 +231,13 @@ def with_curves():
 
 
 def test_a_sample_is_asked_for_only_where_it_is_allowed_and_pays():
-    def trial(rows=5000, **others):
+    def pick(rows=5000, **others):
         settings = {"cost": "seconds", "allow_samples": True} | others
-        return propose((0, 0.8, 1), model=with_curves(), query=Query(rows=rows), **settings).trial
+        return propose((0, 0.8, 1), model=with_curves(), query=Query(rows=rows), **settings).pick
 
-    assert trial() == Trial(1, 100)
-    assert trial(allow_samples=False) == trial(rows=300) == Trial(1)
-    assert trial(cost="tests").sample_size is None
+    assert pick() == Pick(1, 100)
+    assert pick(allow_samples=False) == pick(rows=300) == Pick(1)
+    assert pick(cost="tests").sample_size is None
 
 
 def test_a_sample_decides_whether_the_full_test_follows():

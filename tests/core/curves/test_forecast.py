@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from algorank.core.assemble import assemble_history
 from algorank.core.curves.forecast import CurveForecaster
 from algorank.core.curves.table import CurveTable
 from algorank.core.evaluation.recording import Recording
+from algorank.core.history.assemble import assemble_history
 from algorank.core.query import Outcome, Query
 from support.histories import history_of, results_frame
 from support.worlds import make_world

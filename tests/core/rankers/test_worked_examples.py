@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from algorank.core.assemble import assemble_history
+from algorank.core.history.assemble import assemble_history
 from algorank.core.model import Model
 from algorank.core.query import Query
 from algorank.core.rankers.targets import normalized_targets

@@ -3,14 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from algorank.core.assemble import assemble_history
 from algorank.core.evaluation import measures
 from algorank.core.evaluation.baselines import oracle_by_time
 from algorank.core.evaluation.recording import Recording
 from algorank.core.evaluation.replay import replay, simulate, walk
+from algorank.core.history.assemble import assemble_history
 from algorank.core.method import Proposal
 from algorank.core.model import Model
-from algorank.core.query import Search, Trial
+from algorank.core.query import Pick, Search
 from support.histories import history_of, results_frame
 
 RECORDING = Recording(history_of([[0.6, 0.5, 0.9, 0.895]], [[1, 2, 4, 3]]), 0)
@@ -68,18 +68,18 @@ def test_a_strategy_sees_a_result_only_once_its_test_has_ended():
 
 
 def test_a_sample_costs_its_time_and_is_never_the_best_found():
-    trials = iter([Trial(0, 400), Trial(1), Trial(0), None])
-    trace = simulate(lambda *_: Proposal(next(trials)), with_curve(), 5, 1, until_best=False)
+    picks = iter([Pick(0, 400), Pick(1), Pick(0), None])
+    trace = simulate(lambda *_: Proposal(next(picks)), with_curve(), 5, 1, until_best=False)
     assert trace.losses == pytest.approx([0.7, 0.7, 0])
     assert trace.ends == pytest.approx([0, 14, 24])
 
 
 def test_a_sample_tells_nothing_of_larger_ones():
     recording = with_curve()
-    between = recording.outcome(Trial(0, 200))
+    between = recording.outcome(Pick(0, 200))
     assert (between.score, between.runtime) == pytest.approx((0.5, 2))
-    assert recording.outcome(Trial(0, 50)).failed
-    assert recording.outcome(Trial(1, 200)).failed
+    assert recording.outcome(Pick(0, 50)).failed
+    assert recording.outcome(Pick(1, 200)).failed
     assert [point.sample_size for point in recording.query([400, 50, 100, 200]).curves] == [
         100,
         400,
@@ -103,6 +103,6 @@ def test_a_replay_makes_the_choices_of_a_live_session(method):
     history = history_of(rng.random((6, 7)).round(1), rng.random((6, 7)))
     model, recording = Model.fit(history.take(range(5)), method), Recording(history, 5)
     search = Search(recording.query(), recording.candidates)
-    while trial := model.propose(search).trial:
-        search = replace(search, outcomes=(*search.outcomes, recording.outcome(trial)))
+    while pick := model.propose(search).pick:
+        search = replace(search, outcomes=(*search.outcomes, recording.outcome(pick)))
     assert tuple(step.outcome for step in replay(model, history, 5).steps) == search.outcomes

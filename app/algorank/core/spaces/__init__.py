@@ -1,0 +1,1 @@
+"""Search spaces, their encoding, and the strategy that searches them."""

@@ -1,0 +1,1 @@
+"""algorank inside scikit-learn and Optuna."""
