@@ -11,9 +11,9 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 
 from algorank.contract.common import SCENARIO_NAME_PATTERN
+from algorank.contract.validation import check_value
 from algorank.db.store import Store
 from algorank.errors import InvalidInput
-from algorank.services.guards import check_value
 from algorank.services.paging import Window
 from algorank.settings import Settings
 

@@ -1,8 +1,6 @@
 """Every failure becomes an RFC 9457 problem document, or a page that says the same."""
 
-from collections.abc import Mapping
 from http import HTTPStatus
-from typing import Any
 
 import psycopg
 import structlog
@@ -13,10 +11,9 @@ from starlette.requests import ClientDisconnect
 
 from algorank import errors, web
 from algorank.contract.common import Fault, Problem
+from algorank.contract.validation import UNSTORABLE, faults_of, summarise
 from algorank.db.store import OUTAGES
-from algorank.services.guards import UNSTORABLE, field_path
 
-MOST_FAULTS = 20
 STATUS_OF: dict[type[Exception], int] = {
     errors.AccessDenied: 403,
     errors.NotFound: 404,
@@ -53,9 +50,8 @@ async def answer_failure(request: Request, error: Exception) -> Response:
 
 def problem_of(error: Exception) -> Problem:
     if isinstance(error, RequestValidationError):
-        faults = [_fault(fault) for fault in error.errors()[:MOST_FAULTS]]
-        detail = " ".join(f"{fault.field}: {fault.message}." for fault in faults[:5])
-        return _problem(422, detail, faults)
+        faults = faults_of(error.errors())
+        return _problem(422, summarise(faults), faults)
     if isinstance(error, HTTPException):
         is_bare = error.detail == HTTPStatus(error.status_code).phrase
         remedy = REMEDY_OF.get(error.status_code) if is_bare else None
@@ -78,11 +74,3 @@ def _problem(status: int, detail: str, faults: list[Fault] | None = None) -> Pro
     detail = UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", detail)
     title = HTTPStatus(status).phrase
     return Problem(title=title, status=status, detail=detail, errors=faults or [])
-
-
-def _fault(fault: Mapping[str, Any]) -> Fault:
-    place, *steps = fault["loc"]
-    message = fault["msg"].removeprefix("Value error, ")
-    if fault["type"] == "extra_forbidden":
-        message = "There is no such field. Check its spelling against /docs"
-    return Fault(field=field_path(steps) or place, message=message)

@@ -3,7 +3,7 @@
 from fastapi import HTTPException, Request
 from starlette.types import Message, Receive
 
-from algorank.services.guards import check_value
+from algorank.contract.validation import check_value
 from algorank.settings import Settings
 
 

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from algorank import formats
 from algorank.contract.history import ScenarioSettings
 from algorank.contract.jobs import Import, ImportReport
+from algorank.contract.validation import check_value
 from algorank.core.method import Progress, ignore_progress
 from algorank.db.store import Store
 from algorank.db.tables import scenarios as scenarios_table
@@ -21,7 +22,6 @@ from algorank.formats.source import Source
 from algorank.records import Algorithm, Dataset
 from algorank.services import queue, scenarios, uploads
 from algorank.services.editor import Editor
-from algorank.services.guards import check_value
 from algorank.services.jobs import IMPORTS
 from algorank.services.paging import Row
 

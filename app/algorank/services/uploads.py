@@ -7,10 +7,10 @@ from uuid import UUID
 
 import sqlalchemy as sa
 
+from algorank.contract.validation import UNSTORABLE
 from algorank.db.store import driver_of
 from algorank.db.tables import upload_chunks
 from algorank.formats.options import ReadLimits
-from algorank.services.guards import UNSTORABLE
 from algorank.settings import Settings
 
 CHUNK_BYTES = 2**22

@@ -10,8 +10,8 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData, UploadFile
 
+from algorank.contract.validation import check_value
 from algorank.errors import Conflict, InvalidInput, NotFound
-from algorank.services.guards import check_value
 from algorank.settings import Settings
 from algorank.web.fields import fields_of
 

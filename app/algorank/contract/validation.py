@@ -2,13 +2,24 @@
 
 import math
 import re
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any, Protocol
 
+from algorank.contract.common import Fault
 from algorank.errors import InvalidInput
-from algorank.settings import Settings
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 LARGEST_INTEGER = 10**308  # past it, no float
+MOST_FAULTS, MOST_FAULTS_IN_A_MESSAGE = 20, 5
+
+
+class Limits(Protocol):
+    @property
+    def max_nesting(self) -> int: ...
+
+    @property
+    def max_name_length(self) -> int: ...
 
 
 class _Fault(Exception):
@@ -17,19 +28,37 @@ class _Fault(Exception):
         self.path: list[str | int] = []
 
 
-def check_value(value: Any, settings: Settings, name: str = "") -> None:
+def check_value(value: Any, limits: Limits, name: str = "") -> None:
     """Refuse JSON that is too deep, or holds text or numbers that cannot be stored."""
     try:
-        _walk(value, settings.max_nesting, settings.max_name_length)
+        _walk(value, limits.max_nesting, limits.max_name_length)
     except _Fault as fault:
         where = field_path([name, *reversed(fault.path)] if name else fault.path[::-1])
         raise InvalidInput(f"{where or 'The body'}: {fault.message}") from None
+
+
+def faults_of(errors: Iterable[Mapping[str, Any]]) -> list[Fault]:
+    """pydantic's errors in the user's terms. Each `loc` starts with a place, such as "body"."""
+    return [_fault(error) for error in islice(errors, MOST_FAULTS)]
+
+
+def summarise(faults: Sequence[Fault]) -> str:
+    shown = faults[:MOST_FAULTS_IN_A_MESSAGE]
+    return " ".join(f"{fault.field}: {fault.message}." for fault in shown)
 
 
 def field_path(steps: list[str | int]) -> str:
     """Such as `results[3].score`."""
     parts = (f"[{step}]" if isinstance(step, int) else f".{step[:80]}" for step in steps)
     return UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", "".join(parts)).removeprefix(".")
+
+
+def _fault(error: Mapping[str, Any]) -> Fault:
+    place, *steps = error["loc"]
+    message = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "extra_forbidden":
+        message = "There is no such field. Check its spelling"
+    return Fault(field=field_path(steps) or place, message=message)
 
 
 def _walk(value: Any, depth_left: int, longest: int) -> None:
