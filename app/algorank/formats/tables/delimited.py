@@ -16,7 +16,7 @@ import pyarrow.csv
 from algorank.errors import InvalidInput, LimitExceeded
 from algorank.formats.options import ImportOptions
 from algorank.formats.tables.grid import TOP_ROWS, find_header, grid_table, lacks_index_cell
-from algorank.formats.tables.table import CHUNK_CELLS, Chunks, Table
+from algorank.formats.tables.table import CHUNK_CELLS, Chunks, Table, frame_of
 from algorank.formats.tables.text import MAX_LINE_CHARS, open_text, read_lines, share_read
 
 MAX_COLUMNS = 200_000
@@ -104,7 +104,7 @@ class _Blocks:
             self._number += 1
             is_last = text.tell() == len(block)
             if rows and (is_last or len(rows) * width >= CHUNK_CELLS):
-                yield pd.DataFrame(list(rows.values()), list(rows), dtype=object)
+                yield frame_of(list(rows.values()), list(rows))
                 rows = {}
             if is_last:
                 return

@@ -15,13 +15,15 @@ from algorank.formats.tables.numbers import parse_number
 from algorank.formats.tables.table import Chunks, Table
 
 TOP_ROWS = 120  # the header is among these
+_LEFT_COLUMNS = 1000  # enough to tell it by
 _UNIT = re.compile(r"[(\[]\D{1,20}[)\]]|[-%€$]|[mk]?[sgm]|cm|h|min|secs?|seconds|years|[kKMG]i?B")
 Row = Sequence[object]
 
 
 def find_header(name: str, top: Sequence[Row], header_row: int | None) -> int:
     """The position of the first row that names the columns in use below it."""
-    filled = {position: used for position, row in enumerate(top) if (used := _filled(row))}
+    corner = [row[:_LEFT_COLUMNS] for row in top]
+    filled = {position: used for position, row in enumerate(corner) if (used := _filled(row))}
     if not filled:
         raise InvalidInput(f"{name} is empty. Export or save it again.")
     if header_row is not None:
@@ -39,7 +41,7 @@ def find_header(name: str, top: Sequence[Row], header_row: int | None) -> int:
         )
         is_label = as_text(top[position][min(named)]).rstrip().endswith(":")
         is_wide = 2 * len(named) > widest or (in_use[:1] == [0] and 0 not in named)
-        if covers and is_wide and not is_label and not _groups_next_row(top, position):
+        if covers and is_wide and not is_label and not _groups_next_row(corner, position):
             return position
     return next(iter(filled))
 

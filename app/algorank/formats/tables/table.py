@@ -47,7 +47,7 @@ class Table:
 
     def chunks(self) -> Iterator[pd.DataFrame]:
         """Read the table from its start. No chunk is empty."""
-        cells = 0
+        cells, columns = 0, pd.Index(self.columns)
         for chunk, done in self._read():
             self.progress = done
             cells += chunk.size
@@ -57,7 +57,7 @@ class Table:
                     "Split it, or leave out rows or columns."
                 )
             if len(chunk):
-                yield chunk.set_axis(self.columns, axis="columns")
+                yield chunk.set_axis(columns, axis="columns")
 
     @cached_property
     def head(self) -> pd.DataFrame:
@@ -65,8 +65,9 @@ class Table:
         return next(self.chunks(), pd.DataFrame(columns=self.columns, dtype=object))
 
     def whole(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
-        wanted = self.columns if columns is None else list(dict.fromkeys(columns))
-        return pd.concat([chunk[wanted] for chunk in self.chunks()] or [self.head[wanted]])
+        wanted = slice(None) if columns is None else list(dict.fromkeys(columns))
+        chunks = [chunk.loc[:, wanted] for chunk in self.chunks()]
+        return pd.concat(chunks or [self.head.loc[:, wanted]])
 
     @cached_property
     def decimal(self) -> DecimalMark | None:
@@ -85,6 +86,11 @@ class Table:
             position = int(np.argmax(faulty))
             shown = repr(str(cells.iloc[position])[:60])
             raise InvalidInput(f"{self.place(cells, position)}: {problem.replace('{}', shown)}")
+
+
+def frame_of(rows: Sequence[Sequence[object]], numbers: Sequence[int]) -> pd.DataFrame:
+    """Rows of equal length as one array of objects, which costs pandas nothing for each column."""
+    return pd.DataFrame(np.array(rows, dtype=object), numbers, dtype=object, copy=False)
 
 
 def _distinct(header: list[str]) -> list[str]:
