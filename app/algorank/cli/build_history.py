@@ -10,9 +10,10 @@ import typer
 from rich import progress
 
 from algorank.cli.common import UrlOption, console, messages, warn
-from algorank.cli.data_file import AllowOption, TaskOption
+from algorank.cli.data_file import AllowOption, TaskOption, with_reading_flags
 from algorank.client import Client
 from algorank.errors import InvalidInput, NotFound, quote_names
+from algorank.formats.options import DataFileOptions
 from algorank.records import Algorithm
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ class Tuner(StrEnum):
     pso = "pso"
 
 
+@with_reading_flags
 def build_history(
     scenario: Annotated[str, typer.Argument(help="The scenario to create or add to.")],
     files: Annotated[list[Path] | None, typer.Argument(help="One table a dataset.")] = None,
@@ -77,6 +79,8 @@ def build_history(
         Path | None, typer.Option(file_okay=False, help="Write this folder and use no server.")
     ] = None,
     url: UrlOption = None,
+    *,
+    reading: DataFileOptions,
 ) -> None:
     """Measure algorithms on your data files. Run it again to go on after a stop."""
     from platformdirs import user_cache_path
@@ -87,7 +91,7 @@ def build_history(
     from algorank.runner.history.plan import Protocol
     from algorank.runner.scoring import DEFAULT_METRICS, scorer_name
 
-    data_files = inputs.list_data_files(files or [], listing, target)
+    data_files = inputs.list_data_files(files or [], listing, target, reading)
     with Client(url) as client:
         if out:
             _check_free(out)

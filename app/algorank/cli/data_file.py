@@ -1,13 +1,25 @@
 """What the commands that read a user's data file share."""
 
+import functools
+import inspect
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from pydantic import ValidationError
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+from algorank.cli.common import messages
+from algorank.formats.options import DataFileOptions
 
 if TYPE_CHECKING:
     from algorank.metafeatures import Problem
+
+_PATIENCE_SECONDS = 1.0
 
 
 class TaskChoice(StrEnum):
@@ -34,11 +46,61 @@ AllowOption = Annotated[
 ]
 
 
-def read_problem(file: Path, target: str, task: TaskChoice | None) -> "Problem":
+def with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Put a flag for each field of `DataFileOptions` in place of the parameter `reading`."""
+    fields = DataFileOptions.model_fields
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        try:
+            reading = DataFileOptions(**{name: arguments.pop(name) for name in fields})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise typer.BadParameter(fault["msg"], param_hint=_flag(fault["loc"][0])) from None
+        command(**arguments, reading=reading)
+
+    signature = inspect.signature(command)
+    parameters = [each for each in signature.parameters.values() if each.name != "reading"]
+    for name, field in fields.items():
+        flag = typer.Option(_flag(name), help=field.description, rich_help_panel="Reading a file")
+        annotation = Annotated[field.annotation, flag]  # type: ignore[name-defined]
+        kind = inspect.Parameter.KEYWORD_ONLY
+        parameters.append(inspect.Parameter(name, kind, default=None, annotation=annotation))
+    run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    return run
+
+
+def _flag(name: object) -> str:
+    return f"--{name}".replace("_", "-")
+
+
+@contextmanager
+def working(step: str) -> Iterator[None]:
+    """Show a step with its running time. A log gets one line, and only if the step is long."""
+    if messages.is_terminal:
+        columns = SpinnerColumn(), TextColumn("{task.description}", markup=False)
+        with Progress(*columns, TimeElapsedColumn(), console=messages, transient=True) as line:
+            line.add_task(step, total=None)
+            yield
+        return
+    notice = threading.Timer(_PATIENCE_SECONDS, messages.print, [f"{step}..."])
+    notice.start()
+    try:
+        yield
+    finally:
+        notice.cancel()
+
+
+def read_problem(
+    file: Path, target: str, task: TaskChoice | None, reading: DataFileOptions | None = None
+) -> "Problem":
     from algorank.formats import read_data_file
     from algorank.metafeatures import define_problem
 
-    return define_problem(read_data_file(file), target, task)
+    with working(f"Reading {file.name}"):
+        table = read_data_file(file, options=reading)
+    with working(f"Finding the kinds of {table.shape[1]:,} columns"):
+        return define_problem(table, target, task)
 
 
 def format_score(score: float) -> str:

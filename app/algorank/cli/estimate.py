@@ -16,9 +16,11 @@ from algorank.cli.data_file import (
     TaskOption,
     format_interval,
     format_score,
+    with_reading_flags,
 )
 from algorank.client import Client
 from algorank.errors import InvalidInput
+from algorank.formats.options import DataFileOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +33,7 @@ _MEASURES = {"classification": "accuracy", "regression": "mean_absolute_error"}
 _MOST_UNFAMILIAR = 0.1
 
 
+@with_reading_flags
 def estimate(
     file: FileArgument,
     target: TargetOption,
@@ -52,13 +55,15 @@ def estimate(
     allow: AllowOption = None,
     url: UrlOption = None,
     as_json: JsonOption = False,
+    *,
+    reading: DataFileOptions,
 ) -> None:
     """Estimate algorithms' accuracy, or their error, on unlabelled rows."""
     with Client(url) as client:
         client.health()  # fail before the file is read, which may take a while
         from algorank.metafeatures import extract
 
-        problem, unlabelled, warnings = _read_rows(file, target, task, rows)
+        problem, unlabelled, warnings = _read_rows(file, target, task, rows, reading)
         described = extract(problem)
         ranking = client.rank(
             scenario or f"starter-{problem.task}",
@@ -84,14 +89,14 @@ def estimate(
 
 
 def _read_rows(
-    file: Path, target: str, task: str | None, rows: Path | None
+    file: Path, target: str, task: str | None, rows: Path | None, reading: DataFileOptions
 ) -> tuple["Problem", "pd.DataFrame", list[str]]:
     from algorank.formats import read_data_file
     from algorank.metafeatures.problem import define_problem, report_lost_cells, split_by_target
 
-    table = read_data_file(file).reset_index(drop=True)
+    table = read_data_file(file, options=reading).reset_index(drop=True)
     if rows:
-        unlabelled = read_data_file(rows).reset_index(drop=True)
+        unlabelled = read_data_file(rows, options=reading).reset_index(drop=True)
     else:
         table, unlabelled = split_by_target(table, target)
     if unlabelled.empty:

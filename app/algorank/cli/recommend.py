@@ -16,9 +16,12 @@ from algorank.cli.data_file import (
     format_interval,
     format_score,
     read_problem,
+    with_reading_flags,
+    working,
 )
 from algorank.client import Client
 from algorank.contract.rankings import Ranking
+from algorank.formats.options import DataFileOptions
 
 _ROWS_IN_A_TABLE = 10
 # A heading, the field of a ranked algorithm that fills the column, and how it is written.
@@ -30,6 +33,7 @@ _FIGURES: tuple[tuple[str, str, Callable[[Any], str]], ...] = (
 )
 
 
+@with_reading_flags
 def recommend(
     file: FileArgument,
     target: TargetOption,
@@ -43,14 +47,17 @@ def recommend(
     ] = None,
     url: UrlOption = None,
     as_json: JsonOption = False,
+    *,
+    reading: DataFileOptions,
 ) -> None:
     """Rank the algorithms for a data file. Only its metafeatures go to the server."""
     with Client(url) as client:
         client.health()  # fail before the file is read, which may take a while
         from algorank.metafeatures import extract
 
-        problem = read_problem(file, target, task)
-        described = extract(problem)
+        problem = read_problem(file, target, task, reading)
+        with working("Computing metafeatures"):
+            described = extract(problem)
         scenario = scenario or f"starter-{problem.task}"
         answer = client.rank(
             scenario,

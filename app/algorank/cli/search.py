@@ -19,11 +19,13 @@ from algorank.cli.data_file import (
     TargetOption,
     TaskOption,
     read_problem,
+    with_reading_flags,
 )
 from algorank.cli.search_report import SearchReport
 from algorank.client import Client
 from algorank.errors import AlgorankError, InvalidInput
 from algorank.files import replacing
+from algorank.formats.options import DataFileOptions
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
@@ -35,6 +37,7 @@ _SHARE_FOR_RETRIES = 0.1  # of the budget, while the server is away
 _LONGEST_SEARCH = 1e8
 
 
+@with_reading_flags
 def search(
     file: FileArgument,
     target: TargetOption,
@@ -59,6 +62,8 @@ def search(
     allow: AllowOption = None,
     url: UrlOption = None,
     as_json: JsonOption = False,
+    *,
+    reading: DataFileOptions,
 ) -> None:
     """Cross-validate what a session proposes, and save the best pipeline. Ctrl-C stops early."""
     started = time.monotonic()
@@ -71,7 +76,7 @@ def search(
         from algorank.runner.tester import Tester
 
         with Tester() as tester:
-            problem = read_problem(file, target, task)
+            problem = read_problem(file, target, task, reading)
             scenario = scenario or f"starter-{problem.task}"
             settings = SearchSettings(
                 seconds, scenario, model, folds, time_limit, allow or (), seed

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from algorank.errors import InvalidInput, quote_names
-from algorank.formats.options import ImportOptions, ReadLimits
+from algorank.formats.options import DataFileOptions, ImportOptions, ReadLimits
 from algorank.formats.tables.cells import as_text, read_labels, relabel
 from algorank.formats.tables.files import open_files
 from algorank.formats.tables.numbers import DecimalMark, parse_numbers
@@ -16,12 +16,15 @@ _NUMBER_SHARE = 0.9
 _TRUTHS = {"true": True, "false": False}
 
 
-def read_data_file(path: Path | str, limits: ReadLimits | None = None) -> pd.DataFrame:
+def read_data_file(
+    path: Path | str, limits: ReadLimits | None = None, options: DataFileOptions | None = None
+) -> pd.DataFrame:
     """Numbers become numbers, `NA`, `?` and empty cells missing, and all else stays text.
 
     A column of codes such as 007 is text. An unnamed first column is an index, and is left out.
     """
-    with open_files(Path(path), ImportOptions(), limits or ReadLimits()) as files:
+    stated = (options or DataFileOptions()).model_dump(include=set(ImportOptions.model_fields))
+    with open_files(Path(path), ImportOptions(**stated), limits or ReadLimits()) as files:
         members = files.likely_tables()
         if len(members) > 1:
             names = quote_names(member.name for member in members)

@@ -63,3 +63,19 @@ class ImportOptions(BaseModel):
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
     encoding: Text | None = Field(None, description="The text encoding, such as cp1252.")
     dry_run: bool = Field(False, description="Show how the file is understood and store nothing.")
+
+
+class DataFileOptions(BaseModel):
+    """How to read a data file. Each option is needed only where the file leaves it open."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    sheet: str | None = Field(None, min_length=1, description="The sheet of a workbook.")
+    header_row: int | None = Field(None, ge=1, le=100, description="The row of column names.")
+    delimiter: Literal[",", ";", "tab", "|"] | None = Field(None, description="Between CSV cells.")
+    encoding: str | None = Field(None, min_length=1, description="Of the text, such as cp1252.")
+    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
+    date_order: Literal["day-first", "month-first"] | None = Field(
+        None, description="Of dates such as 01/02/2020."
+    )
+    na: Literal["class", "missing"] | None = Field(None, description="What NA is in the target.")

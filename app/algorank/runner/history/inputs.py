@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pydantic
 from algorank.contract.history import NewAlgorithm
 from algorank.errors import InvalidInput, quote_names
 from algorank.formats import ImportOptions, ReadLimits
+from algorank.formats.options import DataFileOptions
 from algorank.formats.tables.cells import as_text
 from algorank.formats.tables.files import open_files
 from algorank.metafeatures.target import Task
@@ -23,7 +25,10 @@ _PACKED = (".gz", ".zip")
 
 
 def list_data_files(
-    paths: Sequence[Path], listing: Path | None, target: str | None
+    paths: Sequence[Path],
+    listing: Path | None,
+    target: str | None,
+    reading: DataFileOptions | None = None,
 ) -> list[DataFile]:
     files = [DataFile(_name_of(path), path, target) for path in paths]
     if listing:
@@ -37,7 +42,7 @@ def list_data_files(
             f"Several files would be the dataset {quote_names(repeats)}. "
             "Rename them, or give each a `name` in a --listing."
         )
-    return files
+    return [replace(file, reading=reading) for file in files]
 
 
 def detect_task(files: Sequence[DataFile]) -> Task:

@@ -11,6 +11,7 @@ import numpy as np
 from algorank.errors import InvalidInput
 from algorank.formats import read_data_file
 from algorank.formats.layout import checksum
+from algorank.formats.options import DataFileOptions
 from algorank.metafeatures.problem import Problem, define_problem
 from algorank.metafeatures.target import Task
 from algorank.runner.splits import sample_rows, split_problem
@@ -49,10 +50,11 @@ class DataFile:
     path: Path
     target: str | None = None  # None is the last column
     group: str | None = None
+    reading: DataFileOptions | None = None
 
     def read(self, task: Task | None, max_rows: int | None = None, seed: int = 0) -> Problem:
         try:
-            frame = read_data_file(self.path)
+            frame = read_data_file(self.path, options=self.reading)
             problem = define_problem(frame, self.target or frame.columns[-1], task)
         except InvalidInput as error:
             raise type(error)(f"{self.path}: {error}") from None
@@ -61,7 +63,9 @@ class DataFile:
     def fingerprint(self, protocol: Protocol) -> str:
         """Changes whenever the scores on this file would."""
         p = protocol
-        return digest([self._content, self.target, p.task, p.metric, p.folds, p.max_rows, p.seed])
+        read_as = self.reading.model_dump(exclude_none=True) if self.reading else {}
+        source = [self._content, self.target, read_as]
+        return digest([*source, p.task, p.metric, p.folds, p.max_rows, p.seed])
 
     @cached_property
     def _content(self) -> str:
