@@ -13,10 +13,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from algorank.core.arrays import Floats
-from algorank.core.evaluation.folds import assign_folds, group_codes
+from algorank.core.evaluation.folds import assign_folds
 from algorank.core.evaluation.holdout import Holdout
 from algorank.core.evaluation.report import BacktestSettings
 from algorank.core.evaluation.statistics import ALPHA, paired_p_value
+from algorank.core.groups import group_codes
 from algorank.core.history import History
 from algorank.core.model import Model
 from histories import load_history

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 import algorank
-from algorank.core.evaluation.folds import assign_folds, group_codes
+from algorank.core.evaluation.folds import assign_folds
 from algorank.core.evaluation.holdout import Holdout
 from algorank.core.evaluation.report import BacktestSettings
 from algorank.core.evaluation.statistics import paired_p_value
+from algorank.core.groups import group_codes
 from histories import load_history
 
 STARTER = Path(algorank.__file__).parent / "starter"

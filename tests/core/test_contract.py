@@ -174,7 +174,7 @@ def test_odd_histories_get_sound_answers(name, options):
 
 @every_method
 @pytest.mark.parametrize("lack", LACKS)
-def test_a_method_does_without_or_says_what_to_upload(name, lack):
+def test_a_method_does_without_or_says_what_to_add(name, lack):
     history, new = bent(LACKS[lack])
     try:
         model = Model.fit(history, name)
@@ -183,7 +183,7 @@ def test_a_method_does_without_or_says_what_to_upload(name, lack):
     else:
         assert_sound(answers(model, new), history)
         return
-    assert "Upload" in message
+    assert "Add " in message
     assert lack.rstrip("s") in message
 
 

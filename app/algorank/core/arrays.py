@@ -24,6 +24,23 @@ def known_max(values: Floats, axis: int) -> Floats:
     return np.fmax.reduce(values, axis, initial=np.nan)
 
 
+def average_ranks(values: Floats) -> Floats:
+    """Ranks from 1 along the last axis, where ties share their mean. There must be no NaN.
+
+    This is SciPy's `rankdata`, whose module takes longer to import than a starter may to answer.
+    """
+    order = np.argsort(values, axis=-1)
+    ordered = np.take_along_axis(values, order, -1)
+    opens_tie = np.ones(values.shape, dtype=bool)
+    opens_tie[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
+    starts = np.flatnonzero(opens_tie)
+    sizes = np.diff(starts, append=values.size)
+    means = starts % max(values.shape[-1], 1) + (sizes + 1) / 2
+    ranks = np.empty(values.shape)
+    np.put_along_axis(ranks, order, np.repeat(means, sizes).reshape(values.shape), -1)
+    return ranks
+
+
 def additive_effects(matrix: Floats, shrinkage: float = 0.0) -> tuple[Floats, Floats]:
     """Least-squares fit of `row effect + column effect` to the cells that are not NaN.
 

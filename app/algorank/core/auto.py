@@ -19,7 +19,7 @@ from algorank.errors import MissingData
 RANKER_SHARE_OF_FIT = 0.6
 NO_RESULTS = (
     "The history has no results, so all algorithms tie in a ranking, and a session learns from "
-    "its own tests alone. Publish sessions, or upload results."
+    "its own tests alone. Add results, or publish sessions."
 )
 
 
@@ -42,7 +42,7 @@ class Auto(Method[Options]):
         if not history.datasets:
             if not any(algorithm.parameters for algorithm in history.algorithms):
                 raise MissingData(
-                    "auto has nothing to learn from. Upload results, or algorithms with parameters."
+                    "auto has nothing to learn from. Add results, or algorithms with parameters."
                 )
             return {}
         ranker = AutoRanker.learn(history, options, lambda s: progress(RANKER_SHARE_OF_FIT * s))

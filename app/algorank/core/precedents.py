@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from algorank.core.arrays import Floats, Ints, Mask, additive_effects, known_max, known_mean
-from algorank.core.evaluation.folds import group_codes
+from algorank.core.groups import group_codes
 from algorank.core.history import History
 from algorank.core.levels import LevelTrend
 from algorank.core.neighbours import QuantileSpace

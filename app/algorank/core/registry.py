@@ -1,28 +1,54 @@
 """Every method, by its public name."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from pkgutil import resolve_name
 from typing import Any
 
 import pydantic
 
-from algorank.core.auto import Auto
-from algorank.core.columns import COLUMN_METHODS
-from algorank.core.curves import CURVE_METHODS
 from algorank.core.method import Method, Options
-from algorank.core.rankers import RANKERS
-from algorank.core.spaces.surrogate import Surrogate
-from algorank.core.strategies import STRATEGIES
 from algorank.errors import InvalidInput
 
-_ALL: list[type[Method[Any]]] = [
-    Auto,
-    *RANKERS,
-    *COLUMN_METHODS,
-    *STRATEGIES,
-    Surrogate,
-    *CURVE_METHODS,
-]
-METHODS = {method.name: method for method in _ALL}
+# Where each class lives, below this package, in the order in which users see them.
+_HOMES = {
+    "auto": "auto:Auto",
+    "average_rank": "rankers.average_rank:AverageRank",
+    "knn": "rankers.knn:Knn",
+    "regression": "rankers.regression:Regression",
+    "performance_model": "rankers.performance_model:PerformanceModel",
+    "clustering_tree": "rankers.clustering_tree:ClusteringTree",
+    "applicability": "rankers.applicability:Applicability",
+    "pairwise": "rankers.pairwise:Pairwise",
+    "partial_order": "rankers.partial_order:PartialOrderRanker",
+    "label_ranking_tree": "rankers.label_ranking_tree:LabelRankingTree",
+    "adarank": "rankers.adarank:AdaRank",
+    "art_forest": "rankers.art_forest:ArtForest",
+    "case_based": "columns.case_based:CaseBased",
+    "relational_rules": "columns.relational_rules:RelationalRules",
+    "active_testing": "strategies.active_testing:ActiveTesting",
+    "portfolio": "strategies.portfolio:Portfolio",
+    "surrogate": "spaces.surrogate:Surrogate",
+    "best_on_sample": "curves.best_on_sample:BestOnSample",
+    "successive_halving": "curves.successive_halving:SuccessiveHalving",
+    "curve_matching": "curves.curve_matching:CurveMatching",
+    "pcc": "curves.pcc:Pcc",
+}
+
+
+class _Registry(Mapping[str, type[Method[Any]]]):
+    """Imports a method when it is asked for. All of them together take over a second."""
+
+    def __getitem__(self, name: str) -> type[Method[Any]]:
+        return resolve_name(f"{__package__}.{_HOMES[name]}")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_HOMES)
+
+    def __len__(self) -> int:
+        return len(_HOMES)
+
+
+METHODS = _Registry()
 
 
 def resolve(name: str, options: Mapping[str, Any] | None) -> tuple[type[Method[Any]], Options]:

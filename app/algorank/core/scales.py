@@ -4,9 +4,8 @@ from math import log
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import rankdata
 
-from algorank.core.arrays import Floats, Mask, additive_effects, known_max, known_min
+from algorank.core.arrays import Floats, Mask, additive_effects, average_ranks, known_max, known_min
 from algorank.core.history import History
 
 MIN_RUNTIME, MAX_RUNTIME = 1e-3, 1e9
@@ -22,7 +21,7 @@ def rank_rows(scores: Floats, failed: Mask) -> Floats:
         rows = slice(start, start + step)
         unknown = np.isnan(scores[rows])
         keys = np.select([unknown, failed[rows]], [np.inf, LAST], -scores[rows])
-        ranks[rows] = np.where(unknown, np.nan, rankdata(keys, axis=1))
+        ranks[rows] = np.where(unknown, np.nan, average_ranks(keys))
     return ranks
 
 

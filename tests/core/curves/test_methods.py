@@ -157,10 +157,10 @@ def test_an_algorithm_that_fails_on_its_largest_sample_comes_last(name):
 
 
 @pytest.mark.parametrize("name", METHODS)
-def test_without_curves_a_ranking_says_what_to_send(name):
+def test_without_curves_a_ranking_says_what_to_give(name):
     prediction = Model.fit(history_of_curves(CROSSING), name).predict(Query())
     assert prediction.merit.argmax() == 1
-    assert "Send `curves`" in prediction.warnings[0]
+    assert "Give `curves`" in prediction.warnings[0]
 
 
 @pytest.mark.parametrize("name", METHODS)

@@ -144,7 +144,7 @@ def test_a_twin_in_the_same_group_cannot_give_the_answer_away():
 
 def test_a_method_that_lacks_its_data_fails_alone():
     report = evaluate(history_of([[0.1, 0.2], [0.3, 0.4]]), [("knn", None)], folds=10)
-    assert "Upload datasets with their metafeatures" in report.rows[0].error
+    assert "Add the datasets' metafeatures" in report.rows[0].error
     assert not report.rows[0].estimates
     assert report.rows[1].estimates["spearman"].value == pytest.approx(1)
     assert any("no runtimes" in note for note in report.notes)

@@ -62,5 +62,5 @@ def test_bad_folds_name_their_fault(folds, message):
 
 @pytest.mark.parametrize("groups", [[None], ["g", "g"]])
 def test_one_group_cannot_be_back_tested(groups):
-    with pytest.raises(MissingData, match="Upload results on more datasets"):
+    with pytest.raises(MissingData, match="Add results on more datasets"):
         assign_folds(history_with(groups))

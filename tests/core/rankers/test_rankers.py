@@ -7,14 +7,15 @@ import pytest
 
 from algorank.core.model import Model
 from algorank.core.query import Query
-from algorank.core.rankers import RANKERS
+from algorank.core.rankers.base import FeatureRanker
+from algorank.core.registry import METHODS
 from algorank.errors import LimitExceeded
 from algorank.records import Algorithm
 from support.histories import history_of
 from support.worlds import make_world
 
 WORLD = make_world(40).history()
-READERS = [ranker.name for ranker in RANKERS if ranker.reads_metafeatures]
+READERS = [name for name, method in METHODS.items() if issubclass(method, FeatureRanker)]
 
 
 def signal(value):
@@ -33,7 +34,7 @@ def test_rankers_follow_the_metafeature_that_matters(name, meta_rules):
 def test_without_metafeatures_the_answer_is_the_average_ranking_and_a_warning():
     prediction = Model.fit(WORLD, "art_forest").predict(Query({"unheard_of": 1}))
     assert (prediction.merit == Model.fit(WORLD, "average_rank").predict(Query()).merit).all()
-    assert "Send the dataset's metafeatures" in prediction.warnings[0]
+    assert "Give the dataset's metafeatures" in prediction.warnings[0]
 
 
 def test_the_seed_changes_a_forest():

@@ -202,9 +202,9 @@ def test_without_results_it_is_the_surrogate():
     assert "no results" in auto.method.warnings()[0]
 
 
-def test_without_results_or_parameters_it_says_what_to_upload():
+def test_without_results_or_parameters_it_says_what_to_add():
     history = assemble_history(results_frame([]), (), [Algorithm("a")], direction="maximize")
-    with pytest.raises(MissingData, match="Upload results"):
+    with pytest.raises(MissingData, match="Add results"):
         Model.fit(history, "auto")
 
 

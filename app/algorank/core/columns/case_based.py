@@ -111,7 +111,7 @@ class CaseBased(Method[CaseBasedOptions]):
         if not unmet:
             return matched, []
         known = sorted({trait for algorithm in algorithms for trait in algorithm.traits})
-        remedy = f"Their traits are {quote_names(known)}." if known else "Upload their traits."
+        remedy = f"Their traits are {quote_names(known)}." if known else "Add their traits."
         return matched, [f"No algorithm has {quote_names(unmet)}. {remedy}"]
 
     def _favour(self, merit: Floats, matched: Floats) -> Floats:

@@ -17,7 +17,7 @@ MOST_KEYS = 64  # of numbers, and of labels
 
 NO_COLUMNS = (
     "No column descriptions with the model's keys were given, so this is the average ranking. "
-    "Send the dataset's `columns`."
+    "Give the dataset's `columns`."
 )
 
 Label = tuple[str, str]  # a key and its value, such as ("kind", "nominal")
@@ -59,7 +59,7 @@ class Vocabulary:
     def warnings(self, columns: Sequence[ColumnDescription]) -> list[str]:
         keys = set(self.keys)
         if absent := sorted(keys.difference(*columns)):
-            return [f"No column gives {quote_names(absent)}, which the model reads. Send them too."]
+            return [f"No column gives {quote_names(absent)}, which the model reads. Give them too."]
         return []
 
 
@@ -78,7 +78,7 @@ class DescribedDatasets:
         if not (self.vocabulary.numbers or self.vocabulary.labels):
             raise MissingData(
                 f"{method} needs column descriptions, and no dataset with results has any. "
-                "Upload datasets with their `columns`, which `POST /v1/metafeatures` computes."
+                "Add the datasets' `columns`, which are extracted along with their metafeatures."
             )
         return self
 

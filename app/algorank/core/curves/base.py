@@ -20,7 +20,7 @@ SampleSize = Annotated[int, Field(ge=1, lt=2**31)]
 
 NO_CURVES = (
     "No scores on samples were given, so this is the average ranking. "
-    "Send `curves`, or start a session, which asks for samples."
+    "Give `curves`, or start a session, which asks for samples."
 )
 
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import Field
-from scipy.stats import rankdata
 
+from algorank.core.arrays import average_ranks
 from algorank.core.curves.base import SampleMethod, SampleSize
 from algorank.core.curves.samples import Samples
 from algorank.core.method import Options, Prediction
@@ -40,5 +40,6 @@ class BestOnSample(SampleMethod[BestOnSampleOptions]):
         sizes, curves = np.unique(samples.size, return_counts=True)
         size = self.options.sample_size or int(sizes[curves == curves.max()].max())
         scores = samples.near(size)
-        merit = self.merit_of(samples, np.array(list(scores)), rankdata(list(scores.values())))
+        ranks = average_ranks(np.array(list(scores.values())))
+        merit = self.merit_of(samples, np.array(list(scores)), ranks)
         return Prediction(merit, reasons=[f"Ordered by the scores at or nearest to {size} rows."])

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.stats import rankdata
 
-from algorank.core.arrays import Floats, Ints, Mask, known_mean
+from algorank.core.arrays import Floats, Ints, Mask, average_ranks, known_mean
 from algorank.core.curves.process import DatasetProcess
 from algorank.core.curves.samples import Samples
 from algorank.core.curves.table import ROWS_METAFEATURE, CurveTable
@@ -195,7 +194,7 @@ class CurveForecaster:
 
 def _ranks(values: Floats) -> Floats:
     """Each row on the scale of `rank_merit`."""
-    return rankdata(values, axis=1) / (values.shape[1] + 1) - 0.5
+    return average_ranks(values) / (values.shape[1] + 1) - 0.5
 
 
 def _standardize(columns: Floats) -> Floats:

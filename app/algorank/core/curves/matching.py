@@ -44,7 +44,7 @@ class MatchingMethod(SampleMethod[MatchingOptionsT]):
 def require_curves(method: str, history: History) -> None:
     if not len(history.curves):
         raise MissingData(
-            f"{method} needs past learning curves. Upload results with a sample_size beside the "
+            f"{method} needs past learning curves. Add results with a sample_size beside the "
             "full ones, or use best_on_sample or successive_halving."
         )
 

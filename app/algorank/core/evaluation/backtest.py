@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from algorank.core.curves.base import NO_CURVES
-from algorank.core.evaluation.folds import Folds, assign_folds, group_codes
+from algorank.core.evaluation.folds import Folds, assign_folds
 from algorank.core.evaluation.holdout import Holdout
 from algorank.core.evaluation.report import BacktestSettings, Estimate, MethodReport, Report
 from algorank.core.evaluation.scorecard import Scorecard
 from algorank.core.evaluation.summary import BASELINES, ORACLE, REFERENCE, SINGLE_BEST, Column
 from algorank.core.evaluation.titles import MEASURES
+from algorank.core.groups import group_codes
 from algorank.core.history import History
 from algorank.core.method import Progress, ignore_progress
 from algorank.core.registry import resolve

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from algorank.core.arrays import Ints
+from algorank.core.groups import group_codes
 from algorank.core.history import History, Points
 from algorank.errors import InvalidInput, MissingData, quote_names
 
@@ -13,13 +14,6 @@ DEFAULT_FOLDS = 10
 
 # A number of folds to draw, a fold for each dataset's name, or None for the stored folds.
 Folds = int | Mapping[str, int] | None
-
-
-def group_codes(history: History) -> Ints:
-    """Number the groups from 0. A dataset without a group is one by itself."""
-    codes: dict[str | int, int] = {}
-    keys = (row if d.group is None else d.group for row, d in enumerate(history.datasets))
-    return np.array([codes.setdefault(key, len(codes)) for key in keys], dtype=np.int64)
 
 
 def assign_folds(history: History, folds: Folds = None, seed: int = 0) -> Ints:
@@ -33,7 +27,7 @@ def assign_folds(history: History, folds: Folds = None, seed: int = 0) -> Ints:
     if n_groups < 2:
         raise MissingData(
             "A back-test needs results on two or more datasets that are not all in one group. "
-            "Upload results on more datasets."
+            "Add results on more datasets."
         )
     if isinstance(folds, Mapping):
         fold_of = _supplied(history, groups, folds)
@@ -59,7 +53,7 @@ def splits(assignment: Ints) -> Iterator[tuple[Ints, Ints]]:
 
 
 def training_history(history: History, rows: Ints) -> History:
-    """These datasets alone, as if the others had never been uploaded.
+    """These datasets alone, as if the others were not in the history.
 
     Where every run on a dataset failed, its runs count as the worst score of all datasets, which
     may be a held-out one's. They get the worst of these rows instead.

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import nnls
 from scipy.special import stdtr
 
 from algorank.core.arrays import Floats, Ints, Mask
@@ -20,6 +19,8 @@ class Blend:
 
 def best_blend(predictions: Floats, truth: Floats, known: Mask, groups: Ints) -> Blend:
     """Non-negative least squares of the known (n, m) `truth` on (predictors, n, m) predictions."""
+    from scipy.optimize import nnls  # slow to import, and only a fit needs it
+
     design = predictions[:, known].T
     penalty = np.diag(np.sqrt(RIDGE * (design**2).sum(0)))
     weights, _ = nnls(np.vstack([design, penalty]), np.append(truth[known], np.zeros(len(penalty))))

@@ -1,14 +1,14 @@
 """RIPPER's inner loop: the search for the next condition of a rule."""
 
 import numpy as np
-from numba import njit
 
 from algorank.core.arrays import Floats, Ints, Mask
+from algorank.core.learners.compilation import compiled
 
 MIN_COVERED_POSITIVES = 2
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def best_condition(
     order: Ints, values: Floats, log2: Floats, active: Mask, positive: Mask
 ) -> tuple[int, bool, float]:

@@ -4,9 +4,8 @@ from functools import cache
 
 import numpy as np
 from scipy.special import ndtr, stdtr
-from scipy.stats import rankdata
 
-from algorank.core.arrays import Floats, known_mean
+from algorank.core.arrays import Floats, average_ranks, known_mean
 
 EXACT_UP_TO = 50
 
@@ -14,7 +13,7 @@ EXACT_UP_TO = 50
 def wilcoxon(differences: Floats) -> tuple[Floats, Floats]:
     """For each row, the sign of the shift and its two-sided p-value. NaN and 0 do not count."""
     signs = np.sign(np.nan_to_num(differences))
-    ranks = rankdata(np.where(signs == 0, np.inf, np.abs(differences)), axis=1) * np.abs(signs)
+    ranks = average_ranks(np.where(signs == 0, np.inf, np.abs(differences))) * np.abs(signs)
     count, balance = (signs != 0).sum(1), (ranks * signs).sum(1)
     # Tied ranks can sum to a half, which is rounded in favour of no difference.
     smaller_sum = np.ceil((ranks.sum(1) - np.abs(balance)) / 2).astype(np.int64)

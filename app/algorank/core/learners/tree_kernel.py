@@ -5,15 +5,15 @@ the fall in variance does, as ART's R² does on ranks, and as Gini impurity does
 """
 
 import numpy as np
-from numba import njit
 
 from algorank.core.arrays import Floats, Ints
+from algorank.core.learners.compilation import compiled
 
 MEDIAN, RANDOM, BEST = range(3)
 FEATURE, CUT, LEFT, START, STOP, DEPTH = range(6)  # the columns of the table of nodes
 
 # Free order of summing lets the loops use vector instructions.
-_compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_compiled = compiled(fastmath=True, error_model="numpy")
 
 
 @_compiled

@@ -5,9 +5,8 @@ from typing import Literal
 
 import numpy as np
 from pydantic import Field
-from scipy.stats import rankdata
 
-from algorank.core.arrays import Floats, Ints
+from algorank.core.arrays import Floats, Ints, average_ranks
 from algorank.core.features import Features
 from algorank.core.history import History
 from algorank.core.method import Prediction, Progress, State
@@ -118,5 +117,5 @@ class _Measure:
         return np.einsum("nm,nm->n", self._worth, self._places(scores)[given_to])
 
     def _places(self, scores: Floats) -> Floats:
-        ranks = rankdata(-np.round(scores, 10), axis=1)
+        ranks = average_ranks(-np.round(scores, 10))
         return standardize_rows(-ranks) if self._name == "spearman" else 1 / np.log2(1 + ranks)

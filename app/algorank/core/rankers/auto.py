@@ -6,8 +6,8 @@ from math import ceil, isqrt
 import numpy as np
 
 from algorank.core.arrays import Floats, Ints
-from algorank.core.evaluation.folds import group_codes
 from algorank.core.features import Features
+from algorank.core.groups import group_codes
 from algorank.core.history import History
 from algorank.core.learners.bagging import bootstrap, out_of_bag_weights
 from algorank.core.learners.blend import best_blend, mean_of_other_groups
@@ -16,8 +16,7 @@ from algorank.core.learners.projection import principal_columns
 from algorank.core.learners.trees import Growth, SortedTable, Trees
 from algorank.core.method import Method, Options, Prediction, Progress, State
 from algorank.core.query import Query
-from algorank.core.rankers.average_rank import average_merit
-from algorank.core.rankers.base import NO_METAFEATURES, TIE_BREAK
+from algorank.core.rankers.average_rank import NO_METAFEATURES, TIE_BREAK, average_merit
 from algorank.core.rankers.targets import pooled, rank_targets, stake_targets
 
 FEWEST_GROUPS = 8  # that a back-test can tell anything from
@@ -41,7 +40,6 @@ class AutoRanker(Method[Options]):
     column more in one product. Their back-tests need no refit: out of bag, and in closed form.
     """
 
-    name = "auto"
     options_type = Options
     reads_metafeatures = True
 

@@ -15,6 +15,12 @@ RuntimeWeight = Annotated[
     float, Field(ge=0, le=4, description="How much runtime counts: score / runtime^q.")
 ]
 
+TIE_BREAK = 1e-6
+NO_METAFEATURES = (
+    "None of the model's metafeatures was given, so this is the average ranking. "
+    "Give the dataset's metafeatures."
+)
+
 
 def pool_ranks(merits: Floats) -> Floats:
     """One merit per algorithm from rows of `rank_merit`.
@@ -34,7 +40,7 @@ def average_merit(history: History, q: float = 0.0) -> Floats:
 def runtime_warnings(history: History, q: float) -> list[str]:
     if q == 0 or history.has_runtimes:
         return []
-    return [f"The history has no runtimes, so q={q:g} has no effect. Upload runtimes, or set q=0."]
+    return [f"The history has no runtimes, so q={q:g} has no effect. Add runtimes, or set q=0."]
 
 
 class AverageRankOptions(Options):

@@ -12,7 +12,7 @@ from algorank.core.features import Features
 from algorank.core.history import History
 from algorank.core.method import Method, Options, Prediction, Progress, State
 from algorank.core.query import Query
-from algorank.core.rankers.average_rank import average_merit
+from algorank.core.rankers.average_rank import NO_METAFEATURES, TIE_BREAK, average_merit
 from algorank.core.rankers.meta_rules import (
     MetaRules,
     Variant,
@@ -27,12 +27,6 @@ Neighbours = Annotated[
     int, Field(ge=1, le=100_000, description="How many of the nearest datasets count.")
 ]
 TreeCount = Annotated[int, Field(ge=1, le=2000, description="The trees of each forest.")]
-
-TIE_BREAK = 1e-6
-NO_METAFEATURES = (
-    "None of the model's metafeatures was given, so this is the average ranking. "
-    "Send the dataset's metafeatures."
-)
 
 
 class FeatureOptions(Options):
@@ -81,7 +75,7 @@ class FeatureRanker(Method[FeatureOptionsT]):
         if (cls.needs_metafeatures or with_rules) and not history.metafeature_names:
             raise MissingData(
                 f"{cls.name if cls.needs_metafeatures else 'meta_rules'} needs metafeatures, and "
-                "no dataset with results has any. Upload datasets with their metafeatures."
+                "no dataset with results has any. Add the datasets' metafeatures."
             )
         lists, done = [], 0.0
         if with_rules:

@@ -56,7 +56,7 @@ class PartialOrderRanker(FeatureRanker[PartialOrderOptions]):
         if not len(folds):
             raise MissingData(
                 "partial_order tests scores fold by fold, and the history has none. "
-                "Upload results with a fold column."
+                "Add results with a fold column."
             )
         splits = len(np.unique(folds.dataset * (folds.at.max() + 1) + folds.at))
         check_limit(cls.name, "pairs × folds in all", pairs * splits, MOST_DIFFERENCES, remedy)
@@ -81,7 +81,7 @@ class PartialOrderRanker(FeatureRanker[PartialOrderOptions]):
         if (np.abs(self.state["verdicts"]) == 1).any() or len(self.history.algorithms) == 1:
             return []
         return [
-            "No difference is significant, so this is the average ranking. Upload more folds "
+            "No difference is significant, so this is the average ranking. Add more folds "
             "(Wilcoxon's test needs six at 0.05), set test to t, or raise alpha."
         ]
 

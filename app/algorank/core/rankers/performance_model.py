@@ -48,7 +48,7 @@ class PerformanceModel(FeatureRanker[PerformanceModelOptions]):
         if len(history.algorithms) > 1 and not encode_parameters(history.algorithms).size:
             raise MissingData(
                 "performance_model tells algorithms apart by their family and parameters, and "
-                "these have none that differ. Upload the algorithms with their parameters."
+                "these have none that differ. Add the algorithms' parameters."
             )
 
     @classmethod

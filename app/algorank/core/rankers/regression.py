@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import Field
 
 from algorank.core.arrays import Floats
-from algorank.core.evaluation.folds import group_codes
 from algorank.core.features import Features
+from algorank.core.groups import group_codes
 from algorank.core.history import History
 from algorank.core.learners.ensemble import Ensemble, fit_ensemble
 from algorank.core.learners.regressors import REGRESSORS, Task

@@ -48,7 +48,7 @@ class Surrogate(Method[SurrogateOptions]):
         if not any(algorithm.parameters for algorithm in history.algorithms):
             raise MissingData(
                 "surrogate needs the algorithms' parameters, and none has any. "
-                "Upload algorithms with their parameters."
+                "Add the algorithms' parameters."
             )
         return {}
 

@@ -4,9 +4,8 @@ Each function gives one weight per past dataset, and all zeros when it cannot te
 """
 
 import numpy as np
-from scipy.stats import rankdata
 
-from algorank.core.arrays import Floats
+from algorank.core.arrays import Floats, average_ranks
 from algorank.core.history import History
 from algorank.core.query import Outcome, Search
 
@@ -46,7 +45,7 @@ def correlation(history: History, search: Search) -> Floats:
 
 def _centred_ranks(rows: Floats) -> Floats:
     """Each row's ranks less their mean, with 0 for NaN."""
-    ranks = rankdata(np.where(np.isnan(rows), np.inf, rows), axis=1)
+    ranks = average_ranks(np.where(np.isnan(rows), np.inf, rows))
     middle = ((~np.isnan(rows)).sum(1, keepdims=True) + 1) / 2
     return np.where(np.isnan(rows), 0, ranks - middle)
 

@@ -1,0 +1,13 @@
+"""Datasets of one group are not independent, so no test may train on one and judge on another."""
+
+import numpy as np
+
+from algorank.core.arrays import Ints
+from algorank.core.history import History
+
+
+def group_codes(history: History) -> Ints:
+    """Number the groups from 0. A dataset without a group is one by itself."""
+    codes: dict[str | int, int] = {}
+    keys = (row if d.group is None else d.group for row, d in enumerate(history.datasets))
+    return np.array([codes.setdefault(key, len(codes)) for key in keys], dtype=np.int64)
