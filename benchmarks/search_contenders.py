@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
+from algorank.runner.tester import Tester
 
 from algorank.client import Client
 from algorank.metafeatures import Problem, define_problem
@@ -18,7 +19,6 @@ from algorank.runner.opening import SearchSettings, load_problem, open_search
 from algorank.runner.pipelines import build_pipeline
 from algorank.runner.scoring import DEFAULT_METRICS
 from algorank.runner.search import PipelineSearch
-from algorank.runner.tester import Tester
 from algorank.runner.validation import Validation
 from public_datasets import TARGET
 

@@ -11,9 +11,10 @@ from pathlib import Path
 import pandas as pd
 
 from algorank.records import Algorithm
+from algorank.runner.default_spaces import with_swarm
+from algorank.runner.evaluators import ProcessEvaluator
 from algorank.runner.history.build import HistoryBuild
-from algorank.runner.history.plan import DataFile, Protocol
-from algorank.runner.tuning import with_swarm
+from algorank.runner.history.protocol import DataFile, Protocol
 from public_datasets import TARGET, public_datasets
 
 DATASETS = (
@@ -42,7 +43,8 @@ def measure(packages: Path, work: Path, jobs: int) -> pd.DataFrame:
             if not path.exists():
                 dataset.load(packages).to_parquet(path)
             build.add(DataFile(dataset.name, path, TARGET))
-    build.run(jobs)
+    with ProcessEvaluator(jobs) as evaluator:
+        build.run(evaluator)
     scores = {(t.file.name, t.algorithm.name): m.score for t, m in build.measurements()}
     return 100 * pd.Series(scores).unstack()
 

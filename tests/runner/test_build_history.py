@@ -1,21 +1,22 @@
 """`algorank build-history`, run in this process."""
 
 import json
+import multiprocessing
 from dataclasses import replace
 
-import psutil
 import pytest
+import sklearn
 from distributed import LocalCluster
 from typer.testing import CliRunner
 
 from algorank.cli import app
 from algorank.errors import InvalidInput
 from algorank.records import Algorithm
+from algorank.runner.evaluators import LocalEvaluator
 from algorank.runner.history.build import HistoryBuild
 from algorank.runner.history.inputs import list_data_files, read_algorithms
-from algorank.runner.history.journal import Journal
-from algorank.runner.history.plan import DataFile, Protocol
-from algorank.runner.tester import Measurement
+from algorank.runner.history.journal import algorithm_key
+from algorank.runner.history.protocol import DataFile, Protocol
 from support.files import load
 from support.runner import LINEAR, STUMP, UNRULY, classification_table, messy_table, unruly
 
@@ -124,28 +125,47 @@ def test_failures_can_be_tried_again(built):
 
 
 def test_a_timeout_stands_until_the_limit_is_raised(inputs):
-    short = Protocol("classification", "accuracy", curves=False, time_limit=1)
-    (test,) = library_build(inputs, short, ["linear"]).missing()
-    journal = Journal(inputs / "journal", test.file.fingerprint(short))
-    journal.add(test.algorithm, None, Measurement("timeout", 1))
-    assert not library_build(inputs, short, ["linear"]).missing()
+    short = Protocol("classification", "accuracy", curves=False, time_limit=1e-6)
+    library_build(inputs, short, ["linear"]).run(LocalEvaluator())
+    ((_, recalled),) = library_build(inputs, short, ["linear"]).measurements()
+    assert (recalled.status, recalled.runtime) == ("timeout", 1e-6)
     assert library_build(inputs, replace(short, time_limit=2), ["linear"]).missing()
 
 
-def test_a_stopped_build_goes_on_even_from_a_torn_journal(inputs):
+def test_a_stopped_build_goes_on_unless_the_data_or_a_library_has_changed(inputs, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        library_build(inputs).run(on_test=interrupt)
-    (journal,) = (inputs / "journal").iterdir()
-    journal.write_text(journal.read_text() + '\n["cut sho')
+        library_build(inputs).run(LocalEvaluator(), interrupt)
     assert len(library_build(inputs).missing()) == 3
 
+    with monkeypatch.context() as upgraded:
+        upgraded.setattr(sklearn, "__version__", "99.0")
+        assert len(library_build(inputs).missing()) == 4
+    described = library_build(inputs)
     classification_table(400, seed=5).to_csv(inputs / "large.csv", index=False)
     assert len(library_build(inputs).missing()) == 4
+    with pytest.raises(InvalidInput, match="has changed meanwhile"):
+        described.run(LocalEvaluator())
 
 
+def test_the_key_holds_the_version_of_an_allowed_class_however_deep(monkeypatch):
+    bagged = {"class": "sklearn.ensemble.BaggingClassifier", "params": {"estimator": unruly("nap")}}
+    algorithms = [Algorithm("a", estimator=each) for each in (bagged, LINEAR)]
+    before = [algorithm_key(each) for each in algorithms]
+    monkeypatch.setattr("support.__version__", "2", raising=False)
+    assert [algorithm_key(each) in before for each in algorithms] == [False, True]
+
+
+def test_a_damaged_journal_is_named(inputs):
+    (inputs / "journal").mkdir()
+    (inputs / "journal" / "journal.sqlite3").write_text("something else")
+    with pytest.raises(InvalidInput, match="Cannot use the journal"):
+        library_build(inputs)
+
+
+@pytest.mark.slow
 def test_a_dask_cluster_tunes_and_measures(inputs):
     swarm = ["--tune=pso", "--particles=2", "--rounds=1", "--folds=2"]
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
@@ -160,7 +180,7 @@ def test_a_dask_cluster_tunes_and_measures(inputs):
         )
         with cluster.get_client() as dask:
             executed = dask.run(lambda dask_worker: dask_worker.state.executed_count)
-            children = dask.run(lambda: len(psutil.Process().children()))
+            children = dask.run(lambda: len(multiprocessing.active_children()))
     assert (sum(executed.values()), sum(children.values())) == (2, 0)
     results, source = read_folder(inputs / "out")
     assert set(results["algorithm"]) == {"linear + pso"}

@@ -1,25 +1,28 @@
 """The search loop and `algorank search`, against a real server."""
 
 import json
+import multiprocessing
+import os
 import signal
-import time
 from pathlib import Path
 
 import joblib
-import psutil
 import pytest
 from typer.testing import CliRunner
 
 from algorank.cli import app
 from algorank.errors import InvalidInput
-from algorank.runner.search import PipelineSearch
-from algorank.runner.tester import LocalTester, Measurement
+from algorank.records import Algorithm
+from algorank.runner.evaluators import LocalEvaluator
+from algorank.runner.loop import FixedTrials
+from algorank.runner.search import Search
 from support.runner import (
     DUMMY,
     LINEAR,
     STUMP,
     UNRULY,
     classification_table,
+    marked_process,
     unruly,
     validation_of,
 )
@@ -98,10 +101,10 @@ def test_ctrl_c_keeps_the_best_so_far_and_ends_the_child(client, scenario_of, da
     marker = data.with_name("hanging")
     scenario, model = scenario_of({"linear": LINEAR, "slow": unruly("hang", marker=str(marker))})
     command = [*arguments(client, scenario, model), "--allow", UNRULY, "--out=best.joblib"]
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]), prepend=os.pathsep)
     with Process(data.parent, *command, popen={"preexec_fn": heed_ctrl_c}) as search:
-        wait_for(lambda: marker.exists() or search.process.poll() is not None)
-        (child,) = search.process.children()
+        wait_for(lambda: marked_process(marker) or search.process.poll() is not None)
+        child = marked_process(marker)
         search.process.send_signal(signal.SIGINT)
         assert search.process.wait(60) == 0
     assert "you stopped it.\nBest: linear, accuracy 0.9" in search.output()
@@ -111,42 +114,30 @@ def test_ctrl_c_keeps_the_best_so_far_and_ends_the_child(client, scenario_of, da
 
 def test_the_budget_ends_a_test_that_would_never_end(client, scenario_of, data):
     scenario, model = scenario_of({"linear": LINEAR, "slow": unruly("hang")})
-    children = set(psutil.Process().children())
+    children = set(multiprocessing.active_children())
     command = [*arguments(client, scenario, model, 3), "--allow", UNRULY, "--time-limit=900"]
     answer = json.loads(invoke(*command, "--json").stdout)
     assert [result["status"] for result in answer["results"]] == ["ok", "cancelled"]
     assert answer["stop_reason"] == "wall_seconds"
     assert client.join_session(answer["session"]).details().tests == 1
-    assert set(psutil.Process().children()) <= children
-
-
-def test_a_test_that_the_time_does_not_cover_gives_way_to_cheaper_ones(client, scenario_of):
-    class NoTimeForStumps(LocalTester):
-        def test(self, estimator, *rest, **limits):
-            if estimator == STUMP:
-                return Measurement("cancelled", 0.1)
-            return super().test(estimator, *rest, **limits)
-
-    scenario, model = scenario_of({"stump": STUMP, "linear": LINEAR})
-    search = PipelineSearch(NoTimeForStumps(validation_of()), deadline=time.monotonic() + 600)
-    attempts = search.follow(client.start_session(scenario, model=model))
-    assert [attempt.algorithm for attempt in attempts] == ["stump", "linear"]
+    assert set(multiprocessing.active_children()) <= children
 
 
 def test_a_minimised_metric_is_posted_in_its_own_direction(client, scenario_of):
     scenario, model = scenario_of({"dummy": DUMMY, "linear": LINEAR}, "log_loss", "minimize")
     session = client.start_session(scenario, model=model)
-    search = PipelineSearch(LocalTester(validation_of(scoring="neg_log_loss")))
-    list(search.follow(session))
-    assert search.best.algorithm == session.best.algorithm == "linear"
+    search = Search(validation_of(scoring="neg_log_loss"), LocalEvaluator())
+    search.follow(session)
+    assert search.best.algorithm.name == session.best.algorithm == "linear"
     assert 0 < session.best.score < 0.5
 
 
 def test_a_winner_that_cannot_be_fitted_on_all_rows_is_not_kept():
-    search = PipelineSearch(LocalTester(validation_of()))
-    attempt = search.attempt("fragile", unruly("raise", above=100))
+    search = Search(validation_of(), LocalEvaluator())
+    search.run(FixedTrials([search.plan(Algorithm("a", estimator=unruly("raise", above=100)))]))
+    (attempt,) = search.results
     assert attempt.measurement.status == "ok"
-    assert (search.best, search.pipeline) == (None, None)
+    assert (search.best, search.model) == (None, None)
     assert "could not be fitted on all rows" in attempt.measurement.error
 
 

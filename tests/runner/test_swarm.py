@@ -9,11 +9,10 @@ from sklearn.dummy import DummyClassifier
 
 from algorank.records import Algorithm
 from algorank.runner.catalogue import built_in_algorithms
+from algorank.runner.default_spaces import with_swarm
 from algorank.runner.description import Tuning
 from algorank.runner.swarm import fly_swarm
-from algorank.runner.tester import LocalTester
-from algorank.runner.tuning import with_swarm
-from support.runner import DUMMY, LINEAR, messy_table, validation_of
+from support.runner import DUMMY, LINEAR, measure, messy_table, validation_of
 
 UNIT = {"low": 0.0, "high": 1.0}
 
@@ -56,9 +55,11 @@ def test_the_swarm_never_sees_the_fold_that_scores_it():
 
 def test_tuning_repairs_a_bad_setting():
     stiff = Algorithm("stiff", estimator={**LINEAR, "params": {"C": 1e-6}})
-    tuned, tester = with_swarm(stiff, particles=3, rounds=1), LocalTester(validation_of())
+    tuned, folds = with_swarm(stiff, particles=3, rounds=1), validation_of()
     assert tuned.name == "stiff + pso"
-    assert tester.test(stiff.estimator).score < 0.7 < 0.85 < tester.test(tuned.estimator).score
+    assert (
+        measure(folds, stiff.estimator).score < 0.7 < 0.85 < measure(folds, tuned.estimator).score
+    )
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,9 @@ from sklearn.model_selection import cross_val_score
 
 from algorank.errors import InvalidInput
 from algorank.runner.catalogue import built_in_algorithms
-from algorank.runner.scoring import floored_r2, scorer_name
+from algorank.runner.scoring import scorer_name
 from algorank.runner.splits import make_splits, sample_rows
-from algorank.runner.tester import LocalTester
-from support.runner import LINEAR, classification_table, messy_table, unruly, validation_of
+from support.runner import LINEAR, classification_table, measure, messy_table, unruly, validation_of
 
 KNN = {"class": "sklearn.neighbors.KNeighborsClassifier"}
 
@@ -66,23 +65,32 @@ def test_every_built_in_algorithm_learns_a_messy_table(task, target, other, metr
 
 
 def test_a_sample_limits_the_rows_that_a_fit_sees():
-    tester, fails_above_30 = LocalTester(validation_of()), unruly("raise", above=30)
-    assert len(tester.test(fails_above_30, 30).folds) == 1
-    assert tester.test(fails_above_30, 31).error == "RuntimeError: no fit today"
+    validation, fails_above_30 = validation_of(), unruly("raise", above=30)
+    assert len(measure(validation, fails_above_30, 30).folds) == 1
+    assert measure(validation, fails_above_30, 31).error == "RuntimeError: no fit today"
 
 
 def test_scorers_of_two_classes_work_with_labels_of_text():
-    assert LocalTester(validation_of(scoring="f1")).test(LINEAR).score > 0.85
+    assert measure(validation_of(scoring="f1"), LINEAR).score > 0.85
 
 
 def test_a_score_that_is_no_number_is_a_crash():
-    measurement = LocalTester(validation_of(scoring=lambda *_: np.nan)).test(LINEAR)
+    measurement = measure(validation_of(scoring=lambda *_: np.nan), LINEAR)
     assert (measurement.status, measurement.score) == ("crash", None)
+
+
+def test_a_dreadful_r2_is_reported_as_it_is():
+    validation = validation_of(messy_table().drop(columns="label"), "amount", "r2")
+    guesses = [
+        {"class": "sklearn.dummy.DummyRegressor", "params": {"strategy": "constant", "constant": c}}
+        for c in (5e3, 5e4)
+    ]
+    bad, worse = (measure(validation, guess).score for guess in guesses)
+    assert worse < -1000 < bad < -10
 
 
 def test_metrics_are_scorers():
     assert scorer_name("log_loss", "minimize") == "neg_log_loss"
-    assert floored_r2([0, 1], [50, -50]) == -1
     with pytest.raises(InvalidInput, match="such as 'accuracy'"):
         scorer_name("acuracy", "maximize")
 

@@ -7,12 +7,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 from sklearn.dummy import DummyClassifier
 
 from algorank.metafeatures import define_problem
+from algorank.records import Algorithm
+from algorank.runner.evaluators import LocalEvaluator
 from algorank.runner.splits import make_splits
+from algorank.runner.trials import Trial
 from algorank.runner.validation import Validation
 
+NAP_SECONDS = 0.02
 UNRULY = "support.runner.Unruly"
 LINEAR = {"class": "sklearn.linear_model.LogisticRegression"}
 STUMP = {"class": "sklearn.tree.DecisionTreeClassifier", "params": {"max_depth": 1}}
@@ -20,7 +25,7 @@ DUMMY = {"class": "sklearn.dummy.DummyClassifier"}
 
 
 class Unruly(DummyClassifier):
-    """Misbehaves in `fit`, on more than `above` rows. It creates the file `marker` first."""
+    """Misbehaves in `fit`, on more than `above` rows. It writes its process id to `marker`."""
 
     def __init__(self, act="raise", above=0, marker=None):
         super().__init__()
@@ -29,7 +34,7 @@ class Unruly(DummyClassifier):
     def fit(self, X, y):
         if len(y) > self.above:
             if self.marker:
-                Path(self.marker).touch()
+                Path(self.marker).write_text(str(os.getpid()))
             getattr(self, f"_{self.act}")()
         return super().fit(X, y)
 
@@ -47,8 +52,11 @@ class Unruly(DummyClassifier):
             pass
 
     def _hang(self):
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGUSR1, signal.SIG_IGN)  # as native code is deaf to it
         time.sleep(600)
+
+    def _nap(self):
+        time.sleep(NAP_SECONDS)
 
     def _hog(self):
         self.held_ = np.ones(100_000_000)
@@ -57,6 +65,21 @@ class Unruly(DummyClassifier):
 
 def unruly(act, **params):
     return {"class": UNRULY, "params": {"act": act, **params}}
+
+
+def marked_process(marker):
+    """The process in which an `Unruly` is at work, once it is."""
+    written = marker.exists() and marker.read_text()
+    return written and psutil.Process(int(written))
+
+
+def trial_of(validation, estimator, sample_size=None, **limits):
+    return Trial(validation, Algorithm("tested", estimator=estimator), sample_size, **limits)
+
+
+def measure(validation, estimator, sample_size=None, *, on=None, **limits):
+    trial = trial_of(validation, estimator, sample_size, **limits)
+    return (on or LocalEvaluator()).submit(trial).result()
 
 
 def messy_table(rows=120, seed=0):

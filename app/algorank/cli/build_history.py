@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -18,8 +19,8 @@ from algorank.records import Algorithm
 
 if TYPE_CHECKING:
     from algorank.runner.history.build import HistoryBuild, Test
-    from algorank.runner.history.plan import DataFile
-    from algorank.runner.tester import Measurement
+    from algorank.runner.history.protocol import DataFile
+    from algorank.runner.trials import Measurement
 
 _FAILURES_SHOWN = 8
 
@@ -60,11 +61,13 @@ def build_history(
     max_rows: Annotated[int | None, typer.Option(min=10, help="Sample larger files.")] = None,
     curves: Annotated[bool, typer.Option(help="Also test on samples of each file.")] = True,
     time_limit: Annotated[
-        float, typer.Option(min=0.01, help="CPU seconds for one algorithm on one file.")
+        float, typer.Option(min=0.01, help="Seconds for one algorithm on one file.")
     ] = 300,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For folds and fits.")] = 0,
     allow: AllowOption = None,
-    jobs: Annotated[int, typer.Option(min=1, max=1024, help="Tests to run at once.")] = 1,
+    jobs: Annotated[
+        int, typer.Option(min=1, max=1024, help="Tests at once; at most one a core.")
+    ] = 1,
     dask: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
@@ -86,9 +89,9 @@ def build_history(
     from platformdirs import user_cache_path
 
     from algorank.runner.catalogue import built_in_algorithms
-    from algorank.runner.history import inputs, output
+    from algorank.runner.history import export, inputs
     from algorank.runner.history.build import HistoryBuild
-    from algorank.runner.history.plan import Protocol
+    from algorank.runner.history.protocol import Protocol
     from algorank.runner.scoring import DEFAULT_METRICS, scorer_name
 
     data_files = inputs.list_data_files(files or [], listing, target, reading)
@@ -114,9 +117,9 @@ def build_history(
         _measure(build, jobs, dask)
         _report_failures(build)
         if out:
-            output.write_folder(build, scenario, out)
+            export.write_folder(build, scenario, out)
         else:
-            output.upload(build, client, scenario)
+            _upload(build, client, scenario)
     size = f"{len(build.datasets):,} datasets × {len(build.algorithms):,} algorithms"
     console.print(f"{size}, by {metric}, are in {out or scenario}.", soft_wrap=True)
 
@@ -135,7 +138,7 @@ def _settle_metric(client: Client, scenario: str, metric: str | None) -> str | N
 
 
 def _tuned(algorithms: Sequence[Algorithm], particles: int, rounds: int) -> list[Algorithm]:
-    from algorank.runner.tuning import with_swarm
+    from algorank.runner.default_spaces import with_swarm
 
     pairs = [(plain, with_swarm(plain, particles, rounds)) for plain in algorithms]
     if untuned := [plain.name for plain, tuned in pairs if tuned is None]:
@@ -150,9 +153,14 @@ def _describe(build: "HistoryBuild", files: Sequence["DataFile"]) -> None:
 
 
 def _measure(build: "HistoryBuild", jobs: int, dask: str | None) -> None:
+    from algorank.runner.cluster import DaskEvaluator
+    from algorank.runner.evaluators import ProcessEvaluator
+
     left = Counter(test.file for test in build.missing())
     total, done = len(build.tests), len(build.tests) - left.total()
     messages.print(f"{left.total():,} tests to run; {done:,} are in the journal already.")
+    if not left:
+        return
     with _progress_bar() as bar:
         task = bar.add_task("Testing", total=total, completed=done)
 
@@ -163,7 +171,8 @@ def _measure(build: "HistoryBuild", jobs: int, dask: str | None) -> None:
                 messages.print(f"{test.file.name} is done; {left.total():,} tests are left.")
 
         try:
-            build.run(jobs, dask, advance)
+            with DaskEvaluator(dask) if dask else ProcessEvaluator(jobs) as evaluator:
+                build.run(evaluator, advance)
         except KeyboardInterrupt:
             messages.print("Stopped. The same command goes on from here.")
             raise typer.Exit(130) from None
@@ -181,6 +190,17 @@ def _report_failures(build: "HistoryBuild") -> None:
     warn(failures[:_FAILURES_SHOWN])
     if len(failures) > _FAILURES_SHOWN:
         warn([f"{len(failures) - _FAILURES_SHOWN:,} more tests failed."])
+
+
+def _upload(build: "HistoryBuild", client: Client, scenario: str) -> None:
+    from algorank.runner.history.export import rows_by_dataset
+
+    client.add_algorithms(scenario, map(asdict, build.algorithms))
+    for dataset in build.datasets:
+        fields = {name: value for name, value in asdict(dataset).items() if value is not None}
+        client.add_datasets(scenario, [fields])
+    for rows in rows_by_dataset(build):
+        client.add_results(scenario, rows)
 
 
 def _progress_bar() -> progress.Progress:

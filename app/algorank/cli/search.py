@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
 
     from algorank.client import Session
-    from algorank.runner.search import PipelineSearch
+    from algorank.runner.search import Search
 
 _SHARE_FOR_RETRIES = 0.1  # of the budget, while the server is away
 _LONGEST_SEARCH = 1e8
@@ -56,7 +56,7 @@ def search(
     ] = None,
     time_limit: Annotated[
         float | None,
-        typer.Option(min=0.01, help="CPU seconds for one test.", show_default="half the budget"),
+        typer.Option(min=0.01, help="Seconds for one test.", show_default="half the budget"),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For folds and fits.")] = 0,
     allow: AllowOption = None,
@@ -72,24 +72,24 @@ def search(
     out = _check_output(out or _free_name(file), file)
     with Client(url, retry_seconds=_SHARE_FOR_RETRIES * seconds) as client:
         client.health()  # fail before the file is read, which may take a while
+        from algorank.runner.evaluators import ProcessEvaluator
         from algorank.runner.opening import SearchSettings, open_search
-        from algorank.runner.tester import Tester
 
-        with Tester() as tester:
+        with ProcessEvaluator() as evaluator:
             problem = read_problem(file, target, task, reading)
             scenario = scenario or f"starter-{problem.task}"
             settings = SearchSettings(
                 seconds, scenario, model, folds, time_limit, allow or (), seed
             )
-            found, session, warnings = open_search(client, tester, problem, settings, started)
+            found, session, warnings = open_search(client, evaluator, problem, settings, started)
             report = SearchReport(found, session, started, seconds, warnings)
             _follow(found, session, report, live=not as_json)
-        if found.pipeline is not None:
-            _save(found.pipeline, out)
+        if found.model is not None:
+            _save(found.model, out)
         if report.stop_reason != "server_error":
             with contextlib.suppress(AlgorankError, KeyboardInterrupt):
                 session.finish()
-    if found.pipeline is None:
+    if found.model is None:
         warn(report.warnings)
         raise AlgorankError(report.why_nothing_was_found())
     if as_json:
@@ -101,11 +101,10 @@ def search(
     console.print(f"Saved to {out}, fitted on all {len(problem.y):,} rows.", soft_wrap=True)
 
 
-def _follow(found: "PipelineSearch", session: "Session", report: SearchReport, live: bool) -> None:
+def _follow(found: "Search", session: "Session", report: SearchReport, live: bool) -> None:
     try:
         with report.live() if live else contextlib.nullcontext():
-            for _ in found.follow(session):
-                pass
+            found.follow(session)
     except KeyboardInterrupt:
         report.cut_short("interrupted")
     except AlgorankError as error:

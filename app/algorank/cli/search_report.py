@@ -11,7 +11,7 @@ from algorank.cli.common import console
 
 if TYPE_CHECKING:
     from algorank.client import Session
-    from algorank.runner.search import Attempt, PipelineSearch
+    from algorank.runner.search import Result, Search
 
 _ROWS = 12
 _STOPS = {
@@ -25,7 +25,7 @@ _STOPS = {
 class SearchReport:
     def __init__(
         self,
-        search: "PipelineSearch",
+        search: "Search",
         session: "Session",
         started: float,
         budget: float,
@@ -43,7 +43,7 @@ class SearchReport:
     @property
     def stop_reason(self) -> str:
         ran_out = self._session.step.stop_reason == "wall_seconds" or not self._search.has_time
-        statuses = {attempt.measurement.status for attempt in self._search.attempts}
+        statuses = {result.measurement.status for result in self._search.results}
         return self._cut_by or (
             "wall_seconds" if ran_out or "cancelled" in statuses else "exhausted"
         )
@@ -51,7 +51,9 @@ class SearchReport:
     @property
     def warnings(self) -> list[str]:
         refused = (
-            f"Skipped {a.algorithm}: {a.refusal}" for a in self._search.attempts if a.refusal
+            f"Skipped {algorithm.name}: {measurement.refusal}"
+            for algorithm, _, measurement in self._search.results
+            if measurement.refusal
         )
         return [*self._warnings, *refused]
 
@@ -60,21 +62,21 @@ class SearchReport:
 
     def table(self) -> Table:
         """The best tests, and the failures while there is room."""
-        attempts = list(self._search.attempts)
+        results = list(self._search.results)
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
         table.add_column("Test", justify="right", no_wrap=True)
         table.add_column("Algorithm", overflow="fold")
         table.add_column(self._session.step.metric, justify="right", no_wrap=True)
         table.add_column("Seconds", justify="right", no_wrap=True)
-        numbered = sorted(enumerate(attempts, start=1), key=lambda entry: _standing(entry[1]))
-        for number, attempt in numbered[:_ROWS]:
-            score, size = self._score(attempt), attempt.sample_size
+        numbered = sorted(enumerate(results, start=1), key=lambda entry: _standing(entry[1]))
+        for number, result in numbered[:_ROWS]:
+            score, size = self._score(result), result.sample_size
             table.add_row(
                 str(number),
-                attempt.algorithm + (f" on {size:,} rows" if size else ""),
-                attempt.measurement.status if score is None else f"{score:#.4g}",
-                f"{attempt.measurement.seconds:,.2f}",
-                style="bold" if attempt is self._search.best else None,
+                result.algorithm.name + (f" on {size:,} rows" if size else ""),
+                result.measurement.status if score is None else f"{score:#.4g}",
+                f"{result.measurement.runtime:,.2f}",
+                style="bold" if result is self._search.best else None,
             )
         return table
 
@@ -82,15 +84,15 @@ class SearchReport:
         best = self._search.best
         assert best
         return (
-            f"{len(self._search.attempts)} tests in {self._elapsed():.1f} s; "
+            f"{len(self._search.results)} tests in {self._elapsed():.1f} s; "
             f"{_STOPS[self.stop_reason]}.\n"
-            f"Best: {best.algorithm}, {self._session.step.metric} {self._score(best):#.4g}."
+            f"Best: {best.algorithm.name}, {self._session.step.metric} {self._score(best):#.4g}."
         )
 
     def why_nothing_was_found(self) -> str:
-        for attempt in self._search.attempts:
-            if attempt.measurement.status in ("crash", "memout", "not_applicable"):
-                cause = f"{attempt.algorithm}: {attempt.measurement.error}"
+        for result in self._search.results:
+            if result.measurement.status in ("crash", "memout", "not_applicable"):
+                cause = f"{result.algorithm.name}: {result.measurement.error}"
                 return f"No algorithm gave a model. The first failure was {cause}"
         if self._cut_by:
             return f"No model was ready when {_STOPS[self._cut_by]}, so nothing was saved."
@@ -106,20 +108,20 @@ class SearchReport:
             "direction": step.direction,
             "seconds": round(self._elapsed(), 3),
             "stop_reason": self.stop_reason,
-            "best": self._result(best) | {"estimator": best.estimator},
-            "results": [self._result(attempt) for attempt in self._search.attempts],
+            "best": self._result(best) | {"estimator": best.algorithm.estimator},
+            "results": [self._result(result) for result in self._search.results],
             "warnings": self.warnings,
         }
 
-    def _result(self, attempt: "Attempt") -> dict[str, Any]:
+    def _result(self, result: "Result") -> dict[str, Any]:
         return {
-            "algorithm": attempt.algorithm,
-            "parameters": attempt.parameters,
-            "sample_size": attempt.sample_size,
-            "status": attempt.measurement.status,
-            "score": self._score(attempt),
-            "runtime": attempt.measurement.runtime,
-            "error": attempt.measurement.error,
+            "algorithm": result.algorithm.name,
+            "parameters": result.algorithm.parameters,
+            "sample_size": result.sample_size,
+            "status": result.measurement.status,
+            "score": self._score(result),
+            "runtime": result.measurement.runtime,
+            "error": result.measurement.error,
         }
 
     def _live_table(self) -> Table:
@@ -129,13 +131,13 @@ class SearchReport:
         )
         return table
 
-    def _score(self, attempt: "Attempt") -> float | None:
-        return attempt.score(self._session.step.direction)
+    def _score(self, result: "Result") -> float | None:
+        return result.measurement.score_in(self._session.step.direction)
 
     def _elapsed(self) -> float:
         return time.monotonic() - self._started
 
 
-def _standing(attempt: "Attempt") -> tuple[bool, bool, float]:
-    score = attempt.measurement.score
-    return score is None, attempt.sample_size is not None, -(score or 0)
+def _standing(result: "Result") -> tuple[bool, bool, float]:
+    score = result.measurement.score
+    return score is None, result.sample_size is not None, -(score or 0)

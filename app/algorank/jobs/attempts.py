@@ -1,33 +1,27 @@
-"""Sees one job through: starts its child, watches the limits, and tries again after a crash."""
+"""Sees one job through: runs it in a child within its limits, and tries again after a crash."""
 
 import asyncio
 import contextlib
-import itertools
-import multiprocessing
+import shutil
 import tempfile
 import time
 from collections.abc import Callable
-from multiprocessing.process import BaseProcess
+from functools import partial
 from typing import TypeVar
 from uuid import UUID
 
-import psutil
 import sqlalchemy as sa
 import structlog
 
 from algorank.db.store import OUTAGES, Store
-from algorank.jobs import child
+from algorank.jobs.execution import OUT_OF_MEMORY, run_attempt
+from algorank.processes import CallFailed, Child, ChildDied
 from algorank.services import queue
 from algorank.settings import MIB
 
 T = TypeVar("T")
 MOST_ATTEMPTS = 5
-WATCH_SECONDS = 0.05
-WATCHES_PER_QUERY = 10
-
-# Children fork from a server that has the libraries loaded, and none of the worker's threads.
-PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["algorank.cli", child.__name__, "algorank.jobs.work"])
+CLAIM_CHECK_SECONDS = 0.5
 
 log = structlog.get_logger()
 
@@ -59,35 +53,43 @@ async def _attempt(store: Store, claim: queue.Claim) -> bool:
             f"The job was interrupted {MOST_ATTEMPTS} times. The machine may lack the memory or "
             "the disk for it; the worker's log has the details.",
         )
-    with tempfile.TemporaryDirectory(prefix="algorank-job-") as scratch:
-        process = PROCESSES.Process(target=child.run_attempt, args=(store.settings, claim, scratch))
-        await asyncio.to_thread(process.start)
-        try:
-            breach = await _watch(store, claim, process)
-        finally:
-            process.kill()
-            process.join()
-    if breach:
-        return await _fail(store, claim, breach)
+    settings = store.settings
+    try:
+        await _run_in_child(store, claim)
+    except CallFailed as failure:
+        if isinstance(failure, ChildDied) or failure.status == "crash":
+            log.warning("job's process failed", job=str(claim.id), error=failure.message)
+        elif failure.status == "timeout":
+            limit = f"{settings.max_job_seconds:g} seconds (ALGORANK_MAX_JOB_SECONDS)"
+            return await _fail(store, claim, f"The job ran out of time: {limit}.")
+        else:
+            limit = f"{settings.max_job_memory_bytes / MIB:,.0f} MiB"
+            error = f"{OUT_OF_MEMORY} The limit is {limit} (ALGORANK_MAX_JOB_MEMORY_BYTES)."
+            return await _fail(store, claim, error)
     return not await _in_transaction(store, claim.stands)
 
 
-async def _watch(store: Store, claim: queue.Claim, process: BaseProcess) -> str | None:
-    """Until the child ends, loses its claim, or passes a limit, which is then named."""
-    seconds, memory = store.settings.max_job_seconds, store.settings.max_job_memory_bytes
-    deadline = time.monotonic() + seconds
-    for watch in itertools.count(1):
-        await asyncio.sleep(WATCH_SECONDS)
-        if not process.is_alive():
-            break
-        if time.monotonic() > deadline:
-            return f"The job ran out of time: {seconds:g} seconds (ALGORANK_MAX_JOB_SECONDS)."
-        with contextlib.suppress(psutil.NoSuchProcess):
-            if psutil.Process(process.pid).memory_info().rss > memory:
-                limit = f"{memory / MIB:,.0f} MiB (ALGORANK_MAX_JOB_MEMORY_BYTES)"
-                return f"{child.OUT_OF_MEMORY} The limit is {limit}."
-        if watch % WATCHES_PER_QUERY == 0 and not await _in_transaction(store, claim.stands):
-            break
+async def _run_in_child(store: Store, claim: queue.Claim) -> None:
+    """Until the attempt ends or loses its claim."""
+    settings = store.settings
+    with tempfile.TemporaryDirectory(prefix="algorank-job-") as scratch:
+        clean_up = partial(shutil.rmtree, scratch, ignore_errors=True)
+        child = await asyncio.to_thread(
+            Child, settings.max_job_memory_bytes, forked=True, last_words=clean_up
+        )
+        with contextlib.closing(child):
+            running = asyncio.wrap_future(
+                child.submit(
+                    run_attempt, settings, claim, scratch, seconds=settings.max_job_seconds
+                )
+            )
+            try:
+                while await _in_transaction(store, claim.stands):
+                    await asyncio.wait([running], timeout=CLAIM_CHECK_SECONDS)
+                    if running.done():
+                        return running.result()
+            finally:
+                running.cancel()  # so that asyncio does not report the end that we give the child
     return None
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import multiprocessing.forkserver
 import signal
 from uuid import UUID
 
@@ -12,6 +11,7 @@ import structlog
 
 from algorank.db.store import Store
 from algorank.jobs.attempts import see_through
+from algorank.processes import start_fork_server
 from algorank.services.cleanup import remove_replaced_models
 from algorank.services.queue import TASK
 from algorank.settings import Settings
@@ -24,7 +24,7 @@ log = structlog.get_logger()
 def run_worker(settings: Settings) -> None:
     """Until SIGTERM or SIGINT. Jobs that are running then go back into the queue."""
     store = Store(settings)
-    multiprocessing.forkserver.ensure_running()  # so that the first job does not wait for imports
+    start_fork_server(["algorank.cli", "algorank.jobs.execution", "algorank.jobs.work"])
     with contextlib.suppress(asyncio.CancelledError), contextlib.closing(store):
         asyncio.run(_work_shifts(store))
 

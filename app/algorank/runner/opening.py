@@ -2,16 +2,17 @@
 
 import time
 from collections.abc import Collection
+from concurrent.futures import wait
 from dataclasses import dataclass
 from uuid import UUID
 
 from algorank.client import Client, Session
 from algorank.errors import InvalidInput
 from algorank.metafeatures import Problem, extract
+from algorank.runner.evaluators import ProcessEvaluator
 from algorank.runner.scoring import scorer_name
-from algorank.runner.search import PipelineSearch
+from algorank.runner.search import Search
 from algorank.runner.splits import split_problem
-from algorank.runner.tester import Tester
 from algorank.runner.validation import Validation
 
 _SHARE_OF_ONE_TEST = 0.5  # of the budget, so that one slow algorithm cannot take it all
@@ -32,17 +33,26 @@ class SearchSettings:
     def test_seconds(self) -> float:
         return self.time_limit or _SHARE_OF_ONE_TEST * self.seconds
 
+    def validation(self, problem: Problem, scoring: str) -> Validation:
+        splits = split_problem(problem, self.folds, self.seed)
+        return Validation(problem, splits, scoring, self.allow, self.seed)
+
 
 def open_search(
-    client: Client, tester: Tester, problem: Problem, settings: SearchSettings, started: float
-) -> tuple[PipelineSearch, Session, list[str]]:
+    client: Client,
+    evaluator: ProcessEvaluator,
+    problem: Problem,
+    settings: SearchSettings,
+    started: float,
+) -> tuple[Search, Session, list[str]]:
     """A search that ends `settings.seconds` after `started`, its session, and warnings."""
     scenario = client.scenario(settings.scenario)
     scoring = scorer_name(scenario.metric, scenario.direction)
     candidates = _runnable(client, scenario.name)
-    load_problem(tester, problem, scoring, settings)
+    validation = settings.validation(problem, scoring)
+    loading = evaluator.load(validation)
     described = extract(problem)
-    tester.wait_until_ready()
+    wait(loading)
 
     warnings, now = list(described.warnings), time.monotonic()
     left, least = started + settings.seconds - now, min(settings.seconds, _LEAST_TESTING_SECONDS)
@@ -61,13 +71,8 @@ def open_search(
         budget={"wall_seconds": left},
         lease_seconds=2 * left,
     )
-    search = PipelineSearch(tester, deadline=now + left, time_limit=settings.test_seconds)
+    search = Search(validation, evaluator, deadline=now + left, time_limit=settings.test_seconds)
     return search, session, warnings + session.step.warnings
-
-
-def load_problem(tester: Tester, problem: Problem, scoring: str, settings: SearchSettings) -> None:
-    splits = split_problem(problem, settings.folds, settings.seed)
-    tester.load(Validation(problem, splits, scoring, settings.allow, settings.seed))
 
 
 def _runnable(client: Client, scenario: str) -> list[str] | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from typing import Any
 
-from sklearn.metrics import get_scorer, get_scorer_names, make_scorer, r2_score
+from sklearn.metrics import get_scorer, get_scorer_names, r2_score
 
 from algorank.errors import InvalidInput, quote_names
 from algorank.metafeatures.target import Task
@@ -13,7 +13,7 @@ from algorank.records import Direction
 Scorer = Callable[[Any, Any, Any], float]
 
 DEFAULT_METRICS: dict[Task, str] = {"classification": "accuracy", "regression": "r2"}
-_LOWEST_R2 = -1.0
+floored_r2 = r2_score  # pickles from 0.1.0 name it, and now get the true R² from it
 
 
 def scorer_name(metric: str, direction: Direction) -> str:
@@ -24,8 +24,6 @@ def scorer_name(metric: str, direction: Direction) -> str:
 
 
 def make_metric_scorer(metric: str) -> Scorer:
-    if metric == "r2":
-        return make_scorer(floored_r2)
     if metric not in get_scorer_names():
         close = get_close_matches(metric, get_scorer_names()) or DEFAULT_METRICS.values()
         raise InvalidInput(
@@ -33,8 +31,3 @@ def make_metric_scorer(metric: str) -> Scorer:
             f"scikit-learn scorer, such as {quote_names(close)}."
         )
     return get_scorer(metric)
-
-
-def floored_r2(truth: Any, predicted: Any) -> float:
-    """R² has no lower bound, and one wild fold would swamp every mean over a history."""
-    return max(r2_score(truth, predicted), _LOWEST_R2)

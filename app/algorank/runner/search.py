@@ -1,136 +1,97 @@
-"""Runs the tests that a session asks for, and keeps the best pipeline so far."""
+"""Model selection: runs trials on one objective, and keeps the best model so far."""
 
 import time
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from math import inf
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sklearn.pipeline import Pipeline
+from algorank.processes import CallFailed
+from algorank.records import Algorithm
+from algorank.runner.evaluators import LocalEvaluator, ProcessEvaluator
+from algorank.runner.loop import SessionTrials, TrialSource, run_trials
+from algorank.runner.trials import Measurement, Objective, Trial
 
-from algorank.client.session import Session
-from algorank.errors import InvalidInput
-from algorank.records import Direction
-from algorank.runner.child_process import CallFailed
-from algorank.runner.tester import LocalTester, Measurement, Tester
+if TYPE_CHECKING:
+    from algorank.client.session import Session
 
 _SHORTEST_TEST = 0.05
 _REFIT_MARGIN = 1.25  # most fits grow faster than their rows
 
 
-@dataclass(frozen=True)
-class Attempt:
-    algorithm: str
-    parameters: Mapping[str, Any]
-    estimator: Mapping[str, Any]
+class Result(NamedTuple):
+    algorithm: Algorithm
     sample_size: int | None
-    measurement: Measurement  # its scores are the scorer's, so higher is better
-
-    def score(self, direction: Direction) -> float | None:
-        """The score as a scenario with this direction states it."""
-        score = self.measurement.score
-        return score if score is None or direction == "maximize" else -score
-
-    @property
-    def refusal(self) -> str | None:
-        """Why the estimator was not even built, such as a class that is not allowed."""
-        return self.measurement.error if self.measurement.status == "not_applicable" else None
+    measurement: Measurement
 
 
-class PipelineSearch:
+class Search:
     """`follow` a session to run its tests. It may be left at any moment, by Ctrl-C too.
 
-    Each new best is fitted on all rows at once, so `pipeline` is always ready and always belongs
-    to `best`. All work ends by `deadline`, a time of `time.monotonic`, and no test takes over
-    `time_limit` seconds.
+    With `refit`, each new best is fitted on all rows at once, so `model` is always ready and always
+    belongs to `best`. All work ends by `deadline`, a time of `time.monotonic`, and no test takes
+    over `time_limit` seconds.
     """
 
     def __init__(
         self,
-        tester: Tester | LocalTester,
+        objective: Objective,
+        evaluator: LocalEvaluator | ProcessEvaluator,
         *,
         deadline: float = inf,
         time_limit: float = inf,
+        refit: bool = True,
     ) -> None:
-        assert tester.validation, "load a validation first"
-        self._tester, self._validation = tester, tester.validation
-        self._deadline, self._time_limit = deadline, time_limit
-        self.attempts: list[Attempt] = []
-        self._kept: tuple[Attempt, Pipeline] | None = None
+        self._objective, self._evaluator = objective, evaluator
+        self._deadline, self._time_limit, self._refit = deadline, time_limit, refit
+        self.results: list[Result] = []
+        self._kept: tuple[Result, Any] | None = None
 
     @property
-    def best(self) -> Attempt | None:
+    def best(self) -> Result | None:
         return self._kept[0] if self._kept else None
 
     @property
-    def pipeline(self) -> Pipeline | None:
+    def model(self) -> Any:
         return self._kept[1] if self._kept else None
 
     @property
     def has_time(self) -> bool:
         return self._deadline - time.monotonic() > _SHORTEST_TEST
 
-    def follow(self, session: Session) -> Iterator[Attempt]:
-        """Run the session's tests until it or the time ends. The caller finishes the session."""
-        worker = session.worker
-        while session.next and self.has_time:
-            test = session.next
-            attempt = self.attempt(
-                test.algorithm, test.estimator, test.sample_size, test.parameters
-            )
-            yield attempt
-            measurement = attempt.measurement
-            if measurement.status == "cancelled" or attempt.refusal:
-                # Neither counts against the algorithm, and a freed test would come straight back.
-                # So it stays leased, and the search goes on under another name.
-                session.worker = f"{worker}-{len(self.attempts)}"
-                session.ask()
-                continue
-            session.tell(
-                attempt.algorithm,
-                attempt.score(session.step.direction),
-                runtime=measurement.runtime,
-                status=measurement.status,
-                sample_size=attempt.sample_size,
-            )
+    def follow(self, session: "Session", join: "Callable[[], Session] | None" = None) -> None:
+        """Until the session or the time ends. The caller finishes the session."""
+        self.run(SessionTrials(session, self.plan, join))
 
-    def attempt(
-        self,
-        algorithm: str,
-        estimator: Mapping[str, Any] | None,
-        sample_size: int | None = None,
-        parameters: Mapping[str, Any] | None = None,
-    ) -> Attempt:
-        measurement = self._run(estimator, sample_size)
-        attempt = Attempt(algorithm, parameters or {}, estimator or {}, sample_size, measurement)
-        if self._improves(attempt):
-            try:
-                self._kept = attempt, self._tester.fit(attempt.estimator, self._deadline)
-            except CallFailed as failure:
-                error = f"could not be fitted on all rows: {failure.message}"
-                attempt = replace(attempt, measurement=replace(attempt.measurement, error=error))
-        self.attempts.append(attempt)
-        return attempt
+    def run(self, source: TrialSource) -> None:
+        run_trials(source, self._evaluator, self._record)
 
-    def _run(self, estimator: Mapping[str, Any] | None, sample_size: int | None) -> Measurement:
-        if estimator is None:
-            return Measurement("not_applicable", 0, error="It has no estimator description.")
-        try:
-            self._validation.pipeline(estimator)
-        except InvalidInput as refusal:
-            return Measurement("not_applicable", 0, error=str(refusal))
-        # Leave time for one fit on all rows. The k folds together train on k − 1 times as many.
-        folds = len(self._validation.splits)
-        refit_share = _REFIT_MARGIN / max(folds - 1, 1)
+    def plan(self, algorithm: Algorithm, sample_size: int | None = None) -> Trial | None:
+        """A trial that leaves time for one fit on all rows, or None if the time is up."""
+        if not self.has_time:
+            return None
+        # The k folds together train on k − 1 times as many rows as that fit.
+        refit_share = _REFIT_MARGIN / max(len(self._objective.splits) - 1, 1)
         now = time.monotonic()
         deadline = now + (self._deadline - now) / (1 + refit_share)
-        return self._tester.test(
-            estimator, sample_size, seconds=self._time_limit, deadline=deadline
-        )
+        return Trial(self._objective, algorithm, sample_size, self._time_limit, deadline)
 
-    def _improves(self, attempt: Attempt) -> bool:
-        score = attempt.measurement.score
-        if score is None or attempt.sample_size is not None:
+    def _record(self, trial: Trial, measurement: Measurement) -> None:
+        result = Result(trial.algorithm, trial.sample_size, measurement)
+        if self._improves(result):
+            try:
+                self._kept = result, self._fit(trial.algorithm) if self._refit else None
+            except CallFailed as failure:
+                error = f"could not be fitted on all rows: {failure.message}"
+                result = result._replace(measurement=replace(measurement, error=error))
+        self.results.append(result)
+
+    def _fit(self, algorithm: Algorithm) -> Any:
+        return self._evaluator.fit(self._objective, algorithm, self._deadline)
+
+    def _improves(self, result: Result) -> bool:
+        score = result.measurement.score
+        if score is None or result.sample_size is not None:
             return False
         best = self.best.measurement.score if self.best else None
         return best is None or score > best

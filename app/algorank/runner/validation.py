@@ -1,4 +1,4 @@
-"""Cross-validation of described estimators, in this process. `Tester` runs it in a child."""
+"""Cross-validation of described estimators, in the process that calls it."""
 
 import time
 import warnings
@@ -11,29 +11,19 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from algorank.errors import InvalidInput
 from algorank.metafeatures.problem import Problem
-from algorank.runner.child_process import OutOfTime
+from algorank.processes import OutOfTime
+from algorank.records import Algorithm
 from algorank.runner.description import parse_description
 from algorank.runner.labels import LabelledClassifier
 from algorank.runner.pipelines import build_pipeline
 from algorank.runner.scoring import Scorer, make_metric_scorer
 from algorank.runner.splits import Split, sample_rows
+from algorank.runner.trials import Fold
 
 _CACHE_BYTES = 256 << 20
 _HOPELESS = 1.25  # give up once the folds to come would take this many times the time left
-
-
-@dataclass(frozen=True)
-class Fold:
-    """Times are CPU seconds, and fitting includes preparing the columns."""
-
-    score: float
-    fit_seconds: float
-    score_seconds: float
-
-    @property
-    def seconds(self) -> float:
-        return self.fit_seconds + self.score_seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +49,12 @@ class Validation:
         metric = self.scoring if isinstance(self.scoring, str) else None
         return build_pipeline(estimator, self.problem, self.allow, metric=metric, seed=self.seed)
 
+    def configuration(self, algorithm: Algorithm) -> Mapping[str, Any]:
+        if algorithm.estimator is None:
+            raise InvalidInput("It has no estimator description.")
+        self.pipeline(algorithm.estimator)
+        return algorithm.estimator
+
     def cross_validate(
         self, estimator: Mapping[str, Any], sample_size: int | None = None, seconds: float = inf
     ) -> list[Fold]:
@@ -66,24 +62,24 @@ class Validation:
 
         Raises `OutOfTime` as soon as the folds are bound to take over `seconds`.
         """
-        limit = time.process_time() + seconds
+        limit = time.monotonic() + seconds
         pipeline, description = self.pipeline(estimator), parse_description(estimator)
         y = self.problem.y.to_numpy()
         splits = self.splits if sample_size is None else [self._sample(sample_size)]
         folds: list[Fold] = []
         for train, test in splits:
             to_come = folds[-1].seconds * (len(splits) - len(folds)) if folds else 0
-            if to_come > _HOPELESS * (limit - time.process_time()):
+            if to_come > _HOPELESS * (limit - time.monotonic()):
                 raise OutOfTime
             key = (description.encode, description.scale, sample_size, len(folds))
             with warnings.catch_warnings(action="ignore"):
                 prepared = self._prepare(key, pipeline["prepare"], train, test)
-                started = time.process_time()
+                started = time.monotonic()
                 model = clone(pipeline["model"]).fit(prepared.train.copy(), y[train])
-                fitted = time.process_time()
+                fitted = time.monotonic()
                 score = self._score(model, prepared.test.copy(), y[test])
             fit_seconds = prepared.seconds + fitted - started
-            folds.append(Fold(score, fit_seconds, time.process_time() - fitted))
+            folds.append(Fold(score, fit_seconds, time.monotonic() - fitted))
         return folds
 
     def fit(self, estimator: Mapping[str, Any]) -> Pipeline:
@@ -101,9 +97,9 @@ class Validation:
     ) -> _PreparedFold:
         if key in self._prepared:
             return self._prepared[key]
-        started, X, preparation = time.process_time(), self.problem.X, clone(preparation)
+        started, X, preparation = time.monotonic(), self.problem.X, clone(preparation)
         rows = preparation.fit_transform(X.iloc[train]), preparation.transform(X.iloc[test])
-        prepared = _PreparedFold(rows[0], rows[1], time.process_time() - started)
+        prepared = _PreparedFold(rows[0], rows[1], time.monotonic() - started)
         wanted = [prepared, *self._prepared.values()]
         if sum(fold.train.nbytes + fold.test.nbytes for fold in wanted) <= _CACHE_BYTES:
             self._prepared[key] = prepared

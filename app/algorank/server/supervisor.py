@@ -9,9 +9,9 @@ from typing import Self
 
 import structlog
 
-from algorank.jobs.child import exit_with_parent
 from algorank.jobs.worker import run_worker
 from algorank.logs import configure_logs
+from algorank.processes import exit_with_parent
 from algorank.settings import Settings
 
 CHECK_SECONDS = 1.0

@@ -1,4 +1,4 @@
-"""A search's attempts in the layout of scikit-learn's `cv_results_`."""
+"""A search's results in the layout of scikit-learn's `cv_results_`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from algorank.runner.search import Attempt
+from algorank.runner.search import Result
 
 
 def as_cv_results(
-    attempts: Sequence[Attempt], params: Sequence[Mapping[str, Any]], splits: int
+    tests: Sequence[Result], params: Sequence[Mapping[str, Any]], splits: int
 ) -> dict[str, Any]:
-    """A row for each attempt, with its `params`. One that failed has NaN, and ranks last."""
-    figures = np.full((len(attempts), splits, 3), np.nan)
-    for row, attempt in enumerate(attempts):
-        for split, fold in enumerate(attempt.measurement.folds):
+    """A row for each test, with its `params`. One that failed has NaN, and ranks last."""
+    figures = np.full((len(tests), splits, 3), np.nan)
+    for row, test in enumerate(tests):
+        for split, fold in enumerate(test.measurement.folds):
             figures[row, split] = fold.fit_seconds, fold.score_seconds, fold.score
     results: dict[str, Any] = {}
     for position, name in enumerate(("fit_time", "score_time", "test_score")):
@@ -31,6 +31,6 @@ def as_cv_results(
             column[row] = value
     return results | {
         "params": list(params),
-        "status": [attempt.measurement.status for attempt in attempts],
-        "error": [attempt.measurement.error for attempt in attempts],
+        "status": [test.measurement.status for test in tests],
+        "error": [test.measurement.error for test in tests],
     }

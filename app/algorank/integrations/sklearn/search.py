@@ -3,7 +3,7 @@
 import time
 import warnings
 from collections.abc import Callable, Collection, Sequence
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import replace
 from math import inf
 from numbers import Integral
@@ -22,12 +22,12 @@ from algorank.client.transport import given
 from algorank.errors import InvalidInput
 from algorank.integrations.sklearn.inputs import as_problem, as_table
 from algorank.integrations.sklearn.results import as_cv_results
-from algorank.integrations.sklearn.tuning import configure, try_settings
+from algorank.integrations.sklearn.validation import EstimatorValidation
 from algorank.metafeatures import Problem, extract
+from algorank.runner.evaluators import LocalEvaluator, ProcessEvaluator
 from algorank.runner.scoring import Scorer, make_metric_scorer, scorer_name
-from algorank.runner.search import Attempt, PipelineSearch
+from algorank.runner.search import Search
 from algorank.runner.splits import Split, default_folds, make_splits
-from algorank.runner.tester import LocalTester, Tester
 from algorank.runner.validation import Validation
 
 
@@ -116,7 +116,8 @@ class AlgorankSearchCV(MetaEstimatorMixin, BaseEstimator):
                     validation = Validation(problem, splits, scoring, self.allow, seed)
                     self._search_descriptions(session, validation, deadline)
                 else:
-                    self._search_settings(session, X, y, splits)
+                    own = EstimatorValidation(self.estimator, X, y, splits, self.scorer_)
+                    self._search_settings(session, own)
             finally:
                 session.finish()
         self.session_id_ = str(session.id)
@@ -191,38 +192,37 @@ class AlgorankSearchCV(MetaEstimatorMixin, BaseEstimator):
     def _search_descriptions(
         self, session: Session, validation: Validation, deadline: float
     ) -> None:
-        with ExitStack() as stack:
-            tester: Tester | LocalTester = LocalTester(validation)
-            if self.seconds:  # only a child process can be stopped in the middle of a fit
-                tester = stack.enter_context(Tester())
-                tester.load(validation)
-            search = PipelineSearch(tester, deadline=deadline)
-            attempts = list(search.follow(session))
-        params = [{"algorithm": each.algorithm, **each.parameters} for each in attempts]
-        self._record(attempts, params, search.best, len(validation.splits))
-        self.best_estimator_: Any = search.pipeline
+        # Only a child process can be stopped in the middle of a fit.
+        with ProcessEvaluator() if self.seconds else nullcontext(LocalEvaluator()) as evaluator:
+            search = Search(validation, evaluator, deadline=deadline)
+            search.follow(session)
+        tried = (result.algorithm for result in search.results)
+        params = [{"algorithm": each.name, **each.parameters} for each in tried]
+        self._record(search, params, len(validation.splits))
+        self.best_estimator_: Any = search.model
 
-    def _search_settings(self, session: Session, X: Any, y: Any, splits: list[Split]) -> None:
-        attempts = try_settings(session, self.estimator, X, y, splits, self.scorer_)
-        scored = [each for each in attempts if each.measurement.score is not None]
-        best = max(scored, key=lambda each: each.measurement.score or 0, default=None)
-        self._record(attempts, [dict(each.parameters) for each in attempts], best, len(splits))
-        self.best_estimator_ = configure(self.estimator, self.best_params_).fit(X, y)
+    def _search_settings(self, session: Session, validation: EstimatorValidation) -> None:
+        search = Search(validation, LocalEvaluator(), refit=False)
+        search.follow(session)
+        # If every setting fails, the data is the likelier cause, and its error says the most.
+        if (
+            search.results
+            and not search.best
+            and (error := search.results[0].measurement.exception)
+        ):
+            raise error
+        params = [dict(result.algorithm.parameters) for result in search.results]
+        self._record(search, params, len(validation.splits))
+        self.best_estimator_ = validation.fit(self.best_params_)
 
-    def _record(
-        self,
-        attempts: list[Attempt],
-        params: list[dict[str, Any]],
-        best: Attempt | None,
-        splits: int,
-    ) -> None:
-        if best is None:
-            causes = [f"{each.algorithm}: {each.measurement.error}" for each in attempts[:3]]
+    def _record(self, search: Search, params: list[dict[str, Any]], splits: int) -> None:
+        if search.best is None:
+            causes = [f"{each.name}: {failure.error}" for each, _, failure in search.results[:3]]
             raise InvalidInput(
                 "No algorithm could be fitted. " + ("; ".join(causes) or "Allow more seconds.")
             )
-        self.cv_results_ = as_cv_results(attempts, params, splits)
-        self.best_index_ = attempts.index(best)
+        self.cv_results_ = as_cv_results(search.results, params, splits)
+        self.best_index_ = search.results.index(search.best)
         self.best_params_ = params[self.best_index_]
         self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
         self.n_splits_ = splits

@@ -18,7 +18,7 @@ from algorank.formats.tables.files import open_files
 from algorank.metafeatures.target import Task
 from algorank.records import Algorithm
 from algorank.runner.description import explain_invalid
-from algorank.runner.history.plan import DataFile
+from algorank.runner.history.protocol import DataFile
 
 _LISTING_COLUMNS = ("file", "target", "group", "name")
 _PACKED = (".gz", ".zip")

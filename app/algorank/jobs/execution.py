@@ -1,13 +1,6 @@
-"""One attempt at a job, in a process of its own, so that it can be stopped and can fail alone."""
+"""What one attempt at a job does in its child process, where it can be stopped and fail alone."""
 
-import multiprocessing
-import os
-import shutil
-import signal
-import sys
 import tempfile
-import threading
-from collections.abc import Callable
 
 import structlog
 
@@ -23,9 +16,7 @@ log = structlog.get_logger()
 
 
 def run_attempt(settings: Settings, claim: Claim, scratch: str) -> None:
-    """Exits with 0 once the job's row says how it ended, and otherwise is tried again."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the worker, which stops us
-    exit_with_parent(lambda: shutil.rmtree(scratch, ignore_errors=True))
+    """Unless it leaves the job's row saying how it ended, the job is tried again."""
     tempfile.tempdir = scratch
     configure_logs(settings.log_level)
     structlog.contextvars.bind_contextvars(job=str(claim.id))
@@ -38,21 +29,8 @@ def run_attempt(settings: Settings, claim: Claim, scratch: str) -> None:
         pass
     except OUTAGES as outage:
         log.warning("job lost the database", error=str(outage))
-        sys.exit(1)
     finally:
         store.close()
-
-
-def exit_with_parent(last_words: Callable[[], None] = lambda: None) -> None:
-    """Even a parent that is killed outright leaves no process behind."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            last_words()
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _work(store: Store, claim: Claim) -> str | None:

@@ -1,16 +1,12 @@
 """What a history is built from: data files, and how algorithms are tested on them."""
 
-import hashlib
-import json
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from algorank.errors import InvalidInput
 from algorank.formats import read_data_file
-from algorank.formats.layout import checksum
 from algorank.formats.options import DataFileOptions
 from algorank.metafeatures.problem import Problem, define_problem
 from algorank.metafeatures.target import Task
@@ -59,21 +55,6 @@ class DataFile:
         except InvalidInput as error:
             raise type(error)(f"{self.path}: {error}") from None
         return problem if max_rows is None else _cap_rows(problem, max_rows, seed)
-
-    def fingerprint(self, protocol: Protocol) -> str:
-        """Changes whenever the scores on this file would."""
-        p = protocol
-        read_as = self.reading.model_dump(exclude_none=True) if self.reading else {}
-        source = [self._content, self.target, read_as]
-        return digest([*source, p.task, p.metric, p.folds, p.max_rows, p.seed])
-
-    @cached_property
-    def _content(self) -> str:
-        return checksum(self.path)
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]
 
 
 def _cap_rows(problem: Problem, most: int, seed: int) -> Problem:

@@ -1,35 +1,24 @@
-"""Delivers a finished build: to a server, or as a folder that a server can import."""
+"""A finished build as the rows of a history, or as a folder that can be imported."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from algorank.client import Client
 from algorank.formats import ScenarioContent, write_export
 from algorank.records import RESULT_DTYPES
 from algorank.runner.history.build import HistoryBuild, Test
-from algorank.runner.tester import Measurement
+from algorank.runner.trials import Measurement
 
 Row = dict[str, Any]
-
-
-def upload(build: HistoryBuild, client: Client, scenario: str) -> None:
-    client.add_algorithms(scenario, map(asdict, build.algorithms))
-    for dataset in build.datasets:
-        fields = {name: value for name, value in asdict(dataset).items() if value is not None}
-        client.add_datasets(scenario, [fields])
-    for rows in _rows_by_dataset(build):
-        client.add_results(scenario, rows)
 
 
 def write_folder(build: HistoryBuild, scenario: str, folder: Path) -> None:
     tables = (
         pd.DataFrame(rows, columns=list(RESULT_DTYPES)).astype(RESULT_DTYPES)
-        for rows in _rows_by_dataset(build)
+        for rows in rows_by_dataset(build)
     )
     content = ScenarioContent(
         name=scenario,
@@ -43,7 +32,7 @@ def write_folder(build: HistoryBuild, scenario: str, folder: Path) -> None:
     write_export(content, "parquet", folder)
 
 
-def _rows_by_dataset(build: HistoryBuild) -> Iterator[list[Row]]:
+def rows_by_dataset(build: HistoryBuild) -> Iterator[list[Row]]:
     def dataset(entry: tuple[Test, Measurement]) -> str:
         return entry[0].file.name
 

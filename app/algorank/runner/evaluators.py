@@ -1,0 +1,188 @@
+"""Where trials run on this machine: in this process, or in children that cannot harm it."""
+
+import contextlib
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from math import inf
+from typing import Any, Self
+
+import joblib
+import psutil
+
+from algorank.errors import InvalidInput
+from algorank.processes import CallFailed, Child, OutOfTime
+from algorank.records import Algorithm
+from algorank.runner.trials import Measurement, Objective, Trial
+
+_MEMORY_SHARE = 0.8
+_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
+
+class LocalEvaluator:
+    """Runs trials in this process, so nothing need be picklable. Limits apply between folds."""
+
+    workers = 1
+
+    def submit(self, trial: Trial) -> Future[Measurement]:
+        ended: Future[Measurement] = Future()
+        ended.set_result(_measure(trial, _ThisProcess()))
+        return ended
+
+    def fit(self, objective: Objective, algorithm: Algorithm, deadline: float = inf) -> Any:
+        return _fit(objective, algorithm, deadline, _ThisProcess())
+
+
+class ProcessEvaluator:
+    """Runs trials in children on one thread each, so no estimator can hang or kill the caller.
+
+    There are no more children than cores, since a wait for a core would count as runtime. They
+    start at once, and import scikit-learn while the caller is still reading its file.
+    """
+
+    def __init__(self, workers: int = 1, memory_bytes: float | None = None) -> None:
+        self.workers = min(workers, joblib.cpu_count())
+        self._children = [_Worker(memory_bytes) for _ in range(self.workers)]
+        self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
+        for child in self._children:
+            self._idle.put(child)
+        self._threads = ThreadPoolExecutor(self.workers, "algorank-trial")  # each only waits
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def load(self, objective: Objective) -> list[Future[None]]:
+        """Send the data ahead of the first trial, without waiting. Only while no trial runs."""
+        return [child.load(objective) for child in self._children]
+
+    def submit(self, trial: Trial) -> Future[Measurement]:
+        return self._threads.submit(self._measure, trial)
+
+    def fit(self, objective: Objective, algorithm: Algorithm, deadline: float = inf) -> Any:
+        """The model, fitted on all rows. Raises `CallFailed` if that fails or is late."""
+        with self._idle_child() as child:
+            return _fit(objective, algorithm, deadline, child)
+
+    def close(self) -> None:
+        for child in self._children:
+            child.close()
+        self._threads.shutdown(cancel_futures=True)
+
+    def _measure(self, trial: Trial) -> Measurement:
+        with self._idle_child() as child:
+            return _measure(trial, child)
+
+    @contextlib.contextmanager
+    def _idle_child(self) -> Iterator["_Worker"]:
+        child = self._idle.get()
+        try:
+            yield child
+        finally:
+            self._idle.put(child)
+
+
+# Calls a method of an objective, by name, within some seconds. Raises `CallFailed` if it fails.
+_Call = Callable[[str, tuple[Any, ...], float], Any]
+
+
+class _ThisProcess:
+    def ready(self, objective: Objective, deadline: float) -> _Call:
+        def call(method: str, args: tuple[Any, ...], seconds: float) -> Any:
+            try:
+                return getattr(objective, method)(*args)
+            except (Exception, OutOfTime) as error:
+                raise CallFailed.from_error(error) from error
+
+        return call
+
+
+class _Worker:
+    """Keeps one child and its data for trial after trial, and replaces it when a trial ends it."""
+
+    def __init__(self, memory_bytes: float | None) -> None:
+        self._memory_bytes = memory_bytes
+        self._replacing = threading.Lock()
+        self._closed = False
+        self._objective: Objective | None = None
+        self._start()
+
+    def load(self, objective: Objective) -> Future[None]:
+        with self._replacing:
+            if not (self._child.alive or self._closed):
+                self._child.close()
+                self._start()
+            if self._objective is not objective:
+                self._objective, self._loaded = objective, self._child.submit(_keep, objective)
+            return self._loaded
+
+    def ready(self, objective: Objective, deadline: float) -> _Call:
+        loaded = self.load(objective)
+        if not wait([loaded], None if deadline == inf else deadline - time.monotonic()).done:
+            raise CallFailed.from_error(OutOfTime())
+        loaded.result()
+        return lambda method, args, seconds: self._child.submit(
+            _call_kept, method, args, seconds=seconds
+        ).result()
+
+    def close(self) -> None:
+        with self._replacing:
+            self._closed = True
+            self._child.close()
+
+    def _start(self) -> None:
+        memory_bytes = self._memory_bytes or _MEMORY_SHARE * psutil.virtual_memory().available
+        self._child = Child(memory_bytes, environment=_ONE_THREAD)
+        self._objective = None
+        self._loaded = self._child.submit(_import_libraries)
+
+
+def _measure(trial: Trial, where: _ThisProcess | _Worker) -> Measurement:
+    try:
+        configuration = trial.objective.configuration(trial.algorithm)
+    except InvalidInput as refusal:
+        return Measurement("not_applicable", 0, error=str(refusal), exception=refusal)
+    started, limit = time.monotonic(), 0.0
+    try:
+        call = where.ready(trial.objective, trial.deadline)
+        started = time.monotonic()
+        limit = min(trial.time_limit, trial.deadline - started)
+        folds = call("cross_validate", (configuration, trial.sample_size, limit), limit)
+    except CallFailed as failure:
+        spent, cause = time.monotonic() - started, failure.__cause__
+        if failure.status != "timeout":
+            exception = cause if isinstance(cause, Exception) else None
+            return Measurement(failure.status, spent, error=failure.message, exception=exception)
+        if limit < trial.time_limit:
+            return Measurement("cancelled", spent, error="would not end in the time left")
+        return Measurement("timeout", limit, error=f"needs over {limit:.3g} s")
+    return Measurement("ok", sum(fold.seconds for fold in folds), folds)
+
+
+def _fit(
+    objective: Objective, algorithm: Algorithm, deadline: float, where: _ThisProcess | _Worker
+) -> Any:
+    call = where.ready(objective, deadline)
+    return call("fit", (objective.configuration(algorithm),), deadline - time.monotonic())
+
+
+# The rest runs in the child.
+
+_kept: Objective | None = None
+
+
+def _import_libraries() -> None:
+    import algorank.runner.validation  # noqa: F401
+
+
+def _keep(objective: Objective) -> None:
+    global _kept
+    _kept = objective
+
+
+def _call_kept(method: str, args: tuple[Any, ...]) -> Any:
+    return getattr(_kept, method)(*args)

@@ -1,0 +1,102 @@
+"""The one loop of tests: take a trial from a source, evaluate it, and report the result."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import TYPE_CHECKING, Protocol
+
+from algorank.records import Algorithm
+from algorank.runner.trials import Measurement, Trial
+
+if TYPE_CHECKING:
+    from algorank.client.session import Session
+
+
+class TrialSource(Protocol):
+    def ask(self) -> Trial | None:
+        """None if there is no trial for now. The next result may bring more."""
+
+    def tell(self, trial: Trial, measurement: Measurement, /) -> None: ...
+
+
+class Evaluator(Protocol):
+    @property
+    def workers(self) -> int:
+        """How many trials it should have at once."""
+
+    def submit(self, trial: Trial) -> Future[Measurement]:
+        """Whatever the algorithm does, there is a measurement."""
+
+
+def run_trials(
+    source: TrialSource, evaluator: Evaluator, report: Callable[[Trial, Measurement], None]
+) -> None:
+    """Until the source has no more. `report` hears first, so a source that fails loses nothing."""
+    running: dict[Future[Measurement], Trial] = {}
+    while True:
+        while len(running) < evaluator.workers and (trial := source.ask()):
+            running[evaluator.submit(trial)] = trial
+        if not running:
+            return
+        for ended in wait(running, return_when=FIRST_COMPLETED).done:
+            trial, measurement = running.pop(ended), ended.result()
+            report(trial, measurement)
+            source.tell(trial, measurement)
+
+
+class FixedTrials:
+    """Trials that no result changes. Each is drawn only when a worker is free for it."""
+
+    def __init__(self, trials: Iterable[Trial]) -> None:
+        self._trials = iter(trials)
+
+    def ask(self) -> Trial | None:
+        return next(self._trials, None)
+
+    def tell(self, trial: Trial, measurement: Measurement) -> None:
+        pass
+
+
+class SessionTrials:
+    """The tests that a session asks for, made into trials by `plan` until that gives None.
+
+    A worker of a session holds one test, so running several at once takes `join`, which adds one.
+    """
+
+    def __init__(
+        self,
+        session: "Session",
+        plan: Callable[[Algorithm, int | None], Trial | None],
+        join: "Callable[[], Session] | None" = None,
+    ) -> None:
+        self._plan, self._join = plan, join
+        self._idle = [session]
+        self._busy: dict[Trial, Session] = {}
+
+    def ask(self) -> Trial | None:
+        if not self._idle and self._join:
+            self._idle.append(self._join())
+        if not self._idle:
+            return None
+        worker = self._idle[-1]
+        if worker.step.state == "finished" or not (test := worker.next or worker.ask()):
+            return None
+        algorithm = Algorithm(test.algorithm, parameters=test.parameters, estimator=test.estimator)
+        if trial := self._plan(algorithm, test.sample_size):
+            self._busy[trial] = self._idle.pop()
+        return trial
+
+    def tell(self, trial: Trial, measurement: Measurement) -> None:
+        worker, name = self._busy.pop(trial), trial.algorithm.name
+        self._idle.append(worker)
+        if measurement.status == "cancelled" or measurement.refusal:
+            # Neither counts against the algorithm, and a cancelled test would come straight back.
+            worker.worker = f"{worker.worker[:19]}-{id(trial)}-{name}"
+            worker.ask()
+            return
+        worker.tell(
+            name,
+            measurement.score_in(worker.step.direction),
+            runtime=measurement.runtime,
+            status=measurement.status,
+            sample_size=trial.sample_size,
+        )
