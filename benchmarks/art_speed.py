@@ -6,8 +6,7 @@ from scipy.stats import rankdata
 from sklearn.ensemble import RandomForestRegressor
 from threadpoolctl import threadpool_limits
 
-from algorank.core.history import History
-from algorank.core.history.assemble import assemble_history
+from algorank.core.history import History, Results
 from algorank.core.model import Model
 from algorank.records import RESULT_DTYPES, Dataset
 from costs import cpu_seconds
@@ -26,7 +25,7 @@ def made_up_history() -> History:
     results = results.astype({"dataset": str, "algorithm": str}).assign(status="ok", repetition=1)
     datasets = [Dataset(str(name), row) for name, row in features.to_dict("index").items()]
     results = results.reindex(columns=list(RESULT_DTYPES)).astype(RESULT_DTYPES)
-    return assemble_history(results, datasets, direction="maximize")
+    return Results.of([results], datasets, metric="score", direction="maximize").matrix()
 
 
 def main() -> None:

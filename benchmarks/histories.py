@@ -2,22 +2,13 @@
 
 from pathlib import Path
 
-import pandas as pd
-
 from algorank.core.history import History
-from algorank.core.history.assemble import assemble_history
-from algorank.formats import open_source
-from algorank.records import RESULT_DTYPES
+from algorank.formats import ImportOptions, open_source, read_results
 
 
 def load_history(folder: Path) -> History:
     """Scores are maximised, unless the folder states its direction."""
     with open_source(folder) as source:
-        results = pd.concat(source.results(), ignore_index=True).astype(RESULT_DTYPES)
-    return assemble_history(
-        results,
-        source.datasets,
-        source.algorithms,
-        direction=source.direction or "maximize",
-        failure_score=source.failure_score,
-    )
+        metric, direction = source.metric or "score", source.direction or "maximize"
+    results, _ = read_results(folder, ImportOptions(metric=metric, direction=direction))
+    return results.matrix()

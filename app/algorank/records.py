@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 Direction = Literal["maximize", "minimize"]
+Task = Literal["classification", "regression"]
 Status = Literal["ok", "timeout", "memout", "crash", "not_applicable", "other"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 
@@ -23,6 +24,8 @@ RESULT_DTYPES = {
     "fold": "Int64",  # null for a whole test
     "sample_size": "Int64",  # null for the full dataset
 }
+# What tells results apart, in the order in which they are sorted.
+RESULT_KEY = ["dataset", "algorithm", "sample_size", "repetition", "fold"]
 
 
 @dataclass(frozen=True)

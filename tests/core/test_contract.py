@@ -14,7 +14,7 @@ from algorank.core.method import Strategy
 from algorank.core.model import Model
 from algorank.core.query import Query
 from algorank.core.registry import METHODS
-from algorank.core.storage import pack, pack_history, unpack, unpack_history
+from algorank.core.storage import pack, unpack
 from algorank.errors import InvalidInput, MissingData
 from algorank.records import Algorithm
 from support.worlds import SAMPLE_SIZES, make_world
@@ -153,7 +153,7 @@ def test_answers_depend_on_the_content_of_the_history_alone(name, options):
     seen = answers(model, new)
     assert_sound(seen, history)
 
-    stored = unpack_history(pack_history(history)), name, options, unpack(pack(model.method.state))
+    stored = history, name, options, unpack(pack(model.method.state))
     assert_same(answers(Model.restore(*stored), new), seen)
     for twin in rough_twins():  # each is a second fit with the same seed, too
         assert_same(answers(Model.fit(twin, name, options), new), seen)

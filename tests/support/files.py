@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from algorank.core.history.assemble import assemble_history
 from algorank.formats import ImportOptions, Source, open_source
 from algorank.records import RESULT_DTYPES
+from support.histories import matrix_of
 
 
 @dataclass
@@ -26,7 +26,7 @@ class Imported:
 
     def history(self, direction="maximize"):
         source = self.source
-        return assemble_history(
+        return matrix_of(
             self.results,
             source.datasets,
             source.algorithms,

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from algorank.core.history.assemble import assemble_history
+from algorank.core.history import Results
 from algorank.records import RESULT_DTYPES, Dataset
 
 DEFAULTS = {"score": np.nan, "runtime": np.nan, "status": "ok", "repetition": 1}
@@ -13,6 +13,11 @@ def results_frame(rows):
     """A frame of results from dicts that may leave out the optional keys."""
     filled = [DEFAULTS | row for row in rows]
     return pd.DataFrame(filled, columns=list(RESULT_DTYPES)).astype(RESULT_DTYPES)
+
+
+def matrix_of(frame, datasets=(), algorithms=(), **settings):
+    settings = {"metric": "score", "direction": "maximize"} | settings
+    return Results.of([frame], datasets, algorithms, **settings).matrix()
 
 
 def history_of(scores, runtimes=None, metafeatures=None, algorithms=(), **settings):
@@ -29,5 +34,4 @@ def history_of(scores, runtimes=None, metafeatures=None, algorithms=(), **settin
         Dataset(f"d{i:03}", {f"f{j:02}": None if np.isnan(v) else v for j, v in enumerate(row)})
         for i, row in enumerate(() if metafeatures is None else metafeatures)
     ]
-    settings = {"direction": "maximize"} | settings
-    return assemble_history(results_frame(rows), datasets, algorithms, **settings)
+    return matrix_of(results_frame(rows), datasets, algorithms, **settings)

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from algorank.core.history.assemble import assemble_history
 from algorank.records import Algorithm, Dataset
-from support.histories import results_frame
+from support.histories import matrix_of, results_frame
 
 FOLDS = 7
 SAMPLE_SIZES = (91, 128, 181, 256)
@@ -22,9 +21,7 @@ class World:
     direction: str = "maximize"
 
     def history(self):
-        return assemble_history(
-            self.results, self.datasets, self.algorithms, direction=self.direction
-        )
+        return matrix_of(self.results, self.datasets, self.algorithms, direction=self.direction)
 
     def where(self, keep):
         return replace(self, results=self.results[keep])

@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import rankdata
 
-from algorank.core.history.assemble import assemble_history
 from algorank.core.scales import rank_merit
 from algorank.errors import MissingData
 from algorank.services.overview.heat_map import BLOCKS, heat_map
@@ -18,7 +17,7 @@ from algorank.services.overview.standings import standings
 from algorank.web import wording
 from algorank.web.charts import heat_map as charts
 from algorank.web.charts.evaluation import cliques
-from support.histories import history_of, results_frame
+from support.histories import history_of, matrix_of, results_frame
 
 CELLS = st.sampled_from([np.nan, None, -1e30, 0.0, 0.5, 1e30])
 
@@ -37,7 +36,7 @@ def with_folds(levels, folds):
         {"dataset": f"d{d}", "algorithm": f"a{a:03}", "fold": f, "score": noise[d, f, lv] - lv}
         for d, f, (a, lv) in product(range(3), range(folds), enumerate(levels))
     ]
-    history = assemble_history(results_frame(rows), [], [], direction="maximize")
+    history = matrix_of(results_frame(rows), [], [])
     return precedence(history, overview_of(history)[0])
 
 

@@ -1,14 +1,12 @@
 """Rankings, and the description of a new dataset that sessions share with them."""
 
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID
 
 from pydantic import Field
 
 from algorank.contract.common import Answer, Count, Metafeatures, Name, Number, Request, Seconds
-from algorank.records import Direction, Scalar
-
-Task = Literal["classification", "regression"]
+from algorank.records import Direction, Scalar, Task
 
 
 class CurvePoint(Request):

@@ -2,16 +2,19 @@
 
 import io
 import json
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from algorank.core.history import History, Points
+from algorank.core.history import History, Points, Results
+from algorank.core.history.columns import Column, Columns, is_constant
+from algorank.core.history.results import results_of_matrix
 from algorank.core.method import State
+from algorank.errors import InvalidInput
 from algorank.records import Algorithm, Dataset
 
 ARRAY_TAG = "\0array"  # no user's key can hold a NUL
+SNAPSHOT_VERSION = 2  # the first held matrices, and did not state its version
 
 
 def pack(state: State) -> bytes:
@@ -40,29 +43,48 @@ def unpack(packed: bytes) -> State:
         )
 
 
-def pack_history(history: History) -> bytes:
+def pack_results(results: Results) -> bytes:
     """Every later release must be able to read this layout: models are refitted from it."""
+    columns = dict(vars(results.columns))
+    values = columns.pop("values")
     return pack(
         {
-            "datasets": [asdict(dataset) for dataset in history.datasets],
-            "algorithms": [asdict(algorithm) for algorithm in history.algorithms],
-            "scores": history.scores,
-            "failed": history.failed,
-            "runtimes": history.runtimes,
-            "curves": vars(history.curves),
-            "fold_scores": vars(history.fold_scores),
-            "sign": history.sign,
-            "failure_score": history.failure_score,
+            "version": SNAPSHOT_VERSION,
+            "metric": results.metric,
+            "directions": dict(results.directions),
+            "failure_score": results.failure_score,
+            "failures_are_scored": results.failures_are_scored,
+            "task": results.task,
+            "datasets": [vars(dataset) for dataset in results.datasets],
+            "algorithms": [vars(algorithm) for algorithm in results.algorithms],
+            "rows": len(results),
+            "columns": {name: _stored(column) for name, column in columns.items()},
+            "values": {name: _stored(column) for name, column in values.items()},
         }
     )
 
 
-def unpack_history(packed: bytes) -> History:
+def unpack_results(packed: bytes, metric: str = "score") -> Results:
+    """`metric` names the scores of a first-version snapshot, which did not name them itself."""
     stored = unpack(packed)
-    return History(
-        datasets=tuple(Dataset(**dataset) for dataset in stored.pop("datasets")),
-        algorithms=tuple(Algorithm(**algorithm) for algorithm in stored.pop("algorithms")),
-        curves=Points(**stored.pop("curves")),
-        fold_scores=Points(**stored.pop("fold_scores")),
-        **stored,
+    version = stored.pop("version", 1)
+    if version > SNAPSHOT_VERSION:
+        raise InvalidInput(
+            f"This history was stored by a newer algorank, as a snapshot of version {version}. "
+            f"This one reads up to version {SNAPSHOT_VERSION}, so upgrade it."
+        )
+    stored["datasets"] = tuple(Dataset(**dataset) for dataset in stored["datasets"])
+    stored["algorithms"] = tuple(Algorithm(**algorithm) for algorithm in stored["algorithms"])
+    if version == 1:
+        points = {name: Points(**stored[name]) for name in ("curves", "fold_scores")}
+        return results_of_matrix(History(**stored | points, metric=metric, task=None))
+    rows = stored.pop("rows")
+    columns, values = (
+        {name: np.broadcast_to(column, rows) for name, column in stored.pop(part).items()}
+        for part in ("columns", "values")
     )
+    return Results(columns=Columns(**columns, values=values), **stored)
+
+
+def _stored(column: Column) -> Column:
+    return column[:1] if is_constant(column) else column

@@ -11,6 +11,7 @@ from algorank.formats.options import ExportFormat, ImportFormat, ImportOptions, 
 if TYPE_CHECKING:
     from algorank.formats.data_file import read_data_file
     from algorank.formats.readers import open_source
+    from algorank.formats.readers.results import read_results
     from algorank.formats.source import Source
     from algorank.formats.writers import ScenarioContent, write_export
 
@@ -23,6 +24,7 @@ __all__ = [
     "Source",
     "open_source",
     "read_data_file",
+    "read_results",
     "write_export",
 ]
 
@@ -31,6 +33,7 @@ _HOMES = {
     "Source": "source",
     "open_source": "readers",
     "read_data_file": "data_file",
+    "read_results": "readers.results",
     "write_export": "writers",
 }
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from algorank.records import Direction
+from algorank.records import Direction, Task
 
 ImportFormat = Literal[
     "long",
@@ -43,6 +43,7 @@ class ImportOptions(BaseModel):
     format: ImportFormat | None = Field(None, description="By default, told from the columns.")
     metric: Text | None = Field(None, description="The scenario's metric; picks one of several.")
     direction: Direction | None = Field(None, description="Whether high or low scores are best.")
+    task: Task | None = Field(None, description="The kind of problem that the datasets pose.")
     dataset: Text | None = Field(None, description="One dataset name for the whole file.")
     dataset_column: Text | None = Field(None, description="The column that names the dataset.")
     algorithm_columns: list[Text] | None = Field(

@@ -11,7 +11,7 @@ import pandas as pd
 from algorank.errors import InvalidInput, LimitExceeded
 from algorank.formats.options import ImportOptions, ReadLimits
 from algorank.formats.tables.table import Table
-from algorank.records import Algorithm, Dataset, Direction
+from algorank.records import Algorithm, Dataset, Direction, Task
 
 _ROWS_NAMED = 10  # for each kind of warning in each table
 _MOST_WARNINGS = 100
@@ -30,6 +30,7 @@ class Source:
         self.metric: str | None = None
         self.direction: Direction | None = None
         self.failure_score: float | None = None
+        self.task: Task | None = None
         self.understood: dict[str, str] = {}
         self._datasets: dict[str, Dataset] = {}
         self._algorithms: dict[str, Algorithm] = {}

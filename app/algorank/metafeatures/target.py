@@ -1,6 +1,6 @@
 """Reads the target column, and decides whether it asks for classification or regression."""
 
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -8,8 +8,8 @@ import pandas as pd
 from algorank.errors import InvalidInput, quote_names
 from algorank.metafeatures.cells import as_labels, as_numbers, holds_numbers
 from algorank.metafeatures.kinds import are_mostly_numbers
+from algorank.records import Task
 
-Task = Literal["classification", "regression"]
 MOST_NUMBERED_CLASSES = 20
 
 

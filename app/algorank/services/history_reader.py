@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from algorank.core.history import History
-from algorank.core.history.assemble import assemble_history
+from algorank.core.history import Results
 from algorank.db import bulk, tables
-from algorank.records import STATUSES, Algorithm, Dataset
+from algorank.records import RESULT_KEY, STATUSES, Algorithm, Dataset
 from algorank.services.paging import Row
 
 FRAME_ROWS = 200_000
@@ -25,23 +24,26 @@ class HistoryReader:
         self._dataset_names = pd.CategoricalDtype([dataset.name for dataset in self.datasets])
         self._algorithm_names = pd.CategoricalDtype([each.name for each in self.algorithms])
 
-    def history(self) -> History:
-        return assemble_history(
-            self._frame(self._dataset_ids),
+    def history(self) -> Results:
+        return Results.of(
+            self._frames(),
             self.datasets,
             self.algorithms,
+            metric=self._scenario.metric,
             direction=self._scenario.direction,
             failure_score=self._scenario.failure_score,
         )
 
     def results(self) -> Iterator[pd.DataFrame]:
         """Sorted frames of whole datasets."""
+        for frame in self._frames():
+            yield frame.sort_values(RESULT_KEY, na_position="first", ignore_index=True)
+
+    def _frames(self) -> Iterator[pd.DataFrame]:
         ids = self._dataset_ids
         step = max(1, FRAME_ROWS * len(ids) // max(self._scenario.result_count, 1))
         for start in range(0, len(ids), step):
-            frame = self._frame(ids[start : start + step])
-            key = ["dataset", "algorithm", "sample_size", "repetition", "fold"]
-            yield frame.sort_values(key, na_position="first", ignore_index=True)
+            yield self._frame(ids[start : start + step])
 
     def _records(self, table: sa.Table, record: type[Any]) -> tuple[list[int], list[Any]]:
         query = sa.select(table.c.id, *(table.c[field.name] for field in fields(record)))

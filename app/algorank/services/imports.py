@@ -18,6 +18,7 @@ from algorank.db.store import Store
 from algorank.db.tables import scenarios as scenarios_table
 from algorank.errors import Conflict, InvalidInput
 from algorank.formats.options import ImportOptions
+from algorank.formats.readers.results import Objective, repeats_warning, settle_objective
 from algorank.formats.source import Source
 from algorank.records import Algorithm, Dataset
 from algorank.services import queue, scenarios, uploads
@@ -90,10 +91,7 @@ def import_path(
         editor.algorithms.describe(_given_fields(source.algorithms))
         editor.conclude(**_failure_score(editor.scenario, source.failure_score, notes))
         if editor.repeated_rows:
-            notes.append(
-                f"{editor.repeated_rows:,} rows repeat the dataset, algorithm, repetition, fold "
-                "and sample size of an earlier row. The last of each counts."
-            )
+            notes.append(repeats_warning(editor.repeated_rows))
         if options.dry_run:
             savepoint.rollback()
         return ImportReport(
@@ -111,26 +109,18 @@ def import_path(
 def _settings(
     scenario: str, options: ImportOptions, source: Source, stored: Row | None, notes: list[str]
 ) -> ScenarioSettings:
-    """The user's word names the metric, then the file's, then the scenario's."""
-    if source.direction and options.direction not in (None, source.direction):
-        raise InvalidInput(
-            f"The file says to {source.direction} its metric, but the option direction says to "
-            f"{options.direction}. Leave the option out."
-        )
-    metric = options.metric or source.metric or (stored and stored.metric)
-    direction = options.direction or source.direction or (stored and stored.direction)
-    if not (metric and direction):
-        lacking = " and ".join(
-            k for k, v in {"metric": metric, "direction": direction}.items() if not v
-        )
-        message = (
-            f"The scenario {scenario} does not exist, and the file does not state its {lacking}. "
-            "Give the options metric and direction, such as accuracy and maximize."
-        )
+    """A preview goes on without a metric or direction, so that it can show what the file holds."""
+    stated = settle_objective(options, source)
+    if stored:
+        stated = stated.completed_by(Objective(stored.metric, stored.direction))
+    if stated.lacking:
+        message = f"The scenario {scenario} does not exist, and {stated.lacking}"
         if not options.dry_run:
             raise InvalidInput(message)
         notes.append(message)
-    return ScenarioSettings(metric=metric or "score", direction=direction or "maximize")
+    return ScenarioSettings(
+        metric=stated.metric or "score", direction=stated.direction or "maximize"
+    )
 
 
 def _require_agreement(stored: Row, wanted: ScenarioSettings) -> None:

@@ -94,7 +94,7 @@ def _stopgap(store: Store, scenario: Row, cost: Cost | None) -> LoadedModel:
 
     def read() -> tuple[Snapshot, int]:
         snapshot = current_snapshot(store, scenario.name)
-        return snapshot, 4 * snapshot.history.scores.nbytes + 2**16
+        return snapshot, snapshot.results.nbytes + 4 * snapshot.history.scores.nbytes + 2**16
 
     snapshot = store.cache.get(("snapshot", scenario.id, scenario.revision), read)
     history = snapshot.history

@@ -1,13 +1,15 @@
 """A scenario's history at one revision. Models of the same revision share a stored one."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
-from algorank.core.history import History
-from algorank.core.storage import pack_history, unpack_history
+from algorank.core.history import History, Results
+from algorank.core.storage import pack_results, unpack_results
 from algorank.db.store import Store, read_bytes
+from algorank.db.tables import scenarios as scenarios_table
 from algorank.db.tables import snapshots
 from algorank.services import scenarios
 from algorank.services.history_reader import HistoryReader
@@ -17,7 +19,11 @@ from algorank.services.history_reader import HistoryReader
 class Snapshot:
     scenario_id: int
     revision: int
-    history: History
+    results: Results
+
+    @cached_property
+    def history(self) -> History:
+        return self.results.matrix()
 
     def save(self, connection: sa.Connection) -> int:
         # The lock keeps the clean-up away until a model refers to the row.
@@ -26,7 +32,7 @@ class Snapshot:
         if (snapshot_id := connection.scalar(stored)) is not None:
             return snapshot_id
         row = insert(snapshots).values(
-            scenario_id=self.scenario_id, revision=self.revision, data=pack_history(self.history)
+            scenario_id=self.scenario_id, revision=self.revision, data=pack_results(self.results)
         )
         connection.execute(row.on_conflict_do_nothing())
         return connection.execute(stored).scalar_one()
@@ -42,10 +48,11 @@ def current_snapshot(store: Store, scenario: str) -> Snapshot:
 
 
 def stored_snapshot(connection: sa.Connection, snapshot_id: int) -> Snapshot:
-    row = sa.select(*snapshots.c["scenario_id", "revision"]).where(snapshots.c.id == snapshot_id)
-    scenario_id, revision = connection.execute(row).one()
-    history = unpack_history(read_bytes(connection, snapshots.c.data, snapshot_id))
-    return Snapshot(scenario_id, revision, history)
+    query = sa.select(*snapshots.c["scenario_id", "revision"], scenarios_table.c.metric)
+    query = query.join_from(snapshots, scenarios_table).where(snapshots.c.id == snapshot_id)
+    row = connection.execute(query).one()
+    results = unpack_results(read_bytes(connection, snapshots.c.data, snapshot_id), row.metric)
+    return Snapshot(row.scenario_id, row.revision, results)
 
 
 def _at(scenario_id: int, revision: int) -> sa.ColumnElement[bool]:

@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 from algorank.core.curves.forecast import CurveForecaster
 from algorank.core.curves.table import CurveTable
 from algorank.core.evaluation.recording import Recording
-from algorank.core.history.assemble import assemble_history
 from algorank.core.query import Outcome, Query
-from support.histories import history_of, results_frame
+from support.histories import history_of, matrix_of, results_frame
 from support.worlds import make_world
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -31,7 +30,7 @@ def power_laws():
                 n = size or 5000
                 point = {"score": limit - lag / np.sqrt(n), "runtime": pace * n * 2**algorithm}
                 rows.append(cell | point | {"sample_size": size})
-    return assemble_history(results_frame(rows), direction="maximize")
+    return matrix_of(results_frame(rows))
 
 
 def test_held_out_forecasts_beat_the_last_point_and_know_their_error(power_laws):
@@ -83,7 +82,7 @@ def test_the_table_interpolates_in_log_size_and_holds_its_ends_on_request():
     cell = {"dataset": "d", "algorithm": "a"}
     rows = [cell | {"sample_size": n, "score": s} for n, s in [(100, 0.5), (400, 0.7), (None, 0.7)]]
     rows.append(cell | {"algorithm": "b", "score": 0.1})
-    table = CurveTable(assemble_history(results_frame(rows), direction="maximize"))
+    table = CurveTable(matrix_of(results_frame(rows)))
     points = np.array([0, 0, 0, 1]), np.array([50, 200, 900, 200])
     np.testing.assert_allclose(table.scores(*points), [[np.nan, 0.6, np.nan, np.nan]])
     np.testing.assert_allclose(table.scores(*points, hold_ends=True), [[0.5, 0.6, 0.7, np.nan]])

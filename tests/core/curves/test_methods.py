@@ -8,12 +8,11 @@ from algorank.core.curves.matching import Matches, MatchingOptions
 from algorank.core.curves.samples import Samples
 from algorank.core.curves.table import CurveTable
 from algorank.core.evaluation.replay import replay
-from algorank.core.history.assemble import assemble_history
 from algorank.core.model import Model, best_first
 from algorank.core.query import Outcome, Pick, Query, Search
 from algorank.errors import LimitExceeded
 from algorank.records import Algorithm, Dataset
-from support.histories import results_frame
+from support.histories import matrix_of, results_frame
 from support.worlds import make_world
 
 METHODS = ["best_on_sample", "successive_halving", "curve_matching", "pcc"]
@@ -30,7 +29,7 @@ def history_of_curves(datasets, seconds=(1, 1, 1)):
         for size, score in zip((*SIZES, None), curve, strict=True)
     ]
     described = [Dataset(f"d{i}", {"NumberOfInstances": 800}) for i in range(len(datasets))]
-    return assemble_history(results_frame(rows), described, direction="maximize")
+    return matrix_of(results_frame(rows), described)
 
 
 def posted(*curves, rows=None):
@@ -49,7 +48,7 @@ def order(history, name, query, **options):
 
 def no_results(algorithms):
     names = [Algorithm(f"a{j:03}") for j in range(algorithms)]
-    return assemble_history(results_frame([]), algorithms=names, direction="maximize")
+    return matrix_of(results_frame([]), algorithms=names)
 
 
 def run(model, score, rows=None):

@@ -8,12 +8,12 @@ from algorank.core.evaluation.backtest import evaluate
 from algorank.core.evaluation.holdout import Holdout
 from algorank.core.evaluation.report import BacktestSettings, Report
 from algorank.core.evaluation.titles import MEASURES
-from algorank.core.history.assemble import assemble_history
+from algorank.core.history.results import results_of_matrix
 from algorank.core.model import Model
-from algorank.core.storage import pack_history
+from algorank.core.storage import pack_results
 from algorank.errors import InvalidInput
 from algorank.records import Dataset
-from support.histories import history_of, results_frame
+from support.histories import history_of, matrix_of, results_frame
 from support.worlds import make_world
 
 RANKINGS_ONLY = BacktestSettings(sessions=False)
@@ -109,11 +109,11 @@ def test_nothing_of_a_held_out_dataset_reaches_a_fit():
         crash = {"dataset": "ruined", "algorithm": "a", "status": "crash"}
         rows += [crash, crash | {"fold": 1}, crash | {"sample_size": 50}]
         described = Dataset("held out", {f"f{secret}": secret}, [{"missing": secret}])
-        history = assemble_history(results_frame(rows), [described], direction="maximize")
+        history = matrix_of(results_frame(rows), [described])
         seen = []
 
         def fit(training):
-            seen.append(pack_history(training))
+            seen.append(pack_results(results_of_matrix(training)))
             return Model.fit(training, "average_rank")
 
         Holdout(history, np.array([0, 1, 1])).judge(fit)

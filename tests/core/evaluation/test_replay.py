@@ -7,11 +7,10 @@ from algorank.core.evaluation import measures
 from algorank.core.evaluation.baselines import oracle_by_time
 from algorank.core.evaluation.recording import Recording
 from algorank.core.evaluation.replay import replay, simulate, walk
-from algorank.core.history.assemble import assemble_history
 from algorank.core.method import Proposal
 from algorank.core.model import Model
 from algorank.core.query import Pick, Search
-from support.histories import history_of, results_frame
+from support.histories import history_of, matrix_of, results_frame
 
 RECORDING = Recording(history_of([[0.6, 0.5, 0.9, 0.895]], [[1, 2, 4, 3]]), 0)
 
@@ -28,7 +27,7 @@ def with_curve():
         cell | {"score": 0.9, "runtime": 10.0},
         cell | {"algorithm": "b", "score": 0.2, "runtime": 10.0},
     ]
-    return Recording(assemble_history(results_frame(rows), direction="maximize"), 0)
+    return Recording(matrix_of(results_frame(rows)), 0)
 
 
 def test_losses_by_tests_and_by_time():

@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from algorank.core.history.assemble import assemble_history
 from algorank.core.model import Model
 from algorank.core.query import Query
 from algorank.core.rankers.targets import normalized_targets
 from algorank.core.scales import rank_rows
-from support.histories import history_of, results_frame
+from support.histories import history_of, matrix_of, results_frame
 
 NAN = np.nan
 # The slides' meta-dataset: C4.5, LG, k-NN, RF and SVM on three datasets.
@@ -131,7 +130,7 @@ def history_of_folds(scores_by_algorithm):
         for name, scores in scores_by_algorithm.items()
         for fold, score in enumerate(scores)
     ]
-    return assemble_history(results_frame(rows), direction="maximize")
+    return matrix_of(results_frame(rows))
 
 
 @pytest.mark.parametrize("test", ["wilcoxon", "t"])

@@ -3,11 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from algorank.core.history.assemble import assemble_history
 from algorank.core.model import Model
 from algorank.core.query import Outcome, Pick, Query, Search
 from algorank.records import Algorithm
-from support.histories import results_frame
+from support.histories import matrix_of, results_frame
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -15,7 +14,7 @@ GRID = [(family, x, y) for family in "abc" for x in range(10) for y in range(10)
 ALGORITHMS = [
     Algorithm(f"{family}{x}{y}", family, {"rate": 10.0**-x, "depth": y}) for family, x, y in GRID
 ]
-HISTORY = assemble_history(results_frame([]), algorithms=ALGORITHMS, direction="maximize")
+HISTORY = matrix_of(results_frame([]), algorithms=ALGORITHMS)
 SCORES = np.array(
     [0.9 - 0.2 * (f != "b") - ((x - 6) ** 2 + (y - 3) ** 2) / 400 for f, x, y in GRID]
 )

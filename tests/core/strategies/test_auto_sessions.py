@@ -8,12 +8,11 @@ import pytest
 
 from algorank.core.evaluation.measures import mean_loss
 from algorank.core.evaluation.replay import replay
-from algorank.core.history.assemble import assemble_history
 from algorank.core.model import Model
 from algorank.core.query import Outcome, Pick, Query, Search
 from algorank.errors import MissingData
 from algorank.records import Algorithm, Dataset
-from support.histories import history_of, results_frame
+from support.histories import history_of, matrix_of, results_frame
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -195,7 +194,7 @@ def tuning_grid():
 
 
 def test_without_results_it_is_the_surrogate():
-    history = assemble_history(results_frame([]), (), tuning_grid(), direction="maximize")
+    history = matrix_of(results_frame([]), (), tuning_grid())
     results = [(x, -abs(x - 17.0)) for x in (0, 7, 14, 22, 29)]
     auto, surrogate = Model.fit(history, "auto"), Model.fit(history, "surrogate")
     assert propose(*results, model=auto) == propose(*results, model=surrogate)
@@ -203,7 +202,7 @@ def test_without_results_it_is_the_surrogate():
 
 
 def test_without_results_or_parameters_it_says_what_to_add():
-    history = assemble_history(results_frame([]), (), [Algorithm("a")], direction="maximize")
+    history = matrix_of(results_frame([]), (), [Algorithm("a")])
     with pytest.raises(MissingData, match="Add results"):
         Model.fit(history, "auto")
 
@@ -227,7 +226,7 @@ def with_curves():
             rows.append(cell | {"score": score - 0.05, "runtime": runtime / 50, "sample_size": 100})
         rows.append({"dataset": f"d{i}", "algorithm": "third", "score": 0.805, "runtime": 400})
     datasets = [Dataset(f"d{i}", {"NumberOfInstances": 5000}) for i in range(24)]
-    return Model.fit(assemble_history(results_frame(rows), datasets, direction="maximize"), "auto")
+    return Model.fit(matrix_of(results_frame(rows), datasets), "auto")
 
 
 def test_a_sample_is_asked_for_only_where_it_is_allowed_and_pays():

@@ -1,4 +1,4 @@
-"""One immutable snapshot of a scenario, as matrices in which higher is always better."""
+"""One metric of a history, as dense matrices in which higher is always better."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
@@ -8,7 +8,7 @@ from typing import Literal, Self
 import numpy as np
 
 from algorank.core.arrays import Floats, Ints, Mask
-from algorank.records import Algorithm, Dataset
+from algorank.records import Algorithm, Dataset, Task
 
 # Tuners report the largest float as a penalty, and arithmetic on that overflows.
 MAX_SCORE = 1e30
@@ -58,6 +58,8 @@ class History:
     fold_scores: Points
     sign: int  # a score here is `sign` times the user's
     failure_score: float | None  # with the sign applied
+    metric: str
+    task: Task | None
 
     def __post_init__(self) -> None:
         for matrix in (self.scores, self.failed, self.runtimes):

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import pandas as pd
+
 from algorank.errors import InvalidInput, quote_names
 from algorank.formats import layout
 from algorank.formats.layout import part_called
@@ -14,6 +16,8 @@ from algorank.formats.readers.recognise import READERS, recognise
 from algorank.formats.source import Source
 from algorank.formats.tables.archives import Member
 from algorank.formats.tables.files import Files, only_table, open_files, stem
+from algorank.formats.tables.frames import frame_table
+from algorank.formats.tables.table import Table
 
 
 @contextmanager
@@ -27,6 +31,13 @@ def open_source(
         if others := [member.name for member in files.members if str(member.name) not in read]:
             source.warn(f"Left alone: {quote_names(others, most=20)}.")
         yield source
+
+
+def open_frame(frame: pd.DataFrame, options: ImportOptions | None = None) -> Source:
+    """As `open_source`, for a table that is in memory."""
+    source = Source(options or ImportOptions(), ReadLimits())
+    _read_table(frame_table(frame, source.options), "", source)
+    return source
 
 
 def _read(files: Files, source: Source) -> list[str]:
@@ -70,10 +81,13 @@ def _read_one_file(files: Files, member: Member, source: Source) -> None:
         if others := [sheet for sheet in tables if not part_called(sheet)]:
             source.warn(f"Left the sheets {quote_names(others)} alone. To read one, set sheet.")
         return
-    table = only_table(tables, member)
+    name = next(iter(parts), None) or stem(member.name.name)
+    _read_table(only_table(tables, member), name, source)
+
+
+def _read_table(table: Table, name: str, source: Source) -> None:
     if table.head.empty:
         raise InvalidInput(f"{table.name} has no rows below its header.")
     stated = source.options.format
-    name = next(iter(parts), None) or stem(member.name.name)
     source.format = str(stated) if stated in READERS else recognise(table, name, source.options)
     READERS[source.format](table, source)

@@ -18,7 +18,7 @@ from algorank.formats.tables.archives import Member
 from algorank.formats.tables.files import Files, is_table, stem
 from algorank.formats.tables.json_values import parse_json
 from algorank.formats.tables.table import Table
-from algorank.records import Direction
+from algorank.records import Direction, Task
 
 _DESCRIBING = PARTS[:4]
 
@@ -30,6 +30,7 @@ class Manifest(BaseModel):
     metric: str = Field(min_length=1)
     direction: Direction
     failure_score: float | None = None
+    task: Task | None = None
     aslib_checksums: dict[str, str] = {}
 
 
@@ -66,10 +67,8 @@ def read_folder(files: Files, source: Source, below: str = "") -> list[str]:
         )
     read = [str(member.name) for member in members.values()]
     if manifest := read_manifest(files, below):
-        source.metric, source.failure_score = (
-            source.checked(manifest.metric),
-            manifest.failure_score,
-        )
+        source.metric = source.checked(manifest.metric)
+        source.failure_score, source.task = manifest.failure_score, manifest.task
         source.state_direction(manifest.direction, f"{layout.MANIFEST} says so")
         read.append(str(PurePosixPath(below, layout.MANIFEST)))
     tables = {part: files.table(member) for part, member in members.items()}

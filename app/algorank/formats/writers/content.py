@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from algorank.records import Algorithm, Dataset, Direction
+from algorank.records import Algorithm, Dataset, Direction, Task
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class ScenarioContent:
     datasets: Sequence[Dataset]
     algorithms: Sequence[Algorithm]
     results: Iterable[pd.DataFrame]  # of `records.RESULT_DTYPES`, sorted by dataset; read once
+    task: Task | None = None
 
     @property
     def metafeature_names(self) -> list[str]:

@@ -38,6 +38,7 @@ def write_manifest(content: ScenarioContent, folder: Path, **more: object) -> No
         "metric": content.metric,
         "direction": content.direction,
         "failure_score": content.failure_score,
+        **({"task": content.task} if content.task else {}),
         **more,
     }
     (folder / layout.MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", "ascii")

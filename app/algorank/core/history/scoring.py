@@ -1,0 +1,107 @@
+"""How folds, repetitions and failures add up to the score of a test.
+
+A run is one repetition of an algorithm on a dataset, at one sample size. A test is all such runs.
+Frames here are sorted by `records.RESULT_KEY`, which also fixes the order of every sum. Their
+scores are oriented, so that higher is better.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from algorank.core.arrays import Floats, Mask
+from algorank.core.history.columns import WHOLE
+
+_TEST = ["dataset", "algorithm", "sample_size"]
+_RUN = [*_TEST, "repetition"]
+
+
+class Scored(NamedTuple):
+    tests: pd.DataFrame  # a row for each test on a full dataset
+    curves: pd.DataFrame  # a row for each test on a sample
+    folds: pd.DataFrame  # the rows of folds of a full dataset
+
+
+def score_tests(rows: pd.DataFrame, penalty: float | None, failures_are_scored: bool) -> Scored:
+    """Apply the rules of the table of results in docs/api.md.
+
+    A run's row without a fold speaks for it. Without one, the folds' scores are averaged and their
+    runtimes summed, and one failed fold fails the run. A failed run counts as `penalty`, or else as
+    its dataset's worst score. Runs are averaged, and a test has failed if they all have.
+
+    The worst score is a mild penalty: averaged with one lucky run, it would let an algorithm that
+    mostly crashes win. So without a `penalty`, a test has failed if most of its runs have.
+    """
+    is_full = (rows["sample_size"] == WHOLE).to_numpy()
+    floor = None
+    if rows["failed"].any() and not failures_are_scored:
+        rows = rows.assign(failed=rows["failed"] | _in_failed_run(rows))
+        floor = _failure_scores(rows, is_full, penalty)
+        rows = _count_failures_as(floor, rows)
+    full = rows if is_full.all() else rows[is_full]
+    tests, curves = (_merge_runs(_merge_folds(part), penalty) for part in (full, rows[~is_full]))
+    if floor is not None:
+        tests, curves = _count_failures_as(floor, tests), _count_failures_as(floor, curves)
+    return Scored(tests, curves, full[full["fold"] != WHOLE])
+
+
+def _in_failed_run(rows: pd.DataFrame) -> pd.Series:
+    is_whole = rows["fold"] == WHOLE
+    if is_whole.all():
+        return rows["failed"]
+    run = _starts(rows, _RUN).cumsum()
+    decides = is_whole | ~is_whole.groupby(run).transform("any")
+    return (rows["failed"] & decides).groupby(run).transform("any")
+
+
+def _failure_scores(rows: pd.DataFrame, is_full: Mask, penalty: float | None) -> Floats:
+    """The penalty, or each dataset's worst test, or the worst of all where it has none."""
+    n_datasets = int(rows["dataset"].max()) + 1
+    if penalty is not None:
+        return np.full(n_datasets, penalty)
+    succeeded = _merge_runs(_merge_folds(rows[is_full & ~rows["failed"]]), penalty)
+    worst = succeeded.groupby("dataset")["score"].min().reindex(range(n_datasets))
+    return worst.fillna(worst.min()).fillna(0.0).to_numpy()
+
+
+def _count_failures_as(floor: Floats, rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(score=np.where(rows["failed"], floor[rows["dataset"]], rows["score"]))
+
+
+def _merge_folds(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row for each run. Its own row, if it has one, comes before its folds."""
+    if (rows["fold"] == WHOLE).all():
+        return rows
+    starts = _starts(rows, _RUN)
+    runs, by_run = rows[starts], rows.groupby(starts.cumsum())
+    is_whole = (runs["fold"] == WHOLE).to_numpy()
+    # A fold without a runtime took as long as the others.
+    runtimes = by_run["runtime"].mean() * by_run.size()
+    return runs.assign(
+        score=np.where(is_whole, runs["score"], by_run["score"].mean()),
+        runtime=np.where(is_whole, runs["runtime"], runtimes),
+    )
+
+
+def _merge_runs(runs: pd.DataFrame, penalty: float | None) -> pd.DataFrame:
+    """A row for each test."""
+    starts = _starts(runs, _TEST)
+    if starts.all():
+        return runs
+    means = runs.groupby(starts.cumsum())[["score", "runtime", "failed"]].mean()
+    return runs[starts].assign(
+        score=means["score"].to_numpy(),
+        runtime=means["runtime"].to_numpy(),
+        failed=(means["failed"] > 0.5 if penalty is None else means["failed"] == 1).to_numpy(),
+    )
+
+
+def _starts(rows: pd.DataFrame, key: list[str]) -> Mask:
+    """Whether each row is the first with its `key`."""
+    starts = np.zeros(len(rows), dtype=bool)
+    starts[:1] = True
+    for name in key:
+        column = rows[name].to_numpy()
+        starts[1:] |= column[1:] != column[:-1]
+    return starts
