@@ -37,9 +37,8 @@ def generated(n: int, m: int, known: float = 1.0) -> History:
     algorithms = (Algorithm(f"a{j:05}", None, {"x": tastes[0, j]}) for j in range(m))
     nothing = Points(*[np.zeros(0, dtype=np.int64)] * 3, np.zeros(0), np.zeros(0))
     failed = np.zeros((n, m), dtype=bool)
-    return History(
-        (*datasets,), (*algorithms,), scores, failed, runtimes, nothing, nothing, 1, None
-    )
+    parts = (*datasets,), (*algorithms,), scores, failed, runtimes, nothing, nothing
+    return History(*parts, sign=1, failure_score=None, metric="score", task=None)
 
 
 def session(model: Model) -> Callable[[], None]:

@@ -76,8 +76,8 @@ def unpack_results(packed: bytes, metric: str = "score") -> Results:
     stored["datasets"] = tuple(Dataset(**dataset) for dataset in stored["datasets"])
     stored["algorithms"] = tuple(Algorithm(**algorithm) for algorithm in stored["algorithms"])
     if version == 1:
-        points = {name: Points(**stored[name]) for name in ("curves", "fold_scores")}
-        return results_of_matrix(History(**stored | points, metric=metric, task=None))
+        stored |= {name: Points(**stored[name]) for name in ("curves", "fold_scores")}
+        return results_of_matrix(History(**stored, metric=metric, task=None))
     rows = stored.pop("rows")
     columns, values = (
         {name: np.broadcast_to(column, rows) for name, column in stored.pop(part).items()}

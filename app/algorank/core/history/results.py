@@ -215,7 +215,7 @@ def _by_name(
     described: Iterable[Record], mentioned: Mapping[str, int], bare: Callable[[str], Record]
 ) -> tuple[tuple[Record, ...], Column]:
     """All records, sorted, and the place among them of each name that is mentioned."""
-    record_of = {record.name: record for record in described}
+    record_of: dict[str, Record] = {record.name: record for record in described}
     place_of = {name: place for place, name in enumerate(sorted({*record_of, *mentioned}))}
     places = np.array([place_of[name] for name in mentioned], dtype=np.int32)
     return tuple(record_of.get(name) or bare(name) for name in place_of), compact(places)
