@@ -4,9 +4,10 @@ import re
 
 import pandas as pd
 
+from algorank.core.metrics import identity, is_negated
 from algorank.formats.readers.configurations import name_algorithms
 from algorank.formats.readers.headers import has_columns, key
-from algorank.formats.readers.metrics import choose_metric, identity, state_metric, words
+from algorank.formats.readers.metrics import choose_metric, state_metric
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows, count_reruns, finish
 from algorank.formats.source import Source
@@ -63,7 +64,7 @@ def _signs_of_one_metric(rows: Rows, roles: Roles) -> pd.Series:
     state_metric(rows.source, metric)
 
     def sign(name: str) -> int:
-        agrees = ("neg" in words(name)) == ("neg" in words(metric))
+        agrees = is_negated(name) == is_negated(metric)
         return roles.sign(metric) * (1 if agrees else -1)
 
     signs = {

@@ -2,7 +2,7 @@
 
 import re
 
-from algorank.formats.readers.metrics import words
+from algorank.core.metrics import words
 from algorank.formats.tables.table import Table
 
 # A role's own name wins over its synonyms.

@@ -1,57 +1,25 @@
-"""Knows the usual names of metrics, so that a file's metric is never mistaken for another."""
+"""Picks a file's metric, and never lets it pass for another."""
 
-import re
 from collections.abc import Sequence
 
+from algorank.core.metrics import find_metric, identity, is_negated, words
 from algorank.errors import InvalidInput, quote_names
 from algorank.formats.source import Source
 from algorank.records import Direction
 
-# Each line is one metric under its several names.
-_METRICS = """
-accuracy acc predictiveaccuracy
-balancedaccuracy balacc bacc balancedacc
-auc rocauc auroc aucroc areaunderroccurve
-averageprecision prauc auprc
-f1 f1score fmeasure fscore
-f1macro macrof1
-f1weighted weightedf1
-precision
-recall
-kappa cohenkappa
-mcc matthewscorrcoef
-r2 r2score rsquared
-logloss crossentropy
-error errorrate
-rmse rootmeansquarederror
-mse meansquarederror
-mae meanabsoluteerror
-runtime par10
-"""
-_KNOWN = {name: line.split()[0] for line in _METRICS.strip().splitlines() for name in line.split()}
-_LOSSES = {"logloss", "error", "rmse", "mse", "mae", "runtime"}
-_QUALIFIERS = {"metrics", "metric", "mean", "avg", "test", "cv", "val", "valid", "validation"}
-_SCORE_WORDS = {"score", "value", "result", "performance", "loss", "objective", *_KNOWN}
-_SCORE_WORDS.remove("runtime")  # a score only where it is the scenario's metric
-
-
-def words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
-
-
-def identity(name: str) -> str:
-    """`metrics.test_neg_log_loss` and `logloss` have the same."""
-    bare = [word for word in words(name) if word != "neg"]
-    while len(bare) > 1 and bare[0] in _QUALIFIERS and "".join(bare) not in _KNOWN:
-        bare.pop(0)
-    if len(bare) > 1 and bare[-1] in ("mean", "score") and "".join(bare[:-1]) in _KNOWN:
-        bare.pop()
-    return _KNOWN.get("".join(bare), "".join(bare))
+_SCORE_WORDS = {"score", "value", "result", "performance", "loss", "objective", "par10"}
 
 
 def looks_like_score(name: str) -> bool:
     spread = {"std", "sd", "rank", "message", "id"} & set(words(name))
-    return not spread and (identity(name) in _SCORE_WORDS or bool(_SCORE_WORDS & set(words(name))))
+    return not spread and any(map(_names_score, [name, *words(name)]))
+
+
+def _names_score(name: str) -> bool:
+    """A runtime is a score only where it is the scenario's metric."""
+    metric = find_metric(name)
+    is_quality = metric is not None and identity(name) != "runtime"
+    return is_quality or name in _SCORE_WORDS or identity(name) in _SCORE_WORDS
 
 
 def choose_metric(source: Source, file: str, found: Sequence[str], stated: str | None) -> str:
@@ -74,7 +42,7 @@ def refuse_other_metric(source: Source, file: str, found: str) -> None:
     metric = source.options.metric
     if metric is None or identity(found) == identity(metric):
         return
-    are_known = identity(found) in _KNOWN and identity(metric) in _KNOWN
+    are_known = find_metric(found) and find_metric(metric)
     if are_known or _goes_against(found, source.options.direction):
         raise InvalidInput(
             f"{file} has the metric {found!r}, but the scenario's is {metric!r}. Import it into "
@@ -84,20 +52,20 @@ def refuse_other_metric(source: Source, file: str, found: str) -> None:
 
 def _goes_against(name: str, direction: Direction | None) -> bool:
     """Whether the name is that of a metric whose best scores lie in the other direction."""
-    if "neg" in words(name):
+    if is_negated(name) or direction is None:
         return False
-    if identity(name) in _LOSSES or {"loss", "error"} & set(words(name)):
-        return direction == "maximize"
-    return identity(name) in _KNOWN and direction == "minimize"
+    if metric := find_metric(name):
+        return metric.direction != direction
+    return direction == "maximize" and bool({"loss", "error"} & set(words(name)))
 
 
 def sign_for(source: Source, metric: str) -> int:
     """-1 if the file negates a loss that the scenario minimises, or the other way round."""
-    is_negated = "neg" in words(metric)
-    if is_negated and source.options.direction == "minimize":
-        return -1
-    wants_negated = "neg" in words(source.options.metric or "")
-    return -1 if wants_negated and not is_negated and identity(metric) in _LOSSES else 1
+    if is_negated(metric):
+        return -1 if source.options.direction == "minimize" else 1
+    known = find_metric(metric)
+    is_loss = known is not None and known.direction == "minimize"
+    return -1 if is_loss and is_negated(source.options.metric or "") else 1
 
 
 def state_metric(source: Source, metric: str) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from algorank.core.metrics import words
 from algorank.errors import InvalidInput
 from algorank.formats.layout import RUNTIME_STEMS
 from algorank.formats.options import ImportOptions
@@ -10,7 +11,7 @@ from algorank.formats.readers import descriptions
 from algorank.formats.readers.automl_benchmark import is_automl_benchmark, read_automl_benchmark
 from algorank.formats.readers.headers import has_columns, has_role, key, suits
 from algorank.formats.readers.long import read_long
-from algorank.formats.readers.metrics import looks_like_score, words
+from algorank.formats.readers.metrics import looks_like_score
 from algorank.formats.readers.mlflow import is_mlflow, read_mlflow
 from algorank.formats.readers.openml import is_openml, is_qualities, read_openml, read_qualities
 from algorank.formats.readers.optuna import is_optuna, read_optuna

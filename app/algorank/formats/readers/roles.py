@@ -3,14 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from algorank.core.metrics import identity
 from algorank.errors import InvalidInput, quote_names
 from algorank.formats.readers.headers import key, suits, without_prefix
-from algorank.formats.readers.metrics import (
-    identity,
-    looks_like_score,
-    refuse_other_metric,
-    sign_for,
-)
+from algorank.formats.readers.metrics import looks_like_score, refuse_other_metric, sign_for
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import holds_numbers
 from algorank.formats.tables.table import Table

@@ -1,0 +1,173 @@
+"""A search space: for each parameter, the values that it may take and when it applies.
+
+```json
+{"booster": {"type": "categorical", "choices": ["gbtree", "gblinear"]},
+ "eta": {"type": "float", "low": 0.001, "high": 1, "log": true, "when": {"booster": ["gbtree"]}}}
+```
+"""
+
+import json
+import math
+from collections.abc import Mapping
+from decimal import Decimal
+from graphlib import CycleError, TopologicalSorter
+from typing import Annotated, Any, Literal, Self, TypeGuard
+
+import pydantic
+from pydantic import Field, JsonValue, StrictFloat, StrictInt
+
+from algorank.errors import InvalidInput, quote_names
+
+Values = Annotated[tuple[JsonValue, ...], Field(min_length=1)]
+_LARGEST_INT = 2**53  # past it, floats and JSON readers lose digits
+Whole = Annotated[StrictInt, Field(ge=-_LARGEST_INT, le=_LARGEST_INT)]
+
+
+class _Distribution(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    when: dict[str, Values] = Field(
+        {}, description="It applies only where each of these parameters has one of these values."
+    )
+
+
+class _Interval(_Distribution):
+    """Both bounds are included. A step counts from `low`."""
+
+    low: float
+    high: float
+    log: bool = False
+    step: float | None = None
+
+    @pydantic.model_validator(mode="after")
+    def _check_bounds(self) -> Self:
+        if self.low > self.high:
+            raise ValueError(f"low ({self.low:g}) must not be above high ({self.high:g})")
+        if self.log and self.low <= 0:
+            raise ValueError("low must be above 0 if log is set")
+        if self.log and self.step != type(self).model_fields["step"].default:
+            raise ValueError("log and step cannot both be set")
+        width = self.high / self.low if self.log else (self.high - self.low) / (self.step or 1)
+        if math.isinf(width):
+            raise ValueError("low and high are too far apart")
+        return self
+
+    def _at(self, share: float) -> float:
+        low, high = self.low, self.high
+        value = float(low * (high / low) ** share if self.log else low + (high - low) * share)
+        return min(max(value, float(low)), float(high))  # rounding may overshoot a hard bound
+
+
+class Float(_Interval):
+    type: Literal["float"] = "float"
+    low: StrictFloat
+    high: StrictFloat
+    step: Annotated[StrictFloat, Field(gt=0)] | None = None
+
+    def value_at(self, share: float) -> float:
+        """From `low` at 0 to `high` at 1, or the nearest step."""
+        if self.step is None:
+            return self._at(share)
+        # In decimals, so that three steps of 0.1 are the 0.3 that the user would type.
+        low, high, step = (Decimal(repr(number)) for number in (self.low, self.high, self.step))
+        steps = round((Decimal(self._at(share)) - low) / step)
+        return float(low + step * min(steps, math.floor((high - low) / step)))
+
+    def __contains__(self, value: object) -> bool:
+        if not _is_number(value) or not self.low <= value <= self.high:
+            return False
+        steps = (value - self.low) / self.step if self.step else 0
+        return math.isclose(steps, round(steps), abs_tol=1e-8)
+
+
+class Int(_Interval):
+    type: Literal["int"] = "int"
+    low: Whole
+    high: Whole
+    step: Annotated[Whole, Field(ge=1)] = 1
+
+    def value_at(self, share: float) -> int:
+        """From `low` at 0 to `high` at 1, at the nearest step."""
+        if self.step == 1:
+            return round(self._at(share))
+        steps = round((self._at(share) - self.low) / self.step)
+        return self.low + self.step * min(steps, (self.high - self.low) // self.step)
+
+    def __contains__(self, value: object) -> bool:
+        if not _is_number(value) or not self.low <= value <= self.high:
+            return False
+        return (value - self.low) % self.step == 0
+
+
+class Categorical(_Distribution):
+    type: Literal["categorical"] = "categorical"
+    choices: Values
+
+    @pydantic.model_validator(mode="after")
+    def _check_choices(self) -> Self:
+        try:
+            json.dumps(self.choices, allow_nan=False)
+        except ValueError:
+            raise ValueError("numbers among the choices must be finite") from None
+        if len(set(map(_typed, self.choices))) < len(self.choices):
+            raise ValueError("a choice is listed twice")
+        return self
+
+    def value_at(self, share: float) -> JsonValue:
+        """Each choice has an equal part of the interval from 0 to 1."""
+        count = len(self.choices)
+        return self.choices[min(max(int(share * count), 0), count - 1)]
+
+    def __contains__(self, value: object) -> bool:
+        return _typed(value) in map(_typed, self.choices)
+
+
+Distribution = Annotated[Float | Int | Categorical, Field(discriminator="type")]
+
+
+class Space(pydantic.RootModel[dict[Annotated[str, Field(min_length=1)], Distribution]]):
+    """Parameters by name. `root` is the plain mapping, and `model_dump` gives the JSON form."""
+
+    model_config = pydantic.ConfigDict(frozen=True)
+
+    @pydantic.model_validator(mode="after")
+    def _check_conditions(self) -> Self:
+        if not self.root:
+            raise ValueError("it needs at least one parameter")
+        for name, distribution in self.root.items():
+            for parent, values in distribution.when.items():
+                if parent not in self.root:
+                    raise ValueError(f"{name!r} depends on {parent!r}, which is not in the space")
+                if impossible := [value for value in values if value not in self.root[parent]]:
+                    raise ValueError(
+                        f"{name!r} depends on {parent!r} being {impossible[0]!r}, which it never is"
+                    )
+        try:
+            TopologicalSorter({name: each.when for name, each in self.root.items()}).prepare()
+        except CycleError as error:
+            circle = quote_names(sorted(set(error.args[1])))
+            raise ValueError(f"the conditions of {circle} go in a circle") from None
+        return self
+
+
+def parse_space(space: Space | Mapping[str, Any]) -> Space:
+    """From the JSON form. The error names the parameter that is at fault."""
+    try:
+        return Space.model_validate(space)
+    except pydantic.ValidationError as error:
+        fault = error.errors()[0]
+        steps = fault["loc"]  # the parameter, its type, and the field
+        place = f" at {'.'.join(map(str, [steps[0], *steps[2:3]]))}" if steps else ""
+        cause = fault["msg"].removeprefix("Value error, ")
+        if fault["type"].startswith("union_tag"):
+            cause = "type must be float, int or categorical"
+        raise InvalidInput(f"The search space is not valid{place}: {cause}.") from None
+
+
+def _is_number(value: object) -> TypeGuard[float]:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _typed(value: object) -> str:
+    """Tells 1 from 1.0 and from true, as estimators do and Python's == does not."""
+    return json.dumps(value, sort_keys=True)
