@@ -1,4 +1,5 @@
 import gzip
+import json
 import struct
 import tempfile
 import zipfile
@@ -10,7 +11,7 @@ import pytest
 
 from algorank.errors import InvalidInput, LimitExceeded
 from algorank.formats import ReadLimits, read_data_file
-from algorank.formats.tables import text
+from algorank.formats.tables import excel, text
 from support.files import load, save, save_zip
 
 TABLE = "dataset,algorithm,score\n" + "a,x,1\n" * 2000
@@ -80,9 +81,30 @@ def test_no_entry_is_written_where_its_name_says(tmp_path, entry):
     assert not list(tmp_path.rglob("*.csv"))
 
 
-def test_a_far_cell_does_not_fill_the_memory(tmp_path):
+@pytest.mark.parametrize("far", ["XFD400", "XFD6000", "XFD1048576"])
+def test_a_far_cell_does_not_fill_the_memory(tmp_path, far):
     with pytest.raises(LimitExceeded, match="stray cells"):
-        load(workbook(tmp_path / "a.xlsx", {"A1": 1, "XFD1048576": 1}))
+        load(workbook(tmp_path / "a.xlsx", {"A1": 1, far: 1}))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("limit", "size"), [("_MAX_BYTES", 2**20), ("_MAX_MEMORY_BYTES", 2**27)])
+def test_one_long_text_in_every_cell_does_not_fill_the_memory(tmp_path, monkeypatch, limit, size):
+    monkeypatch.setattr(excel, limit, size)
+    with zipfile.ZipFile(workbook(tmp_path / "a.xlsx", {"A1": "x"})) as plain:
+        entries = {name: plain.read(name) for name in plain.namelist()}
+    cells = '<row><c t="s"><v>0</v></c></row>' * 3000
+    entries["xl/sharedStrings.xml"] = f"<sst><si><t>{'x' * 30_000}</t></si></sst>"
+    entries["xl/worksheets/sheet1.xml"] = f"<worksheet><sheetData>{cells}</sheetData></worksheet>"
+    path = save_zip(tmp_path / "a.xlsx", entries)
+    assert path.stat().st_size < 100_000
+    with pytest.raises(LimitExceeded, match="save it as CSV"):
+        load(path)
+
+
+def test_records_with_ever_new_keys_do_not_fill_the_memory(tmp_path):
+    with pytest.raises(LimitExceeded, match="5,000,000 cells"):
+        load(save(tmp_path / "a.json", json.dumps([{n: 1} for n in range(3000)])))
 
 
 def test_short_rows_do_not_fill_the_memory(tmp_path):

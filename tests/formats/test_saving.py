@@ -1,5 +1,6 @@
 """However a table is saved, it gives the same results, or a message that names the cause."""
 
+import bz2
 import gzip
 import io
 import json
@@ -109,6 +110,13 @@ WRITERS = {
     "a.jsonl.gz": lambda path: FRAME.to_json(path, orient="records", lines=True),
     "a.arff": lambda path: save(path, ARFF),
     "arff without a suffix": lambda path: save(path, ARFF),
+    "json without a suffix": FRAME.to_json,
+    "parquet without a suffix": FRAME.to_parquet,
+    "lines.json": lambda path: FRAME.to_json(path, orient="records", lines=True),
+    "rows.json": lambda path: save(path, json.dumps([COLUMNS, *EXPECTED])),
+    "integer.arff": lambda path: save(path, ARFF.replace("real [0,1]", "integer")),
+    "text.xls": lambda path: FRAME.to_csv(path, sep="\t", encoding="utf-16"),
+    "unpacked.csv.gz": lambda path: save(path, CLEAN),
     "a.zip": lambda path: save_zip(path, {"out/a.csv": CLEAN, "__MACOSX/out/._a.csv": "\0"}),
     "nested.zip": lambda path: save_zip(path, {"a.csv.gz": gzip.compress(CLEAN.encode())}),
 }
@@ -184,10 +192,19 @@ def test_options_settle_the_encoding_and_the_header(read):
         ("a.json", '[{"dataset": "a",}]', "not valid JSON.*column 18"),
         ("a.json", "3", "holds no table"),
         ("a.json", '{"error": {"code": "364", "message": "timed out"}}', "holds no table"),
-        ("a.json", '[{"dataset": "\\ud800", "algorithm": "a", "score": 1}]', "surrogate"),
+        (
+            "a.json",
+            '[{"dataset": "\\ud800", "algorithm": "a", "score": 1}]',
+            "hex escape",
+        ),
         ("a.json", "[" * 100_000, "nested deeper"),
         ("a.jsonl", '{"a": 1}\n{"a": 2}\n[3]\n', "row 3: each line must be an object"),
         ("a.arff", ARFF + "a,NA,high,1\n", "row 11: it is not valid ARFF"),
+        ("a.arff", ARFF.replace("{NA,", "{" + "NA," * 99 + "N A,"), "row 4: it is not valid"),
+        ("a.csv.bz2", bz2.compress(CLEAN.encode()), "Use one zip or gzip"),
+        ("a.json", '{"a": [{"x": 1}], "b": [{"x": 2}]}', "holds the tables 'a', 'b'"),
+        ("a.json", '[["a", "b"], [1]]', "row 1: it needs 2 values"),
+        ("a.json", "[" * 33 + "]" * 33, "nested deeper"),
         ("a.bin", np.random.default_rng(0).bytes(5000), r"a\.bin"),
     ],
 )

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from algorank.formats import ImportOptions, Source, open_source
+from algorank.formats import ImportOptions, ReadLimits, Source, open_source
+from algorank.formats.tables.files import open_files
 from algorank.records import RESULT_DTYPES
 from support.histories import matrix_of
 
@@ -47,6 +48,13 @@ def load(path, limits=None, **options):
         assert chunk.dtypes.astype(str).to_dict() == RESULT_DTYPES
     empty = pd.DataFrame(columns=list(RESULT_DTYPES))
     return Imported(source, pd.concat(chunks or [empty], ignore_index=True).astype(RESULT_DTYPES))
+
+
+def read_table(path, **options):
+    """The cells of a file as its reader gives them, and the remarks on it."""
+    with open_files(path, ImportOptions(**options), ReadLimits()) as files:
+        table = files.table(files.members[0])
+        return table.whole(), "\n".join(sorted(table.remarks))
 
 
 def save(path, content):

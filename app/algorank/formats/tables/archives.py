@@ -30,15 +30,6 @@ class Member:
     fetch: Callable[[], Path]
 
 
-def starts_with(path: Path, *signatures: bytes) -> bool:
-    with path.open("rb") as file:
-        return file.read(8).startswith(signatures)
-
-
-def is_zip(path: Path) -> bool:
-    return starts_with(path, b"PK\x03\x04", b"PK\x05\x06")
-
-
 class Unpacker:
     """Unpacks into `scratch`, under numbers: the name of an entry never becomes a path."""
 
@@ -52,9 +43,6 @@ class Unpacker:
         self._files = 0
 
     def gunzip(self, path: Path, name: str) -> Path:
-        """The file itself, if it is not gzipped."""
-        if not starts_with(path, b"\x1f\x8b"):
-            return path
         with _explaining_damage(name), path.open("rb") as file, gzip.open(file) as packed:
 
             def blocks() -> Iterator[bytes]:
@@ -78,11 +66,11 @@ class Unpacker:
                 if not entry.filename.endswith(("/", "\\"))
             ]
 
-    def scan(self, path: Path, name: str) -> Iterator[Iterator[bytes]]:
-        """The content of each entry, for a check before another library opens the archive."""
+    def measure(self, path: Path, name: str) -> int:
+        """The bytes in a zip archive, counted against the limits before a library opens it."""
         with self._open_zip(path, name) as archive:
-            for entry in archive.infolist():
-                yield self._entry_blocks(archive, entry, name)
+            entries = (self._entry_blocks(archive, entry, name) for entry in archive.infolist())
+            return sum(len(block) for blocks in entries for block in blocks)
 
     def _extract(self, path: Path, name: str, entry: zipfile.ZipInfo) -> Path:
         with self._open_zip(path, name) as archive:
@@ -151,7 +139,7 @@ class Unpacker:
 def _too_dense(name: str) -> LimitExceeded:
     return LimitExceeded(
         f"{name} unpacks to over {_MAX_RATIO} times its size, which is past the limit. "
-        "If it is a table, send it unpacked."
+        "If it is a table, unpack it first."
     )
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
-from pathlib import Path
 from typing import Any, TextIO
 
 import arff
@@ -12,74 +11,66 @@ import pandas as pd
 
 from algorank.errors import AlgorankError, InvalidInput
 from algorank.formats.tables.table import CHUNK_CELLS, Chunks, Table
-from algorank.formats.tables.text import open_text, read_lines, share_read
+from algorank.formats.tables.text import TextFile
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)")
-_LEVEL = re.compile(rf"{_QUOTED}|[^,\s][^,]*")
+_ATTRIBUTE = re.compile(r"""\S+\s+('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s{]+)\s*(.*)""")
 
 
-class _Lines:
-    """Counts lines, and rewrites the declarations that liac-arff stumbles over."""
+class _Decoder(arff.ArffDecoder):
+    """liac-arff refuses Weka's own dates, ranges and tabs, cuts the decimals off an `integer`,
+    and takes exponential time over a faulty list of levels. So declarations are read here."""
 
-    def __init__(self, file: TextIO, name: str) -> None:
-        self.number = 0
-        self._lines = read_lines(file, name)
+    @property
+    def row(self) -> int:
+        return self._current_line
 
-    def __iter__(self) -> Iterator[str]:
-        in_header = True
-        for line in self._lines:
-            self.number += 1
-            yield _declaration(line.strip()) if in_header else line
-            in_header = in_header and not line.lstrip().lower().startswith("@data")
+    def _decode_relation(self, line: str) -> str:
+        return line
+
+    def _decode_attribute(self, line: str) -> tuple[str, str | list[str]]:
+        if not (declared := _ATTRIBUTE.fullmatch(line)):
+            raise arff.BadAttributeFormat
+        label, kind = declared[1].strip("'\""), declared[2]
+        if kind.startswith("{"):
+            return label, list(arff._parse_values(kind[1:].rpartition("}")[0].strip()))
+        is_number = kind.lower().startswith(("numeric", "real", "integer"))
+        return label, "NUMERIC" if is_number else "STRING"
 
 
-def read_arff(path: Path, name: str, encoding: str) -> Table:
-    @contextmanager
-    def opened() -> Iterator[tuple[dict[str, Any], _Lines, TextIO]]:
-        with open_text(path, name, encoding) as file:
-            lines = _Lines(file, name)
-            try:
-                yield arff.load(lines, return_type=arff.DENSE_GEN), lines, file
-            except (AlgorankError, UnicodeError):
-                raise
-            except (arff.ArffException, ValueError, IndexError, OverflowError) as error:
-                cause = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", type(error).__name__).lower()
-                raise InvalidInput(
-                    f"{name}, row {lines.number}: it is not valid ARFF ({cause}). Each row needs "
-                    "one value for each @attribute, of its type, and quoted if it has spaces."
-                ) from None
-
-    with opened() as (content, _, _):
+def read_arff(text: TextFile) -> Table:
+    with _decoded(text) as (content, _, _):
         attributes = content["attributes"]
 
     def read() -> Chunks:
-        with opened() as (content, lines, file):
-            numbered = ((lines.number, row) for row in content["data"])
+        with _decoded(text) as (content, decoder, file):
+            numbered = ((decoder.row, row) for row in content["data"])
             while rows := dict(islice(numbered, max(1, CHUNK_CELLS // len(attributes)))):
                 cells = zip(attributes, zip(*rows.values(), strict=True), strict=True)
                 columns = {label: _typed(values, kind) for (label, kind), values in cells}
-                yield pd.DataFrame(columns).set_axis(list(rows)), share_read(file, path)
+                yield pd.DataFrame(columns).set_axis(list(rows)), text.share_read(file)
 
-    return Table(name, [label for label, _ in attributes], read, typed=True)
+    return Table(text.name, [label for label, _ in attributes], read, typed=True)
+
+
+@contextmanager
+def _decoded(text: TextFile) -> Iterator[tuple[dict[str, Any], _Decoder, TextIO]]:
+    decoder = _Decoder()
+    with text.open() as file:
+        try:
+            lines = (line.strip() for line in text.lines(file))
+            yield decoder.decode(lines, return_type=arff.DENSE_GEN), decoder, file
+        except (AlgorankError, UnicodeError):
+            raise
+        except (arff.ArffException, ValueError, IndexError, OverflowError) as error:
+            cause = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", type(error).__name__).lower()
+            raise InvalidInput(
+                f"{text.name}, row {decoder.row}: it is not valid ARFF ({cause}). Each row needs "
+                "one value for each @attribute, of its type, and quoted if it has spaces."
+            ) from None
 
 
 def _typed(values: tuple[Any, ...], kind: str | list[str]) -> pd.Series:
     if isinstance(kind, list):
-        return pd.Series(values, dtype=pd.CategoricalDtype(list(dict.fromkeys(kind))))
+        levels = [level for level in dict.fromkeys(kind) if level is not None]
+        return pd.Series(values, dtype=pd.CategoricalDtype(levels))
     return pd.Series(values, dtype="str" if kind == "STRING" else "float64")
-
-
-def _declaration(line: str) -> str:
-    if line.lower().startswith("@relation"):
-        return "@relation table"
-    if not (match := _ATTRIBUTE.fullmatch(line)):
-        return line
-    label, kind = match.groups()
-    if kind.startswith("{"):
-        # Unquoted levels with spaces would take liac-arff's pattern exponential time to refuse.
-        levels = [level.strip() for level in _LEVEL.findall(kind[1:].rpartition("}")[0])]
-        quoted = [level if re.fullmatch(_QUOTED, level) else repr(level) for level in levels]
-        return f"@attribute {label} {{{','.join(quoted)}}}"
-    is_number = kind.lower().startswith(("numeric", "real", "integer"))
-    return f"@attribute {label} {'numeric' if is_number else 'string'}"

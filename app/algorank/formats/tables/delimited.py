@@ -1,11 +1,15 @@
-"""CSV and its relatives, read a block at a time."""
+"""CSV and its relatives, read a block at a time. Every cell stays the text that it is.
+
+Arrow parses a block whose rows are all alike. It cannot read short rows or `a, "b"`, and is slow on
+very wide rows, so the csv module takes those. pandas could read both kinds, but takes three times
+as long, on long files and on wide ones.
+"""
 
 import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from pathlib import Path
 from typing import TextIO
 
 import clevercsv
@@ -17,49 +21,41 @@ from algorank.errors import InvalidInput, LimitExceeded
 from algorank.formats.options import ImportOptions
 from algorank.formats.tables.grid import TOP_ROWS, find_header, grid_table, lacks_index_cell
 from algorank.formats.tables.table import CHUNK_CELLS, Chunks, Table, frame_of
-from algorank.formats.tables.text import MAX_LINE_CHARS, open_text, read_lines, share_read
+from algorank.formats.tables.text import MAX_LINE_CHARS, TextFile
 
 MAX_COLUMNS = 200_000
 _BLOCK_CHARS = 4 * 2**20
 _SNIFFED_CHARS = 20_000
-_ARROW_COLUMNS = 2000  # beyond this, Arrow's cost for each column outweighs its speed
+_ARROW_COLUMNS = 2000
 
 csv.field_size_limit(MAX_LINE_CHARS)
 
 
-def read_delimited(path: Path, name: str, encoding: str, options: ImportOptions) -> Table:
-    with open_text(path, name, encoding) as file:
-        sample = file.read(_BLOCK_CHARS) + next(read_lines(file, name), "")
-    stated = "\t" if options.delimiter == "tab" else options.delimiter
-    delimiter = stated or _sniff(sample)
-    text = io.StringIO(sample, newline="")
-    top, ends = [], []
-    for row in islice(_parse(text, delimiter, name), TOP_ROWS):
-        top.append(row)
-        ends.append(text.tell())
-    position = find_header(name, top, options.header_row)
+def read_delimited(text: TextFile, options: ImportOptions) -> Table:
+    with text.open() as file:
+        sample = file.read(_BLOCK_CHARS) + next(text.lines(file), "")
+    delimiter = "\t" if options.delimiter == "tab" else options.delimiter or _sniff(sample)
+    top = list(islice(_parse(io.StringIO(sample, newline=""), delimiter, text.name), TOP_ROWS))
+    position = find_header(text.name, top, options.header_row)
     header = top[position]
     if lacks_index_cell(header, top[position + 1 :]):
         header = ["", *header]
 
     def read() -> Chunks:
-        with open_text(path, name, encoding) as file:
-            file.read(ends[position])
-            blocks = _Blocks(file, name, delimiter, len(header), position + 2)
-            for rows in blocks:
-                yield rows, share_read(file, path)
+        with text.open() as file:
+            for rows in _Body(text, file, delimiter, len(header)).below(position + 1):
+                yield rows, text.share_read(file)
 
-    table = grid_table(name, header, read)
+    table = grid_table(text.name, header, read)
     table.delimiter = delimiter
     return table
 
 
 def _sniff(sample: str) -> str:
-    # Quoted text says nothing of the delimiter, whatever it holds; and the sniffer refuses NUL.
+    # JSON or prose between quotes triples the sniffer's mistakes, and it refuses NUL.
     bare = re.sub(r'(?:"[^"]*"|\x00)+', "x", sample[: 10 * _SNIFFED_CHARS])[:_SNIFFED_CHARS]
-    lines = re.split(r"\r\n?|\n", bare)[:40]
-    dialect = clevercsv.Sniffer().sniff("\n".join(lines), delimiters=[",", ";", "\t", "|"])
-    return (dialect and dialect.delimiter) or ","
+    dialect = clevercsv.Sniffer().sniff("\n".join(bare.splitlines()[:40]), delimiters=",;\t|")
+    return (dialect and dialect.delimiter) or ","  # a single column has none
 
 
 def _parse(lines: Iterable[str], delimiter: str, name: str) -> Iterator[list[str]]:
@@ -72,15 +68,17 @@ def _parse(lines: Iterable[str], delimiter: str, name: str) -> Iterator[list[str
         raise InvalidInput(f"{name} is not CSV ({error}). Look for an unclosed quote.") from None
 
 
-class _Blocks:
-    """Arrow takes a regular block of text; the csv module, four times slower, takes any."""
+class _Body:
+    """One pass over the rows of an open file, which it numbers as a spreadsheet does."""
 
-    def __init__(self, file: TextIO, name: str, delimiter: str, width: int, number: int) -> None:
-        self._file, self._name, self._delimiter, self._width = file, name, delimiter, width
-        self._lines = read_lines(file, name)
-        self._number = number  # of the next row
+    def __init__(self, text: TextFile, file: TextIO, delimiter: str, width: int) -> None:
+        self._file, self._name, self._delimiter, self._width = file, text.name, delimiter, width
+        self._lines = text.lines(file)
+        self._number = 1  # of the next row
 
-    def __iter__(self) -> Iterator[pd.DataFrame]:
+    def below(self, header_row: int) -> Iterator[pd.DataFrame]:
+        for _ in islice(_parse(self._lines, self._delimiter, self._name), header_row):
+            self._number += 1
         while block := self._file.read(_BLOCK_CHARS) + next(self._lines, ""):
             rows = _parse_regular(block, self._delimiter, self._width)
             if rows is None:

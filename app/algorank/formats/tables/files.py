@@ -1,4 +1,4 @@
-"""Tells what kind of file or folder a path is, by its content, and opens the tables in it."""
+"""Opens the tables in a file, a folder or an archive."""
 
 import re
 from collections.abc import Iterator
@@ -9,17 +9,24 @@ from tempfile import TemporaryDirectory
 from algorank.errors import InvalidInput, LimitExceeded, quote_names
 from algorank.formats.layout import HIDDEN_PREFIXES, TABLE_SUFFIX
 from algorank.formats.options import ImportOptions, ReadLimits
-from algorank.formats.tables.archives import Member, Unpacker, is_zip, starts_with
+from algorank.formats.tables.archives import Member, Unpacker
 from algorank.formats.tables.arff_tables import read_arff
 from algorank.formats.tables.delimited import read_delimited
 from algorank.formats.tables.excel import read_workbook
-from algorank.formats.tables.json_tables import read_json, read_json_lines
+from algorank.formats.tables.json_tables import read_json
 from algorank.formats.tables.parquet import read_parquet
 from algorank.formats.tables.table import Table
-from algorank.formats.tables.text import detect_encoding, open_text
+from algorank.formats.tables.text import TextFile
 
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_OTHER_ARCHIVES = (b"BZh9", b"\xfd7zXZ", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd", b"Rar!", b"\x1f\x8b")
+# Suffixes lie about these: browsers unpack a `.gz`, tools export text as `.xls`, and an upload may
+# have no name. puremagic is no help, since it does not know Parquet.
+_SIGNATURES: dict[str, bytes | tuple[bytes, ...]] = {
+    "gzip": b"\x1f\x8b",
+    "zip": (b"PK\x03\x04", b"PK\x05\x06"),
+    "xls": b"\xd0\xcf\x11\xe0",
+    "parquet": b"PAR1\x15",
+}
+_OTHER_ARCHIVES = (".tar", ".tgz", ".bz2", ".xz", ".7z", ".zst", ".rar")
 _MAX_NOTE_CHARS = 16 * 2**20
 _BYTES_PER_CELL = 8
 
@@ -49,7 +56,7 @@ class Files:
         else:
             self._unpacker = Unpacker(scratch, limits, path.stat().st_size)
             members = [_on_disk(path.name, path)]
-            if is_zip(path) and not self._is_workbook(path, path.name):
+            if self._kind(path, path.name) == "zip":
                 members = self._unpacker.members(path, path.name)
         self.members = _below_common_folder(
             [m for m in members if not _is_hidden(m.name)] or members
@@ -66,52 +73,57 @@ class Files:
 
     def text(self, member: Member) -> str:
         """A small file that is no table."""
-        path = member.fetch()
-        with open_text(path, str(member.name), detect_encoding(path)) as file:
-            text = file.read(_MAX_NOTE_CHARS)
-        if len(text) == _MAX_NOTE_CHARS:
-            raise LimitExceeded(f"{member.name} has more than {_MAX_NOTE_CHARS:,} characters.")
-        return text
+        return TextFile(member.fetch(), str(member.name)).whole(_MAX_NOTE_CHARS, "Shorten it.")
 
     def table(self, member: Member) -> Table:
         return only_table(self.tables(member), member)
 
     def tables(self, member: Member) -> dict[str, Table]:
         """A workbook's tables by sheet, or another file's one table."""
-        name = str(member.name)
-        path = self._unpacker.gunzip(member.fetch(), name)
-        if starts_with(path, _OLD_EXCEL) or (is_zip(path) and self._is_workbook(path, name)):
-            tables = read_workbook(path, name, self._options, self._unpacker)
-        elif is_zip(path) or starts_with(path, *_OTHER_ARCHIVES) or _is_tar(path):
-            raise InvalidInput(f"{name} is an archive that cannot be read. Use one zip or gzip.")
-        elif starts_with(path, b"PAR1\x15"):
-            tables = {name: read_parquet(path, name, self.limits)}
-        else:
-            tables = {name: self._read_text(path, name)}
+        tables = self._read(member.fetch(), str(member.name))
         for table in tables.values():
             table.stated_decimal = self._options.decimal
             table.max_cells = self.limits.max_unpacked_bytes // _BYTES_PER_CELL
         return tables
 
-    def _read_text(self, path: Path, name: str) -> Table:
-        encoding = self._options.encoding or detect_encoding(path)
-        with open_text(path, name, encoding) as file:
-            start = file.read(2**20).lstrip()
-        lowered, limits = name.lower().removesuffix(".gz"), self.limits
-        if lowered.endswith(".arff") or re.match(r"(?i)(?:%.*+\s++)*+@relation\s", start):
-            return read_arff(path, name, encoding)
-        may_be_json = not lowered.endswith((".csv", ".tsv"))
-        if may_be_json and re.match(r"\{.*\}\s*[\r\n]\s*\{", start):
-            return read_json_lines(path, name, encoding, limits)
-        if lowered.endswith((".json", ".jsonl")) or (may_be_json and start.startswith(("{", "["))):
-            return read_json(path, name, encoding, limits)
-        return read_delimited(path, name, encoding, self._options)
+    def _read(self, path: Path, name: str) -> dict[str, Table]:
+        if (kind := self._kind(path, name)) == "gzip":
+            path = self._unpacker.gunzip(path, name)
+            kind = self._kind(path, name)
+        suffix = PurePosixPath(name.lower().removesuffix(".gz")).suffix
+        if kind in ("xls", "xlsx"):
+            size = self._unpacker.measure(path, name) if kind == "xlsx" else path.stat().st_size
+            return read_workbook(path, name, size, self._options)
+        if kind == "parquet":
+            return {name: read_parquet(path, name, self.limits)}
+        if kind != "text" or suffix in _OTHER_ARCHIVES:
+            raise InvalidInput(f"{name} is an archive that cannot be read. Use one zip or gzip.")
+        text = TextFile(path, name, self._options.encoding)
+        table = self._read_text(text, suffix if TABLE_SUFFIX.match(suffix) else _suffix_for(text))
+        if not text.encoding.lower().startswith("utf"):
+            table.remarks.add(
+                f"{name} was read as {text.encoding} text. If its letters look wrong, set encoding."
+            )
+        return {name: table}
 
-    def _is_workbook(self, path: Path, name: str) -> bool:
+    def _read_text(self, text: TextFile, suffix: str) -> Table:
+        if suffix == ".arff":
+            return read_arff(text)
+        if suffix in (".json", ".jsonl", ".ndjson"):
+            return read_json(text, self.limits)
+        return read_delimited(text, self._options)
+
+    def _kind(self, path: Path, name: str) -> str:
+        """A key of `_SIGNATURES`, or xlsx, or text."""
+        with path.open("rb") as file:
+            start = file.read(8)
+        kind = next((kind for kind, sign in _SIGNATURES.items() if start.startswith(sign)), "text")
+        if kind != "zip":
+            return kind
         entries = {str(member.name) for member in self._unpacker.members(path, name)}
         if "xl/workbook.bin" in entries or {"mimetype", "content.xml"} <= entries:
             raise InvalidInput(f"{name} is an xlsb or OpenDocument file. Save it as xlsx or CSV.")
-        return "xl/workbook.xml" in entries
+        return "xlsx" if "xl/workbook.xml" in entries else "zip"
 
 
 @contextmanager
@@ -128,9 +140,17 @@ def only_table(tables: dict[str, Table], member: Member) -> Table:
     if len(tables) > 1:
         raise InvalidInput(
             f"{member.name} has a table on each of the sheets {quote_names(tables)}. "
-            "Save the right one alone or, in an import, set sheet."
+            "To choose one, set sheet."
         )
     return next(iter(tables.values()))
+
+
+def _suffix_for(text: TextFile) -> str:
+    """For a file whose name does not say what it is."""
+    start = text.start(2**20).lstrip().lower()
+    if start.startswith(("%", "@")) and "@relation" in start:
+        return ".arff"
+    return ".json" if start.startswith(("{", "[")) else ".csv"
 
 
 def _walk(folder: Path, limits: ReadLimits) -> list[Path]:
@@ -149,11 +169,6 @@ def _on_disk(name: str, path: Path) -> Member:
 
 def _is_hidden(name: PurePosixPath) -> bool:
     return any(part.startswith(HIDDEN_PREFIXES) for part in name.parts)
-
-
-def _is_tar(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(262)[257:] == b"ustar"
 
 
 def _below_common_folder(members: list[Member]) -> list[Member]:

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from algorank.errors import InvalidInput
-from algorank.formats.escaping import FOOTER
 from algorank.formats.tables.cells import as_text
 from algorank.formats.tables.numbers import parse_number
 from algorank.formats.tables.table import Chunks, Table
+from algorank.formats.tables.totals import without_totals
 
 TOP_ROWS = 120  # the header is among these
 _LEFT_COLUMNS = 1000  # enough to tell it by
@@ -57,18 +57,19 @@ def lacks_index_cell(header: Row, body: Sequence[Row]) -> bool:
 def grid_table(name: str, header: Row, read: Callable[[], Chunks]) -> Table:
     """A table of the rows that `read` gives, but for blank ones, units and totals."""
 
-    def read_body() -> Chunks:
+    def filled() -> Chunks:
         chunks = ((_without_blank_rows(rows), done) for rows, done in read())
-        filled = (chunk for chunk in chunks if len(chunk[0]))
-        for position, (chunk, following) in enumerate(pairwise(chain(filled, [None]))):
+        return (chunk for chunk in chunks if len(chunk[0]))
+
+    def read_body() -> Chunks:
+        for position, (chunk, following) in enumerate(pairwise(chain(filled(), [None]))):
             assert chunk is not None
             rows, done = chunk
             if position == 0 and len(rows) > 1 and _are_units(*rows.iloc[:2].to_numpy(object)):
                 table.remarks.add(f"{name}, row {rows.index[0]}: left out the row of units.")
                 rows = rows.iloc[1:]
-            while following is None and len(rows) > 1 and (label := _footer_label(rows)):
-                table.remarks.add(f"{name}, row {rows.index[-1]}: left out the {label!r} row.")
-                rows = rows.iloc[:-1]
+            if following is None:
+                rows = without_totals(table, rows, filled)
             yield rows, done
 
     table = Table(name, ["" if cell is None else as_text(cell) for cell in header], read_body)
@@ -107,14 +108,3 @@ def _are_units(row: Row, below: Row) -> bool:
         _UNIT.fullmatch(str(row[column]).strip()) and parse_number(below[column], ".") is not None
         for column in used
     )
-
-
-def _footer_label(rows: pd.DataFrame) -> str | None:
-    """The last row's only word, if it is one like `Total` that no other row has there."""
-    last = rows.iloc[-1].tolist()
-    words = [i for i in sorted(_filled(last)) if parse_number(last[i], ".") is None]
-    if len(words) != 1 or words[0] != min(_filled(last)):
-        return None
-    label = as_text(last[words[0]])
-    is_footer = FOOTER.fullmatch(label.strip()) and (rows.iloc[:, words[0]] == label).sum() == 1
-    return label.strip() if is_footer else None

@@ -1,9 +1,9 @@
 """JSON Lines, and JSON in the layouts that pandas and web APIs write."""
 
 import json
-from collections.abc import Iterator
-from itertools import islice
-from pathlib import Path
+import re
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
 from typing import Any
 
 import pandas as pd
@@ -12,38 +12,32 @@ from algorank.errors import InvalidInput, LimitExceeded, quote_names
 from algorank.formats.options import ReadLimits
 from algorank.formats.tables.json_values import parse_json
 from algorank.formats.tables.table import CHUNK_CELLS, MAX_CELLS_IN_MEMORY, Chunks, Table
-from algorank.formats.tables.text import open_text, read_lines, share_read
+from algorank.formats.tables.text import TextFile
 
 _MAX_JSON_CHARS = 128 * 2**20
-Records = list[dict[str, Any]]
+_TWO_LINES = re.compile(r"\s*\{.*\}\s*[\r\n]\s*\{")
 
 
-def read_json(path: Path, name: str, encoding: str, limits: ReadLimits) -> Table:
-    with open_text(path, name, encoding) as file:
-        text = file.read(_MAX_JSON_CHARS)
-    if len(text) == _MAX_JSON_CHARS:
-        raise LimitExceeded(
-            f"{name} is past the limit of {_MAX_JSON_CHARS:,} characters. Save it as JSON Lines."
-        )
-    records = _find_records(parse_json(text, name, limits), name)
-    keys = list({key: None for record in records for key in record})
-    if len(keys) * len(records) > MAX_CELLS_IN_MEMORY:
-        raise LimitExceeded(f"{name} spans more than {MAX_CELLS_IN_MEMORY:,} cells.")
-    cells = _frame(dict(enumerate(records, start=1)), keys)
-    return Table(name, keys, lambda: iter([(cells, 1.0)]))
+def read_json(text: TextFile, limits: ReadLimits) -> Table:
+    if _TWO_LINES.match(text.start(2**20)):  # pandas and Spark call these files `.json` too
+        return _read_lines(text, limits)
+    value = parse_json(text.whole(_MAX_JSON_CHARS, "Save it as JSON Lines."), text.name, limits)
+    frame = _find_table(value, text.name)
+    cells = _flat(frame).set_axis(range(1, len(frame) + 1))
+    return Table(text.name, list(map(str, cells)), lambda: iter([(cells, 1.0)]))
 
 
-def read_json_lines(path: Path, name: str, encoding: str, limits: ReadLimits) -> Table:
+def _read_lines(text: TextFile, limits: ReadLimits) -> Table:
     def records() -> Iterator[tuple[int, dict[str, Any], float]]:
-        with open_text(path, name, encoding) as file:
+        with text.open() as file:
             done = 0.0
-            for number, line in enumerate(read_lines(file, name), start=1):
+            for number, line in enumerate(text.lines(file), start=1):
                 if number % 1000 == 0:
-                    done = share_read(file, path)
+                    done = text.share_read(file)
                 if line.strip():
-                    record = parse_json(line, f"{name}, row {number}", limits)
-                    if not isinstance(record, dict):
-                        raise InvalidInput(f"{name}, row {number}: each line must be an object.")
+                    place = f"{text.name}, row {number}"
+                    if not isinstance(record := parse_json(line, place, limits), dict):
+                        raise InvalidInput(f"{place}: each line must be an object.")
                     yield number, record, done
 
     # A key may first appear on the last line, so the names take a pass of their own.
@@ -52,70 +46,78 @@ def read_json_lines(path: Path, name: str, encoding: str, limits: ReadLimits) ->
     def read() -> Chunks:
         lines = records()
         while batch := list(islice(lines, max(1, CHUNK_CELLS // max(1, len(keys))))):
-            yield _frame({number: record for number, record, _ in batch}, keys), batch[-1][2]
+            numbers, rows, shares = zip(*batch, strict=True)
+            yield _flat(pd.DataFrame(list(rows), list(numbers), keys, dtype=object)), shares[-1]
 
-    return Table(name, keys, read)
-
-
-def _frame(records: dict[int, dict[str, Any]], keys: list[str]) -> pd.DataFrame:
-    rows = [[_flat(record.get(key)) for key in keys] for record in records.values()]
-    return pd.DataFrame(rows, index=list(records), columns=range(len(keys)), dtype=object)
+    return Table(text.name, keys, read)
 
 
-def _flat(value: object) -> object:
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
+def _find_table(value: Any, name: str, *, is_wrapped: bool = False) -> pd.DataFrame:
+    """pandas builds each of its layouts, but must be told which one it has been given."""
+    match value:
+        case list() if _are(dict, value):
+            return _from_records(value, name)
+        case [list(header), *rows]:
+            return _from_rows(header, rows, name)
+        case {"columns": list(header), "data": list(rows)}:
+            return _from_rows(header, rows, name, value.get("index"))
+        case dict() if len(value) > 1 and _are(dict, value.values()):
+            frame = _from_records(list(value.values()), name).set_axis(list(value))
+            # The outer keys are columns, as pandas writes them by default, unless they count rows.
+            are_rows = all(map(str.isdigit, value)) and not all(map(str.isdigit, frame))
+            return _labelled(frame if are_rows else frame.T)
+        case dict() if _are_columns(value.values()):
+            return pd.DataFrame(value, dtype=object)
+        case dict() if tables := [k for k, part in value.items() if part and _are_records(part)]:
+            if len(tables) > 1:
+                raise InvalidInput(f"{name} holds the tables {quote_names(tables)}. Keep one.")
+            return _from_records(value[tables[0]], name)
+        case dict() if len(value) == 1:
+            return _find_table(next(iter(value.values())), name, is_wrapped=True)
+        case dict() if value and not is_wrapped:  # one in a wrapper is an API's error message
+            return _from_records([value], name)
+    raise InvalidInput(f"{name} holds no table. Write a list with an object for each row.")
 
 
-def _find_records(value: Any, name: str, *, is_wrapped: bool = False) -> Records:
-    if _are_records(value):
-        return value
-    if isinstance(value, list) and all(isinstance(row, list) for row in value):
-        return _zip_rows(value[0], value[1:], name)
-    if not isinstance(value, dict) or not value:
-        raise _no_table(name)
-    if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
-        labels = value.get("index") or [None] * len(value["data"])
-        rows = _zip_rows(value["columns"], value["data"], name)
-        return [{"": label, **row} for label, row in zip(labels, rows, strict=False)]
-    parts = list(value.values())
-    if len(parts) > 1 and all(isinstance(part, list) for part in parts):
-        if len({len(part) for part in parts}) == 1 and not all(map(_are_records, parts)):
-            return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
-    elif len(parts) > 1 and _are_records(parts):
-        return _from_nested_objects(value)
-    wrapped = [key for key, part in value.items() if part and _are_records(part)]
-    if len(wrapped) > 1:
-        raise InvalidInput(f"{name} holds the tables {quote_names(wrapped)}. Keep one in a file.")
-    if wrapped:
-        return value[wrapped[0]]
-    if len(parts) == 1:
-        return _find_records(parts[0], name, is_wrapped=True)
-    if is_wrapped:  # such as the error that an API sent in place of the table
-        raise _no_table(name)
-    return [value]
+def _are(kind: type, parts: Collection[Any]) -> bool:
+    return all(isinstance(part, kind) for part in parts)
 
 
-def _no_table(name: str) -> InvalidInput:
-    return InvalidInput(f"{name} holds no table. Write a list with an object for each row.")
+def _are_records(part: Any) -> bool:
+    return isinstance(part, list) and _are(dict, part)
 
 
-def _are_records(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(row, dict) for row in value)
+def _are_columns(parts: Collection[Any]) -> bool:
+    are_alike = len(parts) > 1 and _are(list, parts) and len(set(map(len, parts))) == 1
+    return are_alike and not all(map(_are_records, parts))
 
 
-def _zip_rows(header: list[Any], rows: list[Any], name: str) -> Records:
+def _from_records(records: list[dict[str, Any]], name: str) -> pd.DataFrame:
+    keys = list(dict.fromkeys(chain.from_iterable(records)))
+    if len(records) * len(keys) > MAX_CELLS_IN_MEMORY:  # as records with different keys can
+        raise LimitExceeded(f"{name} spans more than {MAX_CELLS_IN_MEMORY:,} cells.")
+    return pd.DataFrame(records, columns=keys, dtype=object)
+
+
+def _from_rows(header: list[Any], rows: list[Any], name: str, labels: Any = None) -> pd.DataFrame:
     for number, row in enumerate(rows, start=1):
         if not isinstance(row, list) or len(row) != len(header):
             raise InvalidInput(f"{name}, row {number}: it needs {len(header)} values.")
-    keys = [str(key) for key in header]
-    return [dict(zip(keys, row, strict=True)) for row in rows]
+    frame = pd.DataFrame(rows, columns=list(map(str, header)), dtype=object)
+    if isinstance(labels, list) and len(labels) == len(rows):
+        return _labelled(frame.set_axis(pd.Index(labels, object, tupleize_cols=False)))
+    return frame
 
 
-def _from_nested_objects(outer: dict[str, dict[str, Any]]) -> Records:
-    """The outer keys are columns, as pandas writes them by default, unless they count rows."""
-    inner = list({key: None for part in outer.values() for key in part})
-    if all(map(str.isdigit, outer)) and not all(map(str.isdigit, inner)):
-        return [{"": label, **row} for label, row in outer.items()]
-    if len(inner) * len(outer) > MAX_CELLS_IN_MEMORY:
-        raise LimitExceeded(f"The JSON spans more than {MAX_CELLS_IN_MEMORY:,} cells.")
-    return [{"": label} | {key: part.get(label) for key, part in outer.items()} for label in inner]
+def _labelled(frame: pd.DataFrame) -> pd.DataFrame:
+    """The labels of the rows become an unnamed first column, as they do in CSV."""
+    return frame.reset_index(names=[""], allow_duplicates=True)
+
+
+def _flat(frame: pd.DataFrame) -> pd.DataFrame:
+    """Nested values become JSON text."""
+    cells = frame.to_numpy(object, copy=True)
+    for position, cell in enumerate(cells.flat):
+        if isinstance(cell, dict | list):
+            cells.flat[position] = json.dumps(cell, ensure_ascii=False)
+    return pd.DataFrame(cells, frame.index, frame.columns, dtype=object)

@@ -1,11 +1,14 @@
 """ARFF files as ASlib has them: a name and a repetition, then the values."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
 import arff
+
+Attributes = Mapping[str, str | Sequence[str]]  # the type of each, or its levels
 
 
 def write_numbers(
@@ -24,7 +27,7 @@ def attribute_names(names: Iterable[str], reserved: list[str]) -> list[str]:
     used = set(reserved)
     distinct = []
     for name in names:
-        safe = re.sub(r"""[\x00-\x1f'"\\]""", "_", name).strip() or "_"
+        safe = re.sub(r"""[\x00-\x1f'"\\]|[^\S ]""", "_", name).strip() or "_"
         while safe.lower() in used or safe in used:
             safe += "_"
         used.add(safe)
@@ -32,22 +35,18 @@ def attribute_names(names: Iterable[str], reserved: list[str]) -> list[str]:
     return distinct
 
 
-def open_arff(path: Path) -> TextIO:
-    return path.open("w", encoding="utf-8", newline="\n")
-
-
-def write_arff(path: Path, key: str, attributes: dict[str, str], rows: Iterable[Sequence]) -> None:
-    with open_arff(path) as file:
-        write_header(file, path.name, key, attributes)
+def write_arff(path: Path, key: str, attributes: Attributes, rows: Iterable[Sequence]) -> None:
+    with open_arff(path, key, attributes) as file:
         write_rows(file, rows)
 
 
-def write_header(file: TextIO, name: str, key: str, attributes: dict[str, str]) -> None:
-    file.write(f"@RELATION {name.removesuffix('.arff')}\n\n")
-    for attribute, kind in ({key: "STRING", "repetition": "NUMERIC"} | attributes).items():
-        quoted = attribute if re.fullmatch(r"[\w.-]+", attribute) else f"'{attribute}'"
-        file.write(f"@ATTRIBUTE {quoted} {kind}\n")
-    file.write("\n@DATA\n")
+@contextmanager
+def open_arff(path: Path, key: str, attributes: Attributes) -> Iterator[TextIO]:
+    """A file that has its header, and is ready for rows."""
+    declared = [(key, "STRING"), ("repetition", "NUMERIC"), *attributes.items()]
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.write(arff.dumps({"relation": path.stem, "attributes": declared}))
+        yield file
 
 
 def write_rows(file: TextIO, rows: Iterable[Sequence]) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TextIO
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,6 @@ from algorank.formats.writers.arff_files import (
     attribute_names,
     open_arff,
     write_arff,
-    write_header,
     write_numbers,
     write_rows,
 )
@@ -22,7 +20,6 @@ from algorank.formats.writers.content import ScenarioContent
 from algorank.formats.writers.folder import write_manifest, write_tables
 from algorank.records import STATUSES, Dataset
 
-_STATUS = f"{{{', '.join(STATUSES)}}}"
 _RUN = ["dataset", "repetition", "algorithm"]
 _FOLDS = 10
 
@@ -53,9 +50,8 @@ def write_aslib(content: ScenarioContent, folder: Path) -> None:
         [content.metric], ["instance_id", "repetition", "algorithm", "runstatus"]
     )[0]
     seen = _Seen()
-    with open_arff(folder / layout.ASLIB_RUNS) as file:
-        passed_on = _write_runs(file, content, measure, seen)
-        write_tables(replace(content, results=passed_on), "parquet", copy)
+    passed_on = _write_runs(folder / layout.ASLIB_RUNS, content, measure, seen)
+    write_tables(replace(content, results=passed_on), "parquet", copy)
 
     described = {dataset.name: dataset for dataset in content.datasets}
     datasets = [described.get(name) or Dataset(name) for name in seen.datasets]
@@ -63,7 +59,7 @@ def write_aslib(content: ScenarioContent, folder: Path) -> None:
         folder / layout.ASLIB_FEATURES, "instance_id", {d.name: d.metafeatures for d in datasets}
     )
     statuses = [(dataset.name, 1, "ok") for dataset in datasets]
-    write_arff(folder / layout.ASLIB_FEATURE_STATUS, "instance_id", {"all": _STATUS}, statuses)
+    write_arff(folder / layout.ASLIB_FEATURE_STATUS, "instance_id", {"all": STATUSES}, statuses)
     write_arff(folder / layout.ASLIB_FOLDS, "instance_id", {"fold": "NUMERIC"}, _folds(datasets))
     traits = {
         algorithm.name: {k: v for k, v in algorithm.traits.items() if isinstance(v, int | float)}
@@ -82,17 +78,17 @@ def write_aslib(content: ScenarioContent, folder: Path) -> None:
 
 
 def _write_runs(
-    file: TextIO, content: ScenarioContent, measure: str, seen: _Seen
+    path: Path, content: ScenarioContent, measure: str, seen: _Seen
 ) -> Iterator[pd.DataFrame]:
     """Write the whole tests while passing all results on."""
     measures = {measure: "score"} | ({} if measure.lower() == "runtime" else {"runtime": "runtime"})
-    attributes = {"algorithm": "STRING", **dict.fromkeys(measures, "NUMERIC"), "runstatus": _STATUS}
-    write_header(file, layout.ASLIB_RUNS, "instance_id", attributes)
-    for results in _by_whole_datasets(content.results):
-        runs = _whole_tests(results[results["sample_size"].isna()])
-        seen.note(runs)
-        write_rows(file, runs[[*_RUN, *measures.values(), "status"]].itertuples(index=False))
-        yield results
+    kinds = {"algorithm": "STRING", **dict.fromkeys(measures, "NUMERIC"), "runstatus": STATUSES}
+    with open_arff(path, "instance_id", kinds) as file:
+        for results in _by_whole_datasets(content.results):
+            runs = _whole_tests(results[results["sample_size"].isna()])
+            seen.note(runs)
+            write_rows(file, runs[[*_RUN, *measures.values(), "status"]].itertuples(index=False))
+            yield results
 
 
 def _by_whole_datasets(chunks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
