@@ -15,11 +15,11 @@ from algorank.core.arrays import Mask
 from algorank.core.evaluation import measures
 from algorank.core.evaluation.folds import assign_folds, splits
 from algorank.core.evaluation.recording import Recording
-from algorank.core.evaluation.replay import Trace, chooser_of, replay, simulate
+from algorank.core.evaluation.replay import Trace, replay, simulate
 from algorank.core.history import History
 from algorank.core.method import Proposal
 from algorank.core.model import Model
-from algorank.core.query import Outcome, Pick
+from algorank.core.query import Search
 from histories import load_history
 from strategy_tables import POINTS, heading, p_value, row
 
@@ -85,13 +85,13 @@ def traces(history: History, name: str, thin: Thinning = whole, **session: objec
 
 def race_to_one_point(model: Model, recording: Recording) -> Trace:
     """Four workers, who start nothing more once the loss is a point or less."""
-    choose = chooser_of(model, recording, "seconds", allow_samples=False)
 
-    def until_near(done: tuple[Outcome, ...], pending: tuple[Pick, ...]) -> Proposal:
-        near = any(POINTS * recording.losses[outcome.algorithm] <= 1 for outcome in done)
-        return Proposal(None) if near else choose(done, pending)
+    def until_near(search: Search) -> Proposal:
+        near = any(POINTS * recording.losses[each.algorithm] <= 1 for each in search.outcomes)
+        return Proposal(None) if near else model.propose(search)
 
-    return simulate(until_near, recording, max_tests=None, workers=4, until_best=True)
+    start = Search(recording.query(), recording.candidates, cost="seconds")
+    return simulate(until_near, start, recording, workers=4, until_best=True)
 
 
 def sparse(history: History) -> None:

@@ -13,11 +13,13 @@ from algorank.core.evaluation import measures
 from algorank.core.evaluation.folds import assign_folds, splits
 from algorank.core.evaluation.holdout import Holdout
 from algorank.core.evaluation.recording import Recording
-from algorank.core.evaluation.replay import Chooser, replay, simulate, walk
+from algorank.core.evaluation.replay import Trace, replay, simulate
 from algorank.core.evaluation.report import BacktestSettings
 from algorank.core.history import History
+from algorank.core.method import Proposal
 from algorank.core.model import Model, best_first
-from algorank.core.query import Cost, Search
+from algorank.core.query import Pick, Search
+from algorank.records import Cost
 from histories import load_history
 from strategy_tables import heading, p_value, row
 
@@ -79,14 +81,16 @@ def rankings(data: Path) -> None:
         row(f"{first} and {second}", p_value(found[first]["spearman"], found[second]["spearman"]))
 
 
-def chooser_with_curves(model: Model, recording: Recording, cost: Cost) -> Chooser:
+def replay_with_curves(model: Model, recording: Recording, cost: Cost) -> Trace:
     """`auto` adapts to each result, and the published methods go down their ranking."""
-    query = recording.query(SIZES)
-    if model.method.name != "auto":
-        return walk(best_first(model.predict(query).merit, recording.candidates))
-    return lambda done, pending: model.propose(
-        Search(query, recording.candidates, done, pending, cost)
-    )
+    start = Search(recording.query(SIZES), recording.candidates, cost=cost)
+    order = best_first(model.predict(start.query).merit, recording.candidates)
+
+    def next_in_order(search: Search) -> Proposal:
+        return Proposal(next((Pick(int(at)) for at in order if search.untried[at]), None))
+
+    propose = model.propose if model.method.name == "auto" else next_in_order
+    return simulate(propose, start, recording, until_best=True)
 
 
 def with_free_curves(holdout: Holdout, name: str, options: dict) -> dict[str, Floats]:
@@ -97,8 +101,7 @@ def with_free_curves(holdout: Holdout, name: str, options: dict) -> dict[str, Fl
         for dataset in held_out:
             recording = Recording(history, dataset)
             by_tests, by_time = (
-                simulate(chooser_with_curves(model, recording, cost), recording, None, 1, True)
-                for cost in ("tests", "seconds")
+                replay_with_curves(model, recording, cost) for cost in ("tests", "seconds")
             )
             by_time_figures = measures.mean_interval_loss(by_time), measures.share(by_time)
             found[:, dataset] = measures.mean_loss(by_tests), *by_time_figures

@@ -12,7 +12,7 @@ class InvalidInput(AlgorankError, ValueError):
 
 
 class MissingData(InvalidInput):
-    """A method lacks what it needs. The message says what to upload."""
+    """A method lacks what it needs. The message says what to add to the history."""
 
 
 class LimitExceeded(InvalidInput):
@@ -33,6 +33,10 @@ class AccessDenied(AlgorankError):
 
 class Unavailable(AlgorankError):
     """The service cannot answer now. The same request may succeed later."""
+
+
+class NoAnswer(Unavailable):
+    """Nothing answers at the server's address."""
 
 
 class QueueFull(Unavailable):

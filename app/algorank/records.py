@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 
 Direction = Literal["maximize", "minimize"]
 Task = Literal["classification", "regression"]
+Cost = Literal["tests", "seconds"]  # what a session economises
 Status = Literal["ok", "timeout", "memout", "crash", "not_applicable", "other"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 

@@ -99,3 +99,15 @@ def test_the_commands_import_export_and_evaluate(server, scenario_name, tmp_path
     table = algorank("evaluate", scenario_name, "-m", choice, "--folds", tmp_path / "folds.csv")
     assert "3 datasets, 4 algorithms, 2 folds" in table
     assert "q=0.125" in table
+
+
+def test_a_scenario_keeps_its_task_through_an_export(client, scenario_name, tmp_path):
+    client.create_scenario(scenario_name, metric="score", direction="maximize", task="regression")
+    client.add_results(scenario_name, [{"dataset": "d", "algorithm": "a", "score": 1}])
+    client.export(scenario_name, file := tmp_path / "history.zip")
+    client.import_file(copy := f"{scenario_name}-copy", file)
+    assert client.scenario(copy).task == "regression"
+
+    client.create_scenario(copy, metric="score", direction="maximize", task="classification")
+    with pytest.raises(JobFailed, match="for classification, but this import is for regression"):
+        client.import_file(copy, file)

@@ -14,7 +14,7 @@ from hypothesis.stateful import (
 )
 
 from algorank.db.store import Store
-from algorank.db.tables import session_tests
+from algorank.db.tables import session_tests, sessions
 from algorank.settings import Settings
 from support.service import create, current_default, ladder, ok, refused
 
@@ -93,6 +93,8 @@ class Sessions(RuleBasedStateMachine):
             connection.execute(
                 session_tests.update().where(rows).values(ends_at=session_tests.c.asked_at)
             )
+            stamped = sessions.update().values(stamp=sessions.c.stamp + 1)
+            connection.execute(stamped.where(sessions.c.id == self.id))
         self.leases = {}
 
     @rule(fields=UNSTORABLE)

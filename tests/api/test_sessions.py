@@ -1,4 +1,4 @@
-"""The rules of a session, over HTTP."""
+"""What only a server does with sessions. Their rules are in `interface/test_contract.py`."""
 
 from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
@@ -6,7 +6,7 @@ from uuid import uuid4
 import pytest
 
 from support.server import wait_for
-from support.service import create, current_default, fit, ladder, ok, refused
+from support.service import api_alone, create, current_default, fit, ladder, ok, refused
 
 
 class Session:
@@ -62,39 +62,6 @@ def test_one_call_posts_a_result_and_gets_the_next_test(start):
     assert last["best"] == {"algorithm": "b", "score": 0.8}
 
 
-def test_failures_leave_no_best_and_the_session_goes_on(start):
-    step = start().tell("a", 0.99, status="crash")
-    assert (step["best"], step["tests"], offered(step)) == (None, 1, "b")
-
-
-def test_a_sample_is_never_the_best_or_the_full_test(start):
-    step = start().tell("a", 0.99, sample_size=100)
-    assert (step["best"], offered(step)) == (None, "a")
-
-
-def test_workers_get_different_tests_and_keep_them(start):
-    session = start(worker="w1", candidates=["c", "b"])
-    renewed = session.ask("w1")
-    assert (offered(renewed), offered(session.ask("w2"))) == ("b", "c")
-    assert renewed["next"]["expires_at"] > session.first["next"]["expires_at"]
-    idle = session.ask("w3")
-    assert ending(idle) == ("waiting", None, None)
-    assert idle["retry_after"] > 0
-    assert [(p["worker"], p["algorithm"]) for p in session.get()["pending"]] == [
-        ("w1", "b"),
-        ("w2", "c"),
-    ]
-
-
-def test_a_coordinator_and_a_reader_lease_nothing(start):
-    session = start(ask=False)
-    assert ending(session.first) == ("running", None, None)
-    assert offered(session.ask("w1")) == "a"
-    assert offered(session.tell("a", 0.7, ask=False)) is None
-    assert session.get()["pending"] == []
-    assert offered(session.ask("w1")) == "b"
-
-
 def test_a_lease_that_runs_out_frees_its_test_and_a_late_result_stands(start):
     session = start(worker="slow", lease_seconds=0.2)
     wait_for(lambda: not session.get()["pending"])
@@ -103,54 +70,6 @@ def test_a_lease_that_runs_out_frees_its_test_and_a_late_result_stands(start):
     assert session.tell("a", 0.7, worker="slow", ask=False)["duplicate"] is False
     second = session.tell("a", 0.9, worker="quick")
     assert (second["duplicate"], second["best"]["score"], offered(second)) == (True, 0.7, "b")
-
-
-def test_cancelling_frees_ones_own_test_and_is_no_result(start):
-    session = start(worker="w1")
-    session.tell("a", status="cancelled", worker="stranger", ask=False)
-    assert offered(session.ask("w2")) == "b"
-    step = session.tell("a", status="cancelled", runtime=3, worker="w1", ask=False)
-    assert (step["tests"], step["compute_seconds"]) == (0, 3)
-    assert offered(session.ask("w3")) == "a"
-
-
-def test_a_retried_cancel_is_charged_once(start):
-    session = start()
-    first = session.tell("a", status="cancelled", runtime=3)
-    assert session.tell("a", status="cancelled", runtime=3) == first
-
-
-def test_a_retry_changes_nothing_and_a_correction_must_say_so(start):
-    session = start()
-    first = session.tell("a", 0.7, runtime=1)
-    assert session.tell("a", 0.7, runtime=1) == first
-    assert "replace" in refused(session.post("results", algorithm="a", score=0.8), 409)
-    corrected = session.tell("a", 0.8, replace=True)
-    assert (corrected["best"]["score"], corrected["tests"], offered(corrected)) == (0.8, 1, "b")
-
-
-def test_a_result_that_was_never_asked_for_stands(start):
-    session = start()
-    step = session.tell("d", 0.9)
-    assert (step["best"]["algorithm"], offered(step)) == ("d", "a")
-    assert "'zzz'" in refused(session.post("results", algorithm="zzz", score=1), 422)
-
-
-def test_pending_tests_count_against_the_budget(start):
-    session = start(budget={"tests": 2}, worker="w1")
-    session.ask("w2")
-    assert session.ask("w3")["state"] == "waiting"
-    assert session.tell("a", 0.7, worker="w1")["state"] == "waiting"
-    assert ending(session.tell("b", 0.7, worker="w2")) == ("finished", "tests", None)
-
-
-@pytest.mark.parametrize("budget", [{"compute_seconds": 5}, {"target": 0.8}])
-def test_a_budget_ends_the_session_but_results_are_still_accepted(start, budget):
-    session = start(budget=budget)
-    assert session.tell("a", 0.79, runtime=4)["state"] == "running"
-    assert ending(session.tell("b", 0.8, runtime=1)) == ("finished", *budget, None)
-    late = session.tell("c", 0.9, runtime=1)
-    assert (late["state"], late["best"]["algorithm"]) == ("finished", "c")
 
 
 def test_the_wall_clock_ends_a_session(start):
@@ -163,14 +82,6 @@ def test_the_time_since_the_ask_counts_where_no_runtime_is_posted(start):
     session = start(lease_seconds=0.2)
     wait_for(lambda: not session.get()["pending"])
     assert session.tell("a", 0.7)["compute_seconds"] >= 0.2
-
-
-def test_a_target_follows_the_direction(http, scenario_name):
-    path = create(http, scenario_name, ladder(), metric="rmse", direction="minimize")
-    session = Session(http, path, budget={"target": 0.2})
-    assert session.tell("a", 0.5)["state"] == "running"
-    step = session.tell("b", 0.1)
-    assert (step["stop_reason"], step["best"]["algorithm"]) == ("target", "b")
 
 
 def test_min_gain_needs_a_method_that_estimates_gains(http, shared):
@@ -218,6 +129,7 @@ def test_publishing_adds_results_and_metafeatures_once(http, path):
     session = Session(http, path, dataset="new", metafeatures={"rows": 5})
     assert "no results" in refused(session.post("publish"), 409)
     session.tell(offered(session.first), status="cancelled", ask=False)
+    session.tell("d", status="skipped", ask=False)
     session.tell("b", 0.7, runtime=2)
     session.tell("c", status="timeout")
     assert "merge" in refused(session.post("publish", dataset="d0"), 409)
@@ -257,21 +169,14 @@ def test_a_session_keeps_the_model_it_began_with(http, path):
     assert (step["model"], offered(step)) == (began, "b")
 
 
-def test_eight_workers_run_every_test_exactly_once(client, http, scenario_name):
-    names = [f"a{number:02}" for number in range(60)]
-    current_default(http, create(http, scenario_name, ladder(names)))
-    session = client.start_session(scenario_name, ask=False)
-
-    def work(_):
-        mine, ran = client.join_session(session.id), []
-        for test in mine:
-            ran.append(test.algorithm)
-            mine.tell(test.algorithm, names.index(test.algorithm) / 100)
-            assert not mine.step.duplicate
-        return ran
-
-    with ThreadPoolExecutor(8) as pool:
-        shares = list(pool.map(work, range(8)))
-    assert sorted(name for share in shares for name in share) == names
-    assert sum(map(bool, shares)) > 1
-    assert session.details().best.algorithm == "a59"
+def test_replicas_see_each_others_steps(server, start):
+    here = start(worker="w1")
+    with api_alone(server.database_url) as replica:
+        for number, name in enumerate("abc"):
+            http = (replica, here.http)[number % 2]
+            told = {"algorithm": name, "score": number, "worker": "w1"}
+            step = ok(http.post(f"{here.path}/results", json=told))
+            assert (step["tests"], offered(step)) == (number + 1, "abcd"[number + 1])
+        here.tell("c", -1, worker="w1", replace=True)
+        assert ok(replica.get(here.path)) == here.get()
+        assert here.get()["best"] == {"algorithm": "b", "score": 1}

@@ -1,8 +1,6 @@
 """The client retries what is safe to retry, and explains what it cannot do."""
 
 import socket
-import subprocess
-import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -72,20 +70,9 @@ def test_refusals_become_exceptions_with_the_servers_words(client, path, scenari
         client.create_scenario(scenario_name, metric="rmse", direction="minimize")
 
 
-def test_a_loop_that_forgets_to_tell_stops(client, path, scenario_name):
-    with pytest.raises(RuntimeError, match="tell"):
-        list(client.start_session(scenario_name))
-
-
 def test_a_command_says_how_to_start_the_server():
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         finished = run_cli("keys", "list", url=f"http://127.0.0.1:{unanswered.getsockname()[1]}")
     assert finished.returncode == 1
     assert "algorank serve" in finished.stderr
-
-
-def test_the_client_and_the_commands_load_no_server_code():
-    heavy = {"fastapi", "sqlalchemy", "psycopg", "pandas", "sklearn", "numba"}
-    script = f"import sys, algorank.cli; algorank.Client; print(sorted({heavy} & set(sys.modules)))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

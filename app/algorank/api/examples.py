@@ -49,6 +49,7 @@ NEXT = {
 STEP: dict[str, Any] = {
     **SESSION,
     "next": NEXT,
+    "lease_seconds": 3600,
     "expected_loss": 0.03,
     "retry_after": None,
     "duplicate": False,
@@ -84,6 +85,7 @@ ANSWERS: dict[str, dict[str, Any]] = {
         "name": "tabular",
         **METRIC,
         "failure_score": None,
+        "task": "classification",
         "revision": 3,
         "counts": {"datasets": 2, "algorithms": 2, "results": 4},
         "default_model": EXAMPLE_ID,
@@ -141,6 +143,7 @@ ANSWERS: dict[str, dict[str, Any]] = {
         "results": [
             {
                 **REQUESTS["Tell"],
+                "parameters": {},
                 "sample_size": None,
                 "status": "ok",
                 "worker": None,
@@ -148,6 +151,7 @@ ANSWERS: dict[str, dict[str, Any]] = {
             }
         ],
         "pending": [{**NEXT, "worker": None}],
+        "skipped": [],
     },
     "Published": {"scenario": "tabular", "dataset": "churn", "results": 1, "revision": 4},
     "Health": {"status": "ok", "version": __version__, "database": True, "worker": True},

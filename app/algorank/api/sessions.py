@@ -17,6 +17,7 @@ from algorank.contract.sessions import (
     SessionSummary,
     Tell,
 )
+from algorank.core.sessions import events
 from algorank.services import sessions
 
 router = make_router("sessions")
@@ -26,13 +27,20 @@ router = make_router("sessions")
 async def post_result(request: Request, id: Id, body: Tell) -> SessionStep:
     """Post one test's result and get the next test. Posting it again changes nothing."""
     # The busiest route: written this way it visits one thread, not two, and resolves no dependency.
-    return await run_in_threadpool(sessions.tell, request.app.state.store, id, body)
+    told = events.Tell(**vars(body))
+    return await run_in_threadpool(sessions.advance, request.app.state.store, id, told)
 
 
 @router.post("/v1/sessions/{id}/ask")
 def ask(store: TheStore, id: Id, body: Ask | None = None) -> SessionStep:
     """Lease a test for this worker, or renew the lease on the one that it has."""
-    return sessions.ask(store, id, body.worker if body else None)
+    return sessions.advance(store, id, events.Ask(body.worker if body else None))
+
+
+@router.post("/v1/sessions/{id}/renew")
+def renew_lease(store: TheStore, id: Id, body: Ask | None = None) -> SessionStep:
+    """Say that this worker is still at its test. It leases no new one."""
+    return sessions.advance(store, id, events.Renew(body.worker if body else None))
 
 
 @router.post("/v1/scenarios/{scenario}/sessions", status_code=201)
@@ -66,7 +74,7 @@ def get_session(store: TheStore, id: Id, worker: str | None = None) -> SessionDe
 @router.post("/v1/sessions/{id}/finish")
 def finish_session(store: TheStore, id: Id) -> SessionStep:
     """Hand out no more tests. Results are still accepted."""
-    return sessions.finish(store, id)
+    return sessions.advance(store, id, events.Finish())
 
 
 @router.post("/v1/sessions/{id}/publish")

@@ -1,9 +1,10 @@
 """What the client commands share."""
 
+import contextlib
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from fractions import Fraction
 from typing import Annotated, Any
 
 import typer
@@ -14,6 +15,7 @@ from rich.segment import Segment
 from algorank.client import Client
 from algorank.client.transport import DEFAULT_URL
 from algorank.contract.jobs import Job
+from algorank.errors import InvalidInput
 
 # What a terminal would obey: control characters, and those that reverse the direction of text.
 _COMMANDS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -51,11 +53,28 @@ def warn(warnings: list[str]) -> None:
         messages.print(f"Warning: {warning}", style="yellow")
 
 
-@contextmanager
-def job_progress(client: Client, label: str) -> Iterator[Callable[[Job], None]]:
+def read_assignments(texts: Iterable[str]) -> dict[str, Any]:
+    """`q=1/16,gain=ratio,sizes=[91,128]`. A value is a fraction, JSON, or else a word."""
+    values: dict[str, Any] = {}
+    for assignment in filter(None, re.split(r",(?=\s*\w+\s*=)", ",".join(texts))):
+        name, equals, value = map(str.strip, assignment.partition("="))
+        if not equals:
+            raise InvalidInput(f"Write {assignment!r} as NAME=VALUE.")
+        values[name] = value
+        with contextlib.suppress(ValueError, ZeroDivisionError):
+            values[name] = float(Fraction(value)) if "/" in value else json.loads(value)
+    return values
+
+
+def warn_if_no_worker(url: str | None) -> None:
+    with Client(url) as client:
+        if not client.health().worker:
+            warn(["No worker is alive yet. The job waits for one; `algorank worker` starts one."])
+
+
+@contextlib.contextmanager
+def job_progress(label: str) -> Iterator[Callable[[Job], None]]:
     """A progress bar, and the `on_progress` callback that moves it."""
-    if not client.health().worker:
-        warn(["No worker is alive yet. The job waits for one; `algorank worker` starts one."])
     title = TextColumn("{task.description}", markup=False)
     columns = (title, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     with Progress(*columns, console=messages, transient=True) as bar:

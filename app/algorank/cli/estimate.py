@@ -18,7 +18,13 @@ from algorank.cli.data_file import (
     format_score,
     with_reading_flags,
 )
-from algorank.client import Client
+from algorank.cli.source import (
+    DirectionOption,
+    HistoryOption,
+    HistorySource,
+    ImportOption,
+    MetricOption,
+)
 from algorank.errors import InvalidInput
 from algorank.formats.options import DataFileOptions
 
@@ -53,20 +59,25 @@ def estimate(
     scenario: ScenarioOption = None,
     task: TaskOption = None,
     allow: AllowOption = None,
+    history: HistoryOption = None,
+    metric: MetricOption = None,
+    direction: DirectionOption = None,
+    history_options: ImportOption = None,
     url: UrlOption = None,
     as_json: JsonOption = False,
     *,
     reading: DataFileOptions,
 ) -> None:
     """Estimate algorithms' accuracy, or their error, on unlabelled rows."""
-    with Client(url) as client:
-        client.health()  # fail before the file is read, which may take a while
-        from algorank.metafeatures import extract
+    source = HistorySource(scenario, url, history, metric, direction, history_options)
+    source.check()
+    from algorank.metafeatures import extract
 
-        problem, unlabelled, warnings = _read_rows(file, target, task, rows, reading)
-        described = extract(problem)
-        ranking = client.rank(
-            scenario or f"starter-{problem.task}",
+    problem, unlabelled, warnings = _read_rows(file, target, task, rows, reading)
+    described = extract(problem)
+    with source.open(problem.task) as recommender:
+        ranking = recommender.rank(
+            task=problem.task,
             metafeatures=described.metafeatures,
             columns=described.columns,
             candidates=algorithm or None,

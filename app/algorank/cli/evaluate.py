@@ -1,24 +1,36 @@
 """`algorank evaluate`."""
 
-import contextlib
-import json
-import re
-from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from rich.table import Table
 
-from algorank.cli.common import JsonOption, UrlOption, console, job_progress, print_json, warn
-from algorank.client import Client
+from algorank.cli.common import (
+    JsonOption,
+    UrlOption,
+    console,
+    job_progress,
+    print_json,
+    read_assignments,
+    warn,
+    warn_if_no_worker,
+)
+from algorank.cli.source import (
+    DirectionOption,
+    HistoryOption,
+    HistorySource,
+    ImportOption,
+    MetricOption,
+)
+from algorank.client.remote import RemoteScenario
 from algorank.contract.jobs import USUAL_METHODS
 from algorank.core.evaluation.report import Estimate, Measure, Report
 from algorank.errors import InvalidInput
 
 
 def evaluate(
-    scenario: str,
+    scenario: Annotated[str | None, typer.Argument(help="Leave it out with --history.")] = None,
     methods: Annotated[
         list[str] | None,
         typer.Option(
@@ -41,20 +53,27 @@ def evaluate(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="A setting, such as sessions=false."),
     ] = None,
+    history: HistoryOption = None,
+    metric: MetricOption = None,
+    direction: DirectionOption = None,
+    history_options: ImportOption = None,
     url: UrlOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Back-test methods on a scenario, holding out whole datasets."""
+    """Back-test methods on a history, holding out whole datasets."""
     choices = [_choice(text) for text in methods or USUAL_METHODS]
-    client = Client(url)
-    with job_progress(client, "Evaluating") as on_progress:
-        report = client.evaluate(
-            scenario,
-            choices,
-            folds=_folds(folds) if folds else None,
-            settings=_assignments(",".join(settings or [])),
-            on_progress=on_progress,
-        ).report
+    source = HistorySource(scenario, url, history, metric, direction, history_options)
+    source.check()
+    with source.open() as recommender:
+        if isinstance(recommender, RemoteScenario):
+            warn_if_no_worker(url)
+        with job_progress("Evaluating") as on_progress:
+            report = recommender.evaluate(
+                choices,
+                folds=_folds(folds) if folds else None,
+                settings=read_assignments(settings or []),
+                on_progress=on_progress,
+            ).report
     assert report is not None
     if as_json:
         print_json(report.model_dump(mode="json"), indent=2)
@@ -64,20 +83,7 @@ def evaluate(
 
 def _choice(text: str) -> dict[str, Any]:
     name, _, options = text.partition(":")
-    return {"method": name.strip(), "options": _assignments(options)}
-
-
-def _assignments(text: str) -> dict[str, Any]:
-    """`q=1/16,gain=ratio,sizes=[91,128]`. A value is a fraction, JSON, or else a word."""
-    values: dict[str, Any] = {}
-    for assignment in filter(None, re.split(r",(?=\s*\w+\s*=)", text)):
-        name, equals, value = map(str.strip, assignment.partition("="))
-        if not equals:
-            raise InvalidInput(f"Write {assignment!r} as NAME=VALUE.")
-        values[name] = value
-        with contextlib.suppress(ValueError, ZeroDivisionError):
-            values[name] = float(Fraction(value)) if "/" in value else json.loads(value)
-    return values
+    return {"method": name.strip(), "options": read_assignments([options])}
 
 
 def _folds(text: str) -> int | dict[str, int]:

@@ -9,7 +9,15 @@ from typing import Annotated, Any
 import typer
 from rich.table import Table
 
-from algorank.cli.common import JsonOption, UrlOption, console, job_progress, print_json, warn
+from algorank.cli.common import (
+    JsonOption,
+    UrlOption,
+    console,
+    job_progress,
+    print_json,
+    warn,
+    warn_if_no_worker,
+)
 from algorank.client import Client
 from algorank.contract.jobs import ImportReport
 from algorank.errors import InvalidInput, JobFailed
@@ -29,11 +37,12 @@ def import_(
 
     Each path is imported whole or not at all, and importing it again changes nothing.
     """
+    warn_if_no_worker(url)
     client = Client(url)
     given = {name: value for name, value in options.items() if value}
     for path in paths:
         try:
-            with job_progress(client, f"Importing {path.name}") as on_progress:
+            with job_progress(f"Importing {path.name}") as on_progress:
                 report = client.import_file(scenario, path, on_progress=on_progress, **given).report
         except JobFailed as error:
             raise JobFailed(f"Nothing of {path} was stored. {error}") from None

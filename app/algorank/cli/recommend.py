@@ -19,7 +19,13 @@ from algorank.cli.data_file import (
     with_reading_flags,
     working,
 )
-from algorank.client import Client
+from algorank.cli.source import (
+    DirectionOption,
+    HistoryOption,
+    HistorySource,
+    ImportOption,
+    MetricOption,
+)
 from algorank.contract.rankings import Ranking
 from algorank.formats.options import DataFileOptions
 
@@ -45,22 +51,27 @@ def recommend(
             min=1, help="How many algorithms.", show_default=f"{_ROWS_IN_A_TABLE}; all in JSON"
         ),
     ] = None,
+    history: HistoryOption = None,
+    metric: MetricOption = None,
+    direction: DirectionOption = None,
+    history_options: ImportOption = None,
     url: UrlOption = None,
     as_json: JsonOption = False,
     *,
     reading: DataFileOptions,
 ) -> None:
-    """Rank the algorithms for a data file. Only its metafeatures go to the server."""
-    with Client(url) as client:
-        client.health()  # fail before the file is read, which may take a while
-        from algorank.metafeatures import extract
+    """Rank the algorithms for a data file. Only its metafeatures go to a server."""
+    source = HistorySource(scenario, url, history, metric, direction, history_options)
+    source.check()
+    from algorank.metafeatures import extract
 
-        problem = read_problem(file, target, task, reading)
-        with working("Computing metafeatures"):
-            described = extract(problem)
-        scenario = scenario or f"starter-{problem.task}"
-        answer = client.rank(
-            scenario,
+    problem = read_problem(file, target, task, reading)
+    with working("Computing metafeatures"):
+        described = extract(problem)
+    with source.open(problem.task) as recommender:
+        scenario = recommender.scenario.name
+        answer = recommender.rank(
+            task=problem.task,
             metafeatures=described.metafeatures,
             columns=described.columns,
             top=top if as_json else top or _ROWS_IN_A_TABLE,

@@ -30,7 +30,7 @@ from algorank.formats.options import DataFileOptions
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
 
-    from algorank.client import Session
+    from algorank.interface.session import Session
     from algorank.runner.search import Search
 
 _SHARE_FOR_RETRIES = 0.1  # of the budget, while the server is away

@@ -10,7 +10,7 @@ from rich.table import Table
 from algorank.cli.common import console
 
 if TYPE_CHECKING:
-    from algorank.client import Session
+    from algorank.interface.session import Session
     from algorank.runner.search import Result, Search
 
 _ROWS = 12

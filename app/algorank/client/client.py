@@ -1,32 +1,27 @@
 """The routes of the service as methods."""
 
 import tempfile
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeVar
-from urllib.parse import quote
-from uuid import UUID, uuid4
+from typing import Any, Self
+from uuid import UUID
 
-import httpx
-from pydantic import BaseModel
-
-from algorank.client.session import Session
-from algorank.client.transport import Transport, given
+from algorank.client.remote import RemoteScenario, RemoteSessions
+from algorank.client.transport import Transport, scenario_path
 from algorank.contract.common import Page
 from algorank.contract.history import Algorithm, Dataset, Result, Scenario, Written
-from algorank.contract.jobs import Evaluation, Import, Job, Model, ModelDescription
+from algorank.contract.jobs import Evaluation, Import, Model, ModelDescription
 from algorank.contract.rankings import Ranking
 from algorank.contract.service import Health, IssuedKey, Key, MethodInfo
-from algorank.contract.sessions import SessionStep
-from algorank.errors import InvalidInput, JobFailed, quote_names
+from algorank.errors import InvalidInput, quote_names
 from algorank.formats.packing import pack_folder
+from algorank.interface.bodies import Budget, Methods, Rows, given, keywords
+from algorank.interface.recommender import OnProgress
+from algorank.interface.session import Session
+from algorank.records import Cost, Scalar, Task
 
-AnswerT = TypeVar("AnswerT", bound=BaseModel)
-JobT = TypeVar("JobT", bound=Job)
-Rows = Iterable[Mapping[str, Any]]
-OnProgress = Callable[[Job], None] | None
+Records = Iterable[Mapping[str, Any]]
 
 
 class Client:
@@ -60,49 +55,59 @@ class Client:
         self.close()
 
     def health(self) -> Health:
-        return self._call(Health, "GET", "/health")
+        return self._transport.call(Health, "GET", "/health")
 
     def methods(self) -> list[MethodInfo]:
-        return list(self._pages(Page[MethodInfo], "/v1/methods"))
+        return list(self._transport.pages(Page[MethodInfo], "/v1/methods"))
 
     # History
 
     def create_scenario(
-        self, name: str, *, metric: str, direction: str, failure_score: float | None = None
+        self,
+        name: str,
+        *,
+        metric: str,
+        direction: str,
+        failure_score: float | None = None,
+        task: Task | None = None,
     ) -> Scenario:
-        settings = given(metric=metric, direction=direction, failure_score=failure_score)
-        return self._call(Scenario, "PUT", _at(name), settings)
+        settings = given(metric=metric, direction=direction, failure_score=failure_score, task=task)
+        return self._transport.call(Scenario, "PUT", scenario_path(name), settings)
 
     def scenario(self, name: str) -> Scenario:
-        return self._call(Scenario, "GET", _at(name))
+        return self._transport.call(Scenario, "GET", scenario_path(name))
 
     def scenarios(self) -> list[Scenario]:
-        return list(self._pages(Page[Scenario], "/v1/scenarios"))
+        return list(self._transport.pages(Page[Scenario], "/v1/scenarios"))
 
     def delete_scenario(self, name: str) -> None:
-        self._transport.send("DELETE", _at(name), repeatable=False)
+        self._transport.send("DELETE", scenario_path(name), repeatable=False)
 
-    def add_results(self, scenario: str, results: Rows) -> Written:
-        return self._call(Written, "POST", _at(scenario, "results"), {"results": list(results)})
+    def add_results(self, scenario: str, results: Records) -> Written:
+        return self._transport.call(
+            Written, "POST", scenario_path(scenario, "results"), {"results": list(results)}
+        )
 
-    def add_datasets(self, scenario: str, datasets: Rows) -> Written:
-        return self._call(Written, "POST", _at(scenario, "datasets"), {"datasets": list(datasets)})
+    def add_datasets(self, scenario: str, datasets: Records) -> Written:
+        return self._transport.call(
+            Written, "POST", scenario_path(scenario, "datasets"), {"datasets": list(datasets)}
+        )
 
-    def add_algorithms(self, scenario: str, algorithms: Rows) -> Written:
+    def add_algorithms(self, scenario: str, algorithms: Records) -> Written:
         body = {"algorithms": list(algorithms)}
-        return self._call(Written, "POST", _at(scenario, "algorithms"), body)
+        return self._transport.call(Written, "POST", scenario_path(scenario, "algorithms"), body)
 
     def results(
         self, scenario: str, *, dataset: str | None = None, algorithm: str | None = None
     ) -> Iterator[Result]:
         filters = given(dataset=dataset, algorithm=algorithm)
-        return self._pages(Page[Result], _at(scenario, "results"), **filters)
+        return self._transport.pages(Page[Result], scenario_path(scenario, "results"), **filters)
 
     def datasets(self, scenario: str) -> Iterator[Dataset]:
-        return self._pages(Page[Dataset], _at(scenario, "datasets"))
+        return self._transport.pages(Page[Dataset], scenario_path(scenario, "datasets"))
 
     def algorithms(self, scenario: str) -> Iterator[Algorithm]:
-        return self._pages(Page[Algorithm], _at(scenario, "algorithms"))
+        return self._transport.pages(Page[Algorithm], scenario_path(scenario, "algorithms"))
 
     def import_file(
         self,
@@ -124,11 +129,11 @@ class Client:
             with source.open("rb") as file:
                 started = self._transport.send(
                     "POST",
-                    _at(scenario, "imports"),
+                    scenario_path(scenario, "imports"),
                     data=given(**options),
                     files={"file": (source.name, file)},
                 )
-        job = self._wait(Import, started, on_progress)
+        job = self._transport.wait(Import, started, on_progress)
         if left_out and job.report:
             job.report.warnings.append(f"Left alone, and not sent: {quote_names(left_out, 20)}.")
             job.warnings = job.report.warnings
@@ -136,7 +141,7 @@ class Client:
 
     def export(self, scenario: str, path: str | PathLike[str], *, format: str = "csv") -> None:
         """Save the scenario as a zip archive that `import_file` reads back."""
-        self._transport.download(_at(scenario, "export"), Path(path), {"format": format})
+        self._transport.download(scenario_path(scenario, "export"), Path(path), {"format": format})
 
     # Models
 
@@ -150,98 +155,87 @@ class Client:
     ) -> Model:
         """Fit a model, and wait until it is ready."""
         body = given(method=method, options=options)
-        started = self._transport.send("POST", _at(scenario, "models"), body, repeatable=False)
-        return self._wait(Model, started, on_progress)
+        started = self._transport.send(
+            "POST", scenario_path(scenario, "models"), body, repeatable=False
+        )
+        return self._transport.wait(Model, started, on_progress)
 
     def describe(self, model: UUID | str) -> str | None:
         """A model's tree, rules or portfolio as text."""
-        return self._call(ModelDescription, "GET", f"/v1/models/{model}/description").text
+        return self._transport.call(ModelDescription, "GET", f"/v1/models/{model}/description").text
 
     def evaluate(
         self,
         scenario: str,
-        methods: Sequence[str | Mapping[str, Any]],
+        methods: Methods,
         *,
         folds: int | Mapping[str, int] | None = None,
         settings: Mapping[str, Any] | None = None,
         on_progress: OnProgress = None,
     ) -> Evaluation:
         """Back-test methods, each a name or `{"method", "options"}`, and wait for the report."""
-        choices = [{"method": m} if isinstance(m, str) else m for m in methods]
-        body = given(methods=choices, folds=folds, settings=settings)
-        started = self._transport.send("POST", _at(scenario, "evaluations"), body, repeatable=False)
-        return self._wait(Evaluation, started, on_progress)
-
-    def rank(self, scenario: str, **request: Any) -> Ranking:
-        """`request` holds the route's fields, such as `metafeatures`, `model` and `top`."""
-        return self._call(Ranking, "POST", _at(scenario, "rankings"), given(**request))
-
-    # Sessions
-
-    def start_session(self, scenario: str, *, worker: str | None = None, **request: Any) -> Session:
-        """`request` holds the route's fields, such as `metafeatures`, `cost` and `budget`."""
-        worker = worker or _new_worker_name()
-        step = self._call(
-            SessionStep,
-            "POST",
-            _at(scenario, "sessions"),
-            given(worker=worker, **request),
-            headers={"Idempotency-Key": uuid4().hex},
+        return self.recommender(scenario).evaluate(
+            methods, folds=folds, settings=settings, on_progress=on_progress
         )
-        return Session(self._transport, step, worker)
+
+    # New datasets
+
+    def recommender(self, scenario: str) -> RemoteScenario:
+        """The scenario with the interface of an `Advisor`, over this client's connection."""
+        return RemoteScenario(self._transport, scenario)
+
+    def rank(
+        self,
+        scenario: str,
+        *,
+        metafeatures: Mapping[str, float | None] | None = None,
+        columns: Rows | None = None,
+        curves: Rows | None = None,
+        rows: int | None = None,
+        traits: Mapping[str, Scalar] | None = None,
+        candidates: Sequence[str] | None = None,
+        task: Task | None = None,
+        model: UUID | str | None = None,
+        top: int | None = None,
+    ) -> Ranking:
+        """The algorithms for a new dataset, best first. `Advisor.rank` explains the keywords."""
+        return self.recommender(scenario).rank(**keywords(locals()))
+
+    def start_session(
+        self,
+        scenario: str,
+        *,
+        metafeatures: Mapping[str, float | None] | None = None,
+        columns: Rows | None = None,
+        curves: Rows | None = None,
+        rows: int | None = None,
+        traits: Mapping[str, Scalar] | None = None,
+        candidates: Sequence[str] | None = None,
+        task: Task | None = None,
+        model: UUID | str | None = None,
+        cost: Cost | None = None,
+        budget: Budget | None = None,
+        lease_seconds: float | None = None,
+        allow_samples: bool | None = None,
+        dataset: str | None = None,
+        worker: str | None = None,
+        ask: bool = True,
+    ) -> Session:
+        """Begin a search on a new dataset. `Advisor.start_session` explains the keywords."""
+        return self.recommender(scenario).start_session(**keywords(locals()))
 
     def join_session(self, session: UUID | str, *, worker: str | None = None) -> Session:
         """Become another worker of a session, or, under its old name, resume as the same one."""
-        worker = worker or _new_worker_name()
-        step = self._call(SessionStep, "GET", f"/v1/sessions/{session}", params={"worker": worker})
-        return Session(self._transport, step, worker)
+        return Session.join(RemoteSessions(self._transport), session, worker)
 
     # Keys
 
     def create_key(self, name: str, role: str) -> IssuedKey:
         body = {"name": name, "role": role}
-        return self._call(IssuedKey, "POST", "/v1/keys", body, repeatable=False)
+        return self._transport.call(IssuedKey, "POST", "/v1/keys", body, repeatable=False)
 
     def api_keys(self) -> list[Key]:
-        return list(self._pages(Page[Key], "/v1/keys"))
+        return list(self._transport.pages(Page[Key], "/v1/keys"))
 
     def revoke_key(self, key_id: UUID | str) -> Key:
-        return self._call(Key, "DELETE", f"/v1/keys/{key_id}")
-
-    def _call(self, answer: type[AnswerT], *request: Any, **options: Any) -> AnswerT:
-        return answer.model_validate_json(self._transport.send(*request, **options).content)
-
-    def _pages(
-        self, page_type: type[Page[AnswerT]], path: str, **filters: str
-    ) -> Iterator[AnswerT]:
-        cursor = None
-        while True:
-            params = given(limit=1000, cursor=cursor, **filters)
-            page = self._call(page_type, "GET", path, params=params)
-            yield from page.items
-            if (cursor := page.next_cursor) is None:
-                return
-
-    def _wait(self, kind: type[JobT], started: httpx.Response, on_progress: OnProgress) -> JobT:
-        location = started.headers["Location"]
-        job, pause = kind.model_validate_json(started.content), 0.05
-        try:
-            while job.status in ("queued", "running"):
-                if on_progress:
-                    on_progress(job)
-                time.sleep(pause)
-                job, pause = self._call(kind, "GET", location), min(pause * 1.3, 0.5)
-        except KeyboardInterrupt:
-            self._transport.send("POST", f"{location}/cancel")
-            raise
-        if job.status != "ready":
-            raise JobFailed(job.error or f"The {kind.__name__.lower()} was cancelled.")
-        return job
-
-
-def _at(scenario: str, *route: str) -> str:
-    return "/".join(("/v1/scenarios", quote(scenario, safe=""), *route))
-
-
-def _new_worker_name() -> str:
-    return f"python-{uuid4().hex[:12]}"
+        return self._transport.call(Key, "DELETE", f"/v1/keys/{key_id}")

@@ -1,17 +1,23 @@
-"""One HTTP call: the key, timeouts, safe retries, and problem documents as exceptions."""
+"""HTTP calls: the key, timeouts, safe retries, pages, jobs, and problems as exceptions."""
 
 import contextlib
-import json
 import os
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+from urllib.parse import quote
 
 import httpx
 import tenacity
+from pydantic import BaseModel
 
 from algorank import errors
+from algorank.contract.common import Page
+from algorank.contract.jobs import Job
 from algorank.files import replacing
+from algorank.interface.bodies import as_json, given
+from algorank.interface.recommender import OnProgress
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 ERROR_OF_STATUS: dict[int, type[errors.AlgorankError]] = {
@@ -30,12 +36,24 @@ ERROR_OF_STATUS: dict[int, type[errors.AlgorankError]] = {
 NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 BACKOFF = tenacity.wait_random_exponential(multiplier=0.1, max=5)
 
+AnswerT = TypeVar("AnswerT", bound=BaseModel)
+JobT = TypeVar("JobT", bound=Job)
+
+
+def stated_url(url: str | None) -> str | None:
+    """The address that the user set, if any."""
+    return url or os.environ.get("ALGORANK_URL") or None
+
+
+def scenario_path(scenario: str, *route: str) -> str:
+    return "/".join(("/v1/scenarios", quote(scenario, safe=""), *route))
+
 
 class Transport:
     def __init__(
         self, url: str | None, api_key: str | None, timeout: float, retry_seconds: float
     ) -> None:
-        self.url = (url or os.environ.get("ALGORANK_URL") or DEFAULT_URL).rstrip("/")
+        self.url = (stated_url(url) or DEFAULT_URL).rstrip("/")
         if not self.url.startswith(("http://", "https://")):
             raise errors.InvalidInput(f"{self.url!r} is no address like {DEFAULT_URL}.")
         key = api_key or os.environ.get("ALGORANK_API_KEY")
@@ -62,8 +80,10 @@ class Transport:
         **request: Any,
     ) -> httpx.Response:
         """A call that is not `repeatable` is retried only where it surely had no effect."""
+        if self._http.is_closed:
+            raise errors.Unavailable("This client has been closed. Make a new one.")
         if body is not None:
-            request["content"] = json.dumps(body, default=_plain)
+            request["content"] = as_json(body)
             headers = {"Content-Type": "application/json", **(headers or {})}
 
         def attempt() -> httpx.Response:
@@ -85,10 +105,39 @@ class Transport:
         except httpx.HTTPStatusError as error:
             raise _refusal(error.response) from None
         except httpx.TransportError as error:
-            raise errors.Unavailable(
+            raise errors.NoAnswer(
                 f"Nothing answers at {self.url} ({error}). Start a server with `algorank serve`, "
                 "or give the address of yours with --url or ALGORANK_URL."
             ) from error
+
+    def call(self, answer: type[AnswerT], *request: Any, **options: Any) -> AnswerT:
+        return answer.model_validate_json(self.send(*request, **options).content)
+
+    def pages(self, page_type: type[Page[AnswerT]], path: str, **filters: str) -> Iterator[AnswerT]:
+        cursor = None
+        while True:
+            params = given(limit=1000, cursor=cursor, **filters)
+            page = self.call(page_type, "GET", path, params=params)
+            yield from page.items
+            if (cursor := page.next_cursor) is None:
+                return
+
+    def wait(self, kind: type[JobT], started: httpx.Response, on_progress: OnProgress) -> JobT:
+        """The job that a 202 announced, once it is ready. Ctrl-C cancels it."""
+        location = started.headers["Location"]
+        job, pause = kind.model_validate_json(started.content), 0.05
+        try:
+            while job.status in ("queued", "running"):
+                if on_progress:
+                    on_progress(job)
+                time.sleep(pause)
+                job, pause = self.call(kind, "GET", location), min(pause * 1.3, 0.5)
+        except KeyboardInterrupt:
+            self.send("POST", f"{location}/cancel")
+            raise
+        if job.status != "ready":
+            raise errors.JobFailed(job.error or f"The {kind.__name__.lower()} was cancelled.")
+        return job
 
     def download(self, path: str, target: Path, params: Mapping[str, str]) -> None:
         response = self.send("GET", path, stream=True, params=params)
@@ -124,14 +173,3 @@ def _refusal(response: httpx.Response) -> errors.AlgorankError:
     if response.headers.get("Content-Type") == "application/problem+json":
         detail = response.json()["detail"]
     return ERROR_OF_STATUS.get(response.status_code, errors.AlgorankError)(detail)
-
-
-def _plain(value: Any) -> Any:
-    """JSON for NumPy values, ids and other mappings."""
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    return dict(value) if isinstance(value, Mapping) else str(value)
-
-
-def given(**fields: Any) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value is not None}

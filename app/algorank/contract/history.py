@@ -15,7 +15,7 @@ from algorank.contract.common import (
     Request,
     Seconds,
 )
-from algorank.records import Direction, Scalar, Status
+from algorank.records import Direction, Scalar, Status, Task
 
 
 def require_score(status: str, score: float | None) -> None:
@@ -31,6 +31,11 @@ class ScenarioSettings(Request):
         description="What a failed run counts as; null for its dataset's worst score. "
         "Left out, it keeps its stored value.",
     )
+    task: Task | None = Field(
+        None,
+        description="What its datasets are for; a dataset for the other task is refused. "
+        "Left out, it keeps its stored value.",
+    )
 
 
 class Counts(Answer):
@@ -44,6 +49,7 @@ class Scenario(Answer):
     metric: str
     direction: Direction
     failure_score: float | None
+    task: Task | None
     revision: int = Field(description="Rises with every change to the history.")
     counts: Counts
     default_model: UUID | None = Field(description="Null until the first fit is ready.")

@@ -25,6 +25,9 @@ class Question(Request):
     curves: list[CurvePoint] | None = Field(None, description="Scores on samples of its rows.")
     rows: Count | None = Field(None, description="Its size. By default, `NumberOfInstances`.")
     traits: dict[str, Scalar] | None = Field(None, description="Wanted, for `case_based`.")
+    task: Task | None = Field(
+        None, description="A history for the other task refuses. By default, by `NumberOfClasses`."
+    )
     candidates: list[Name] | None = Field(None, min_length=1, description="By default, all.")
 
 

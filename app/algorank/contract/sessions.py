@@ -1,7 +1,7 @@
 """Active-testing sessions."""
 
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Any, Self
 from uuid import UUID
 
 from pydantic import Field, model_validator
@@ -9,13 +9,9 @@ from pydantic import Field, model_validator
 from algorank.contract.common import Answer, Count, Name, Number, Request, Seconds
 from algorank.contract.history import require_score
 from algorank.contract.rankings import Question
-from algorank.records import Direction, Status
-
-Cost = Literal["tests", "seconds"]
-SessionState = Literal["running", "waiting", "finished"]
-StopReason = Literal[
-    "tests", "compute_seconds", "wall_seconds", "target", "min_gain", "exhausted", "client"
-]
+from algorank.core.sessions.events import ToldStatus
+from algorank.core.sessions.state import Phase, StopReason
+from algorank.records import Cost, Direction, Status
 
 
 class Budget(Request):
@@ -49,7 +45,11 @@ class Tell(Ask):
     algorithm: Name
     score: Number | None = None
     runtime: Seconds | None = None
-    status: Literal[Status, "cancelled"] = "ok"
+    status: ToldStatus = Field(
+        "ok",
+        description="`cancelled` frees the test. `skipped` says that this client cannot run the "
+        "algorithm: it is not offered again, uses no budget, and is never published.",
+    )
     sample_size: Count | None = None
     ask: bool = Field(True, description="False leases no test.")
     replace: bool = Field(False, description="Correct the result that stands.")
@@ -90,7 +90,7 @@ class SessionSummary(Answer):
     dataset: str | None
     published: bool
     created_at: datetime
-    state: SessionState
+    state: Phase
     stop_reason: StopReason | None
     tests: int = Field(description="Results so far, failures and samples included.")
     compute_seconds: float
@@ -99,6 +99,7 @@ class SessionSummary(Answer):
 
 class SessionStep(SessionSummary):
     next: NextTest | None
+    lease_seconds: float = Field(description="How long a test stays with a worker that is silent.")
     expected_loss: float | None = Field(description="Of the best so far, if you stopped now.")
     retry_after: float | None = Field(description="When waiting: seconds until the next ask.")
     duplicate: bool = Field(False, description="Another worker's result for this test stands.")
@@ -107,6 +108,7 @@ class SessionStep(SessionSummary):
 
 class FinishedTest(Answer):
     algorithm: str
+    parameters: dict[str, Any]
     sample_size: int | None
     status: Status
     score: float | None
@@ -124,6 +126,7 @@ class SessionDetail(SessionStep):
     budget: dict[str, float]
     results: list[FinishedTest] = Field(description="In order of arrival.")
     pending: list[PendingTest]
+    skipped: list[str] = Field(description="The algorithms that a worker could not run.")
 
 
 class Published(Answer):

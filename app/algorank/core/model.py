@@ -24,6 +24,7 @@ from algorank.core.precedents import Precedents
 from algorank.core.query import Pick, Query, Search
 from algorank.core.rankers.average_rank import average_merit
 from algorank.core.registry import resolve
+from algorank.core.storage import pack, unpack
 from algorank.errors import MissingData
 
 # How many places of a ranking a pure strategy fills; average rank orders the rest.
@@ -45,8 +46,8 @@ class Model:
         method, checked = resolve(name, options)
         if not history.algorithms or (method.needs_results and not history.datasets):
             raise MissingData(
-                f"{name} has nothing to learn from. Upload results, or upload algorithms with "
-                "parameters and use the method 'surrogate'."
+                f"{name} has nothing to learn from. Add results to the history, or add algorithms "
+                "with parameters and use the method 'surrogate'."
             )
         return cls(method(history, checked, method.learn(history, checked, progress)))
 
@@ -54,6 +55,19 @@ class Model:
     def restore(cls, history: History, name: str, options: Mapping[str, Any], state: State) -> Self:
         method, checked = resolve(name, options)
         return cls(method(history, checked, state))
+
+    @classmethod
+    def load(cls, history: History, saved: bytes) -> Self | None:
+        """What `save` wrote for this history, or None if its method has changed its layout."""
+        stored = unpack(saved)
+        if resolve(stored["method"], None)[0].state_version != stored["state_version"]:
+            return None
+        return cls.restore(history, stored["method"], stored["options"], stored["state"])
+
+    def save(self) -> bytes:
+        method = self.method
+        choice = {"method": method.name, "options": method.options.model_dump(mode="json")}
+        return pack({**choice, "state_version": method.state_version, "state": method.state})
 
     @property
     def history(self) -> History:
@@ -86,7 +100,8 @@ class Model:
             return Proposal(None)
         if (merit := self._merits.get(search.query)) is None:
             merit = self._merits[search.query] = self.predict(search.query).merit
-        return Proposal(Pick(int(best_first(merit, search.untried)[0])))
+        untried = np.flatnonzero(search.untried)
+        return Proposal(Pick(int(untried[merit[untried].argmax()])))
 
     def _order_of_proposals(self, search: Search) -> Prediction:
         """Rank by the order in which tests would start if no result came back."""

@@ -4,15 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf, isnan, nan
-from typing import Literal
 
 import numpy as np
 
 from algorank.core.arrays import Floats, Mask
 from algorank.core.history import History
-from algorank.records import ColumnDescription, Scalar
-
-Cost = Literal["tests", "seconds"]
+from algorank.records import ColumnDescription, Cost, Scalar
 
 
 @dataclass(frozen=True)

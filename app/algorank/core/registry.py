@@ -65,3 +65,8 @@ def resolve(name: str, options: Mapping[str, Any] | None) -> tuple[type[Method[A
         raise InvalidInput(
             f"Bad options for {name}: {'; '.join(faults)}. Its options are: {allowed}."
         ) from None
+
+
+def full_choice(name: str, options: Mapping[str, Any] | None) -> dict[str, Any]:
+    """With every default spelled out, so that a later release cannot change a stored model."""
+    return {"method": name, "options": resolve(name, options)[1].model_dump(mode="json")}

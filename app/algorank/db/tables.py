@@ -60,6 +60,7 @@ scenarios = sa.Table(
     _required("metric", sa.Text),
     _required("direction", sa.Text),
     sa.Column("failure_score", sa.Double),
+    sa.Column("task", sa.Text),
     _required("revision", sa.BigInteger, server_default="0"),
     # No model from before this revision answers by default: its history is gone.
     _required("reset_revision", sa.BigInteger, server_default="0"),
@@ -162,6 +163,8 @@ sessions = sa.Table(
     sa.Column("request_digest", sa.Text),
     sa.Column("stop_reason", sa.Text),
     sa.Column("published_as", sa.Text),
+    # Drawn anew with each change to its tests, so a replica can tell that its copy is stale.
+    _required("stamp", sa.BigInteger, server_default="0"),
     _created_at(),
     sa.UniqueConstraint("scenario_id", "idempotency_key"),
     sa.Index(None, "scenario_id", "position"),

@@ -15,9 +15,9 @@ from optuna.samplers import BaseSampler, TPESampler
 from optuna.trial import FrozenTrial, TrialState
 
 from algorank.client.client import Client
-from algorank.client.session import Session
 from algorank.contract.sessions import NextTest
 from algorank.errors import InvalidInput
+from algorank.interface.session import Session
 
 _SESSION_ATTRIBUTE = "algorank_session"
 _UNAVAILABLE = object()

@@ -8,7 +8,7 @@ from algorank.records import Algorithm
 from algorank.runner.trials import Measurement, Trial
 
 if TYPE_CHECKING:
-    from algorank.client.session import Session
+    from algorank.interface.session import Session
 
 
 class TrialSource(Protocol):

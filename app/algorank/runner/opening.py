@@ -4,16 +4,20 @@ import time
 from collections.abc import Collection
 from concurrent.futures import wait
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 from uuid import UUID
 
-from algorank.client import Client, Session
 from algorank.errors import InvalidInput
+from algorank.interface.session import Session
 from algorank.metafeatures import Problem, extract
 from algorank.runner.evaluators import ProcessEvaluator
 from algorank.runner.scoring import scorer_name
 from algorank.runner.search import Search
 from algorank.runner.splits import split_problem
 from algorank.runner.validation import Validation
+
+if TYPE_CHECKING:
+    from algorank.client import Client
 
 _SHARE_OF_ONE_TEST = 0.5  # of the budget, so that one slow algorithm cannot take it all
 _LEAST_TESTING_SECONDS = 3.0
@@ -39,7 +43,7 @@ class SearchSettings:
 
 
 def open_search(
-    client: Client,
+    client: "Client",
     evaluator: ProcessEvaluator,
     problem: Problem,
     settings: SearchSettings,
@@ -75,7 +79,7 @@ def open_search(
     return search, session, warnings + session.step.warnings
 
 
-def _runnable(client: Client, scenario: str) -> list[str] | None:
+def _runnable(client: "Client", scenario: str) -> list[str] | None:
     """The algorithms that have an estimator description, or None if all have."""
     algorithms = list(client.algorithms(scenario))
     described = [algorithm.name for algorithm in algorithms if algorithm.estimator]

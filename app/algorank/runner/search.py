@@ -13,7 +13,7 @@ from algorank.runner.loop import SessionTrials, TrialSource, run_trials
 from algorank.runner.trials import Measurement, Objective, Trial
 
 if TYPE_CHECKING:
-    from algorank.client.session import Session
+    from algorank.interface.session import Session
 
 _SHORTEST_TEST = 0.05
 _REFIT_MARGIN = 1.25  # most fits grow faster than their rows

@@ -24,6 +24,7 @@ def export_scenario(store: Store, scenario: str, format: ExportFormat) -> Binary
                 metric=row.metric,
                 direction=row.direction,
                 failure_score=row.failure_score,
+                task=row.task,
                 datasets=contents.datasets,
                 algorithms=contents.algorithms,
                 results=contents.results(),

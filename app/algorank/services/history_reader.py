@@ -32,6 +32,7 @@ class HistoryReader:
             metric=self._scenario.metric,
             direction=self._scenario.direction,
             failure_score=self._scenario.failure_score,
+            task=self._scenario.task,
         )
 
     def results(self) -> Iterator[pd.DataFrame]:

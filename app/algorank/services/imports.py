@@ -89,7 +89,10 @@ def import_path(
         )
         editor.datasets.describe(_given_fields(source.datasets))
         editor.algorithms.describe(_given_fields(source.algorithms))
-        editor.conclude(**_failure_score(editor.scenario, source.failure_score, notes))
+        changes: dict[str, Any] = _failure_score(editor.scenario, source.failure_score, notes)
+        if wanted.task != editor.scenario.task and not editor.scenario.result_count:
+            changes["task"] = wanted.task
+        editor.conclude(**changes)
         if editor.repeated_rows:
             notes.append(repeats_warning(editor.repeated_rows))
         if options.dry_run:
@@ -112,18 +115,23 @@ def _settings(
     """A preview goes on without a metric or direction, so that it can show what the file holds."""
     stated = settle_objective(options, source)
     if stored:
-        stated = stated.completed_by(Objective(stored.metric, stored.direction))
+        stated = stated.completed_by(Objective(stored.metric, stored.direction, stored.task))
     if stated.lacking:
         message = f"The scenario {scenario} does not exist, and {stated.lacking}"
         if not options.dry_run:
             raise InvalidInput(message)
         notes.append(message)
     return ScenarioSettings(
-        metric=stated.metric or "score", direction=stated.direction or "maximize"
+        metric=stated.metric or "score", direction=stated.direction or "maximize", task=stated.task
     )
 
 
 def _require_agreement(stored: Row, wanted: ScenarioSettings) -> None:
+    if stored.task and wanted.task not in (None, stored.task):
+        raise Conflict(
+            f"{stored.name} is for {stored.task}, but this import is for {wanted.task}. "
+            "Import it into another scenario."
+        )
     if (stored.metric.casefold(), stored.direction) != (wanted.metric.casefold(), wanted.direction):
         remedy = "Import it into another scenario"
         if stored.direction == wanted.direction:

@@ -1,25 +1,25 @@
 """Which model answers: the one that is named, the default, or a stopgap until that is ready."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
 import sqlalchemy as sa
 
+from algorank.contract.answering import ServedModel
 from algorank.contract.rankings import Question
 from algorank.core.model import Model
-from algorank.core.query import Cost
+from algorank.core.registry import full_choice
 from algorank.db.store import Store, lock_name
 from algorank.db.tables import algorithms, jobs, models, snapshots
 from algorank.errors import Unavailable
+from algorank.records import Cost
 from algorank.services import queue, scenarios
 from algorank.services.models import (
     LoadedModel,
-    full_request,
     load_model,
     load_ready_model,
-    save_model,
+    save_ready_model,
 )
 from algorank.services.named_rows import named
 from algorank.services.paging import Row
@@ -28,34 +28,36 @@ from algorank.services.snapshots import Snapshot, current_snapshot
 TIME_AWARE = {"q": 1 / 16}
 
 
-@dataclass(frozen=True)
-class Choice:
-    scenario: Row
-    loaded: LoadedModel
-    warnings: list[str]
-
-
-def choose_model(store: Store, name: str, question: Question, cost: Cost | None) -> Choice:
-    """A `cost` of None means seconds where the history has runtimes."""
+def select_model(
+    store: Store, name: str, question: Question, cost: Cost | None
+) -> tuple[Row, ServedModel]:
+    """The scenario, and its model. A `cost` of None means seconds where there are runtimes."""
     with store.transaction() as connection:
         scenario = scenarios.find(connection, name, scenarios.WITH_DEFAULT)
+    loaded, warnings = _select(store, scenario, question, cost)
+    return scenario, ServedModel(
+        loaded.id, loaded.model, loaded.revision, scenario.metric, scenario.task, warnings
+    )
+
+
+def _select(
+    store: Store, scenario: Row, question: Question, cost: Cost | None
+) -> tuple[LoadedModel, list[str]]:
     if question.model is not None:
-        return Choice(scenario, load_ready_model(store, question.model, name), [])
+        return load_ready_model(store, question.model, scenario.name), []
     if default := _usable_default(store, scenario, question):
         if default.revision == scenario.revision:
-            return Choice(scenario, default, [])
-        behind = (
+            return default, []
+        return default, [
             f"The history has changed since the default model was fitted (revision "
-            f"{default.revision} of {scenario.revision}). {_refit_news(store, name)}"
-        )
-        return Choice(scenario, default, [behind])
-
+            f"{default.revision} of {scenario.revision}). {_refit_news(store, scenario.name)}"
+        ]
     stopgap = _stopgap(store, scenario, cost)
     reason = "The scenario has no results"
     if stopgap.model.history.datasets:
         reason = "The default model is not ready"
-    warning = f"{reason}, so {stopgap.model.method.name} answers. {_refit_news(store, name)}"
-    return Choice(scenario, stopgap, [warning.strip()])
+    news = _refit_news(store, scenario.name)
+    return stopgap, [f"{reason}, so {stopgap.model.method.name} answers. {news}".strip()]
 
 
 def _usable_default(store: Store, scenario: Row, question: Question) -> LoadedModel | None:
@@ -100,9 +102,9 @@ def _stopgap(store: Store, scenario: Row, cost: Cost | None) -> LoadedModel:
     history = snapshot.history
     if history.datasets:
         by_time = cost != "tests" and history.has_runtimes
-        request = full_request("average_rank", TIME_AWARE if by_time else {})
+        request = full_choice("average_rank", TIME_AWARE if by_time else {})
     else:
-        request = full_request("surrogate", {})
+        request = full_choice("surrogate", {})
 
     with store.transaction() as connection:
         lock_name(connection, f"stopgap {scenario.name}")
@@ -110,11 +112,7 @@ def _stopgap(store: Store, scenario: Row, cost: Cost | None) -> LoadedModel:
         if model_id is None:
             model = Model.fit(history, request["method"], request["options"])
             model_id = queue.create(connection, scenario.name, "stopgap", request)
-            report = save_model(connection, model_id, snapshot, model)
-            ready = {"status": "ready", "progress": 1, "finished_at": sa.func.now()}
-            connection.execute(
-                jobs.update().where(jobs.c.id == model_id).values(report=report, **ready)
-            )
+            save_ready_model(connection, model_id, snapshot, model)
     return load_model(store, model_id)
 
 

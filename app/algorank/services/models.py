@@ -11,7 +11,7 @@ from algorank.contract import jobs as contract
 from algorank.contract.common import Page
 from algorank.contract.service import MethodInfo
 from algorank.core.model import Model
-from algorank.core.registry import METHODS, resolve
+from algorank.core.registry import METHODS, full_choice
 from algorank.core.storage import pack, unpack
 from algorank.db.store import Store, read_bytes
 from algorank.db.tables import jobs, models, sessions
@@ -47,15 +47,10 @@ def start_fit(store: Store, scenario: str, choice: contract.MethodChoice) -> con
     with store.transaction() as connection:
         scenarios.find(connection, scenario)
         job = queue.create(
-            connection, scenario, "model", full_request(choice.method, choice.options)
+            connection, scenario, "model", full_choice(choice.method, choice.options)
         )
         queue.submit(store, connection, job)
         return MODELS.read(connection, job)
-
-
-def full_request(method: str, options: dict[str, Any] | None) -> dict[str, Any]:
-    """With every default spelled out, so that a later release cannot change a stored model."""
-    return {"method": method, "options": resolve(method, options)[1].model_dump(mode="json")}
 
 
 def run_fit(store: Store, claim: queue.Claim) -> None:
@@ -84,6 +79,17 @@ def save_model(
     renewed = {"state": row.excluded.state, "state_version": row.excluded.state_version}
     connection.execute(row.on_conflict_do_update(index_elements=["id"], set_=renewed))
     return {"revision": snapshot.revision, "warnings": model.method.warnings()}
+
+
+def save_ready_model(
+    connection: sa.Connection, job: UUID, snapshot: Snapshot, model: Model
+) -> None:
+    """Ends a job that no worker has claimed."""
+    report = save_model(connection, job, snapshot, model)
+    ready = jobs.update().values(
+        status="ready", progress=1, finished_at=sa.func.now(), report=report
+    )
+    connection.execute(ready.where(jobs.c.id == job))
 
 
 def load_model(store: Store, model_id: UUID) -> LoadedModel:

@@ -134,6 +134,7 @@ def _view(row: Row) -> Scenario:
         metric=row.metric,
         direction=row.direction,
         failure_score=row.failure_score,
+        task=row.task,
         revision=row.revision,
         counts=Counts(datasets=row.datasets, algorithms=row.algorithms, results=row.result_count),
         default_model=row.default_model,

@@ -1,22 +1,31 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from algorank.core.evaluation import measures
 from algorank.core.evaluation.baselines import oracle_by_time
 from algorank.core.evaluation.recording import Recording
-from algorank.core.evaluation.replay import replay, simulate, walk
+from algorank.core.evaluation.replay import simulate
 from algorank.core.method import Proposal
-from algorank.core.model import Model
 from algorank.core.query import Pick, Search
+from algorank.core.sessions.budget import Budget
 from support.histories import history_of, matrix_of, results_frame
 
 RECORDING = Recording(history_of([[0.6, 0.5, 0.9, 0.895]], [[1, 2, 4, 3]]), 0)
 
 
-def session(order, workers=1, recording=RECORDING, max_tests=None):
-    return simulate(walk(np.array(order)), recording, max_tests, workers, until_best=False)
+def in_order(order):
+    def propose(search):
+        return Proposal(next((Pick(each) for each in order if search.untried[each]), None))
+
+    return propose
+
+
+def run(propose, recording=RECORDING, **options):
+    return simulate(propose, Search(recording.query(), recording.candidates), recording, **options)
+
+
+def session(order, **options):
+    return run(in_order(order), **options)
 
 
 def with_curve():
@@ -58,17 +67,18 @@ def test_parallel_workers_start_the_next_test_as_each_one_ends():
 def test_a_strategy_sees_a_result_only_once_its_test_has_ended():
     seen = []
 
-    def choose(done, pending):
+    def propose(search):
+        done, pending = search.outcomes, search.pending
         seen.append(([each.algorithm for each in done], [each.algorithm for each in pending]))
-        return walk(np.array([2, 0, 1]))(done, pending)
+        return in_order([2, 0, 1])(search)
 
-    simulate(choose, RECORDING, None, workers=2, until_best=False)
+    run(propose, workers=2)
     assert seen[:4] == [([], []), ([], [2]), ([0], [2]), ([0, 1], [2])]
 
 
 def test_a_sample_costs_its_time_and_is_never_the_best_found():
     picks = iter([Pick(0, 400), Pick(1), Pick(0), None])
-    trace = simulate(lambda *_: Proposal(next(picks)), with_curve(), 5, 1, until_best=False)
+    trace = run(lambda _: Proposal(next(picks)), with_curve(), max_tests=5)
     assert trace.losses == pytest.approx([0.7, 0.7, 0])
     assert trace.ends == pytest.approx([0, 14, 24])
 
@@ -96,12 +106,14 @@ def test_the_clock_moves_whatever_the_runtimes(runtimes):
     assert 0 < measures.share(session([1, 3, 2, 0], recording=recording)) <= 100
 
 
-@pytest.mark.parametrize("method", ["average_rank", "active_testing"])
-def test_a_replay_makes_the_choices_of_a_live_session(method):
-    rng = np.random.default_rng(0)
-    history = history_of(rng.random((6, 7)).round(1), rng.random((6, 7)))
-    model, recording = Model.fit(history.take(range(5)), method), Recording(history, 5)
-    search = Search(recording.query(), recording.candidates)
-    while pick := model.propose(search).pick:
-        search = replace(search, outcomes=(*search.outcomes, recording.outcome(pick)))
-    assert tuple(step.outcome for step in replay(model, history, 5).steps) == search.outcomes
+@pytest.mark.parametrize(
+    ("budget", "tested"),
+    [
+        ({"tests": 3}, 3),
+        ({"compute_seconds": 3}, 2),
+        ({"wall_seconds": 1}, 1),
+        ({"target": 0.9}, 3),
+    ],
+)
+def test_a_replay_keeps_to_a_budget(budget, tested):
+    assert len(session([0, 1, 2, 3], budget=Budget(**budget)).steps) == tested

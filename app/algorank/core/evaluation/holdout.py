@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,7 @@ from algorank.core.evaluation.baselines import (
 )
 from algorank.core.evaluation.folds import splits, training_history
 from algorank.core.evaluation.recording import Recording
-from algorank.core.evaluation.replay import chooser_of, simulate
+from algorank.core.evaluation.replay import simulate
 from algorank.core.evaluation.report import BacktestSettings
 from algorank.core.evaluation.scorecard import Scorecard
 from algorank.core.explain import explain
@@ -24,10 +26,10 @@ from algorank.core.method import (
     Options,
     Progress,
     Ranker,
-    Strategy,
     ignore_progress,
 )
 from algorank.core.model import Model
+from algorank.core.query import Search
 
 # A strategy's step reads about every cell of the history. Replays get this many reads per method.
 REPLAY_CELL_READS = 5e10
@@ -103,15 +105,17 @@ class Holdout:
             card.add_ranking(row, recording, answer.prediction)
         if not (settings.sessions and self.replayed[row]):
             return
-        choose = chooser_of(model, recording, "tests", settings.allow_samples)
-        trace = simulate(choose, recording, card.tests_needed, settings.workers, until_best=True)
-        card.add_session_by_tests(row, trace)
-        if not recording.timed:
-            return
-        if isinstance(model.method, Strategy):  # a ranker walks the same list at either cost
-            choose = chooser_of(model, recording, "seconds", settings.allow_samples)
-        trace = simulate(choose, recording, settings.max_tests, settings.workers, until_best=True)
-        card.add_session_by_time(row, trace)
+        # Both replays put the same query, so the model's work on it is done once.
+        start = Search(
+            recording.query(), recording.candidates, allow_samples=settings.allow_samples
+        )
+        replay = partial(simulate, recording=recording, workers=settings.workers, until_best=True)
+        card.add_session_by_tests(row, replay(model.propose, start, max_tests=card.tests_needed))
+        if recording.timed:
+            by_time = replace(start, cost="seconds")
+            card.add_session_by_time(
+                row, replay(model.propose, by_time, max_tests=settings.max_tests)
+            )
 
     def _affordable_replays(self) -> Mask:
         n, m = self.history.scores.shape

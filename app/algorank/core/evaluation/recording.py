@@ -20,7 +20,7 @@ class Recording:
     """Arrays have one entry per algorithm. The candidates are those with a result here."""
 
     def __init__(self, history: History, row: int) -> None:
-        self._own = own = history.take([row])
+        self.history = own = history.take([row])  # of this dataset alone
         self._curves = CurveTable(own)
         self.scores, self.failed, self.candidates = own.scores[0], own.failed[0], own.known[0]
         self.timed = own.has_runtimes
@@ -32,7 +32,7 @@ class Recording:
 
     @cached_property
     def ranks(self) -> Floats:
-        return rank_rows(self._own.scores, self._own.failed)[0]
+        return rank_rows(self.history.scores, self.history.failed)[0]
 
     @cached_property
     def losses(self) -> Floats:
@@ -45,7 +45,7 @@ class Recording:
 
     def query(self, curve_sizes: Sequence[int] = ()) -> Query:
         """What a client could say beforehand, with its recorded samples of these sizes."""
-        points, dataset = self._own.curves, self._own.datasets[0]
+        points, dataset = self.history.curves, self.history.datasets[0]
         shown = np.isin(points.at, curve_sizes) & (points.at < (self.rows or np.inf))
         fields = (points.algorithm, points.score, points.runtime, points.at)
         curves = map(Outcome, *(field[shown].tolist() for field in fields))
@@ -59,8 +59,8 @@ class Recording:
         algorithm, size = pick.algorithm, pick.sample_size
         if size is None:
             score = nan if self.failed[algorithm] else float(self.scores[algorithm])
-            return Outcome(algorithm, score, float(self._own.runtimes[0, algorithm]))
-        points = self._own.curves
+            return Outcome(algorithm, score, float(self.history.runtimes[0, algorithm]))
+        points = self.history.curves
         held = points.score[(points.algorithm == algorithm) & (points.at <= size)]
         runtime = np.exp(self._curves.log_runtimes(np.array([algorithm]), np.array([size]))).item()
         return Outcome(algorithm, float(held[-1]) if len(held) else nan, runtime, size)
@@ -74,4 +74,4 @@ class Recording:
             return outcome.runtime
         if outcome.failed:
             return 0.0
-        return full * outcome.sample_size / (self.rows or self._own.curves.at.max())
+        return full * outcome.sample_size / (self.rows or self.history.curves.at.max())

@@ -1,21 +1,25 @@
-"""A session on a simulated clock. Strategies choose through `Model.propose`, as in a live one."""
+"""A session on a simulated clock, run by the engine that runs live ones."""
 
 import heapq
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import isnan
 
 import numpy as np
 
 from algorank.core.arrays import Floats, Ints
 from algorank.core.evaluation.recording import Recording
 from algorank.core.history import History
-from algorank.core.method import Proposal, Strategy
-from algorank.core.model import Model, best_first
-from algorank.core.query import Cost, Outcome, Pick, Search
-
-# Makes the next proposal, given the finished picks and the running ones.
-Chooser = Callable[[tuple[Outcome, ...], tuple[Pick, ...]], Proposal]
+from algorank.core.method import Proposal
+from algorank.core.model import Model
+from algorank.core.query import Outcome, Pick, Search
+from algorank.core.sessions.budget import Budget
+from algorank.core.sessions.engine import Engine
+from algorank.core.sessions.events import Ask, Event, Tell
+from algorank.core.sessions.policy import ColumnPolicy, ColumnView
+from algorank.core.sessions.state import SessionState, Trial
+from algorank.records import Cost
 
 
 @dataclass(frozen=True)
@@ -68,65 +72,77 @@ def replay(
     row: int,
     *,
     cost: Cost = "tests",
+    budget: Budget | None = None,
     max_tests: int | None = None,
     workers: int = 1,
     allow_samples: bool = False,
     until_best: bool = False,
 ) -> Trace:
-    """Run a session on one dataset, whose candidates are the algorithms with a result there.
-
-    `max_tests` counts full tests. `until_best` ends the session once the best is found, which
-    changes no loss.
-    """
+    """Run a session on one dataset, whose candidates are the algorithms with a result there."""
     recording = Recording(held_out, row)
-    chooser = chooser_of(model, recording, cost, allow_samples)
-    return simulate(chooser, recording, max_tests, workers, until_best)
-
-
-def chooser_of(model: Model, recording: Recording, cost: Cost, allow_samples: bool) -> Chooser:
-    query = recording.query()
-    if not isinstance(model.method, Strategy):
-        return walk(best_first(model.predict(query).merit, recording.candidates))
-    start = Search(query, recording.candidates, cost=cost, allow_samples=allow_samples)
-    return lambda done, pending: model.propose(replace(start, outcomes=done, pending=pending))
-
-
-def walk(order: Ints) -> Chooser:
-    """The choices of `Model.propose` for a ranker, without sorting at every step."""
-
-    def choose(done: tuple[Outcome, ...], pending: tuple[Pick, ...]) -> Proposal:
-        started = len(done) + len(pending)
-        return Proposal(Pick(int(order[started])) if started < len(order) else None)
-
-    return choose
+    start = Search(recording.query(), recording.candidates, cost=cost, allow_samples=allow_samples)
+    return simulate(model.propose, start, recording, max_tests, workers, until_best, budget)
 
 
 def simulate(
-    choose: Chooser, recording: Recording, max_tests: int | None, workers: int, until_best: bool
+    propose: Callable[[Search], Proposal],
+    start: Search,
+    recording: Recording,
+    max_tests: int | None = None,
+    workers: int = 1,
+    until_best: bool = False,
+    budget: Budget | None = None,
 ) -> Trace:
-    """An idle worker asks at once, and again whenever another's test ends. Asking takes no time."""
+    """Play the workers of a session. An idle one asks whenever a test ends, which takes no time.
+
+    They stop asking after `max_tests` full tests or, with `until_best`, once the best is found,
+    which changes no loss.
+    """
+    history, budget = recording.history, budget or Budget()
+    view = ColumnView(history, replace(start, min_gain=budget.min_gain or 0.0))
+    engine, state = Engine(ColumnPolicy(propose, view), budget), SessionState(history.sign)
     tests_left = len(recording.candidates) if max_tests is None else max_tests
+    idle = [str(number) for number in range(workers)]
+    running: list[tuple[float, int, Trial, Step]] = []
     steps: list[Step] = []
-    outcomes: tuple[Outcome, ...] = ()
-    pending: tuple[Pick, ...] = ()
-    running: list[tuple[float, int, Pick, Step]] = []
+    event: Event = Ask(idle.pop())
     now = 0.0
     while True:
-        while len(running) < workers and tests_left > 0:
-            proposal = choose(outcomes, pending)
-            if (pick := proposal.pick) is None:
+        while tests_left > 0:
+            state, answer = engine.advance(state, event, now)
+            if (trial := answer.next) is None:
+                idle.append(str(event.worker))
                 break
-            outcome = recording.outcome(pick)
-            step = Step(proposal, outcome, now + recording.duration(outcome))
-            heapq.heappush(running, (step.end, len(steps) + len(running), pick, step))
-            pending += (pick,)
-            tests_left -= pick.sample_size is None
+            step = _run(trial, recording, now)
+            heapq.heappush(running, (step.end, trial.number, trial, step))
+            tests_left -= trial.sample_size is None
+            if not idle:
+                break
+            event = Ask(idle.pop())
         if not running:
             break
-        now, _, ended, step = heapq.heappop(running)
+        now, _, trial, step = heapq.heappop(running)
         steps.append(step)
-        outcomes += (step.outcome,)
-        pending = tuple(other for other in pending if other != ended)
-        if until_best and ended.sample_size is None and recording.losses[ended.algorithm] == 0:
+        is_best = trial.sample_size is None and recording.losses[step.outcome.algorithm] == 0
+        if until_best and is_best:
             break
+        event = _report(trial, step.outcome, history.sign)
     return Trace(recording, tuple(steps))
+
+
+def _run(trial: Trial, recording: Recording, now: float) -> Step:
+    pick = Pick(recording.history.algorithm_index[trial.algorithm.name], trial.sample_size)
+    proposal = Proposal(pick, trial.expected_gain, trial.expected_runtime, trial.expected_loss)
+    outcome = recording.outcome(pick)
+    return Step(proposal, outcome, now + recording.duration(outcome))
+
+
+def _report(trial: Trial, outcome: Outcome, sign: int) -> Tell:
+    return Tell(
+        trial.algorithm.name,
+        score=None if outcome.failed else sign * outcome.score,
+        runtime=None if isnan(outcome.runtime) else outcome.runtime,
+        status="crash" if outcome.failed else "ok",
+        sample_size=trial.sample_size,
+        worker=trial.worker,
+    )

@@ -17,12 +17,11 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_array, check_is_fitted, indexable, validate_data
 
 from algorank.client.client import Client
-from algorank.client.session import Session
-from algorank.client.transport import given
 from algorank.errors import InvalidInput
 from algorank.integrations.sklearn.inputs import as_problem, as_table
 from algorank.integrations.sklearn.results import as_cv_results
 from algorank.integrations.sklearn.validation import EstimatorValidation
+from algorank.interface.session import Session
 from algorank.metafeatures import Problem, extract
 from algorank.runner.evaluators import LocalEvaluator, ProcessEvaluator
 from algorank.runner.scoring import Scorer, make_metric_scorer, scorer_name
@@ -179,11 +178,11 @@ class AlgorankSearchCV(MetaEstimatorMixin, BaseEstimator):
         left = max(deadline - time.monotonic(), 0.001) if self.seconds else None
         session = client.start_session(
             self.scenario or f"starter-{self._task}",
-            metafeatures=described and described.metafeatures,
-            columns=described and described.columns,
+            metafeatures=described.metafeatures if described else None,
+            columns=described.columns if described else None,
             candidates=self.candidates,
             cost="seconds" if self.seconds else "tests",
-            budget=given(tests=self.n_iter, wall_seconds=left),
+            budget={"tests": self.n_iter, "wall_seconds": left},
         )
         for warning in [*(problem.warnings if problem else []), *session.step.warnings]:
             warnings.warn(warning, stacklevel=3)

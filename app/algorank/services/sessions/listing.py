@@ -10,14 +10,14 @@ from algorank.db.store import Store
 from algorank.db.tables import sessions
 from algorank.services import scenarios
 from algorank.services.paging import Row, Window, fetch_page
-from algorank.services.sessions.plan import SESSIONS, Heading, no_such_session
-from algorank.services.sessions.turn import read_ledger
+from algorank.services.sessions.rows import SESSIONS, header_of, no_such_session, read_state
 
 
 def list_sessions(store: Store, scenario: str, window: Window) -> Page[SessionSummary]:
     """Newest first. One that is waiting counts as running, since only its model can tell."""
     with store.frozen_view() as connection:
         query = SESSIONS.where(sessions.c.scenario_id == scenarios.find(connection, scenario).id)
+        query = query.add_columns(sa.func.now().label("now"))
         key = [sessions.c.position]
         return fetch_page(
             connection, query, key, window, lambda row: _summary(connection, row), newest_first=True
@@ -31,11 +31,7 @@ def delete_session(store: Store, session: UUID) -> None:
 
 
 def _summary(connection: sa.Connection, row: Row) -> SessionSummary:
-    heading = Heading.of(row)
-    ledger = read_ledger(connection, heading)
-    stop_reason = row.stop_reason or ledger.spent(heading.plan.budget, heading.created_at)
-    return SessionSummary(
-        **heading.summary(ledger, row.published_as),
-        state="finished" if stop_reason else "running",
-        stop_reason=stop_reason,
-    )
+    header = header_of(row)
+    state = read_state(connection, header, row.stop_reason)
+    spent = header.study.budget.spent(state, header.seconds_at(row.now))
+    return header.summary(state.stopping(spent), row.published_as)

@@ -1,47 +1,52 @@
 """A session's results become a dataset of the history."""
 
+from collections.abc import Collection
 from typing import Any
 from uuid import UUID
 
-from algorank.contract.rankings import Question
 from algorank.contract.sessions import Publish, Published
+from algorank.core.question import Question
+from algorank.core.sessions.state import Trial
+from algorank.core.sessions.study import Study
 from algorank.db.store import Store
+from algorank.db.tables import sessions
 from algorank.errors import Conflict, InvalidInput
-from algorank.records import RESULT_DTYPES
 from algorank.services.editor import Editor, editing, results_frame
 from algorank.services.paging import Row
-from algorank.services.sessions.ledger import Entry
-from algorank.services.sessions.plan import Plan, read_heading
-from algorank.services.sessions.turn import take_turn
+from algorank.services.sessions import rows
 
 
 def publish(store: Store, session: UUID, request: Publish) -> Published:
     """Happens once. The same call again changes nothing, so it may be retried."""
     with store.transaction() as connection:
-        heading = read_heading(connection, session)
-    with editing(store, heading.scenario) as editor, take_turn(editor.connection, heading) as turn:
-        dataset = request.dataset or turn.published_as or heading.plan.dataset
+        header = rows.read_header(connection, session)
+    with editing(store, header.scenario) as editor:
+        locked = rows.lock(editor.connection, header)
+        dataset = request.dataset or locked.published_as or header.study.dataset
         if dataset is None:
             raise InvalidInput("dataset: name the dataset that these results are for.")
-        if turn.published_as not in (None, dataset):
-            raise Conflict(f"This session is published already, as {turn.published_as!r}.")
-        results = turn.ledger.results
-        if turn.published_as is None:
-            _write(editor, heading.plan, dataset, results, merge=request.merge)
-            turn.published_as = dataset
+        if locked.published_as not in (None, dataset):
+            raise Conflict(f"This session is published already, as {locked.published_as!r}.")
+        if locked.published_as is None:
+            state = rows.read_state(editor.connection, header, locked.stop_reason)
+            _write(editor, header.study, dataset, state.results.values(), merge=request.merge)
+            mark = sessions.update().values(published_as=dataset)
+            editor.connection.execute(mark.where(sessions.c.id == session))
         return Published(
-            scenario=heading.scenario,
+            scenario=header.scenario,
             dataset=dataset,
-            results=editor.results.added + editor.results.replaced + editor.results.unchanged,
+            results=editor.results.added,
             revision=editor.conclude(),
         )
 
 
-def _write(editor: Editor, plan: Plan, dataset: str, results: list[Entry], *, merge: bool) -> None:
+def _write(
+    editor: Editor, study: Study, dataset: str, results: Collection[Trial], *, merge: bool
+) -> None:
     scenario = editor.scenario
-    if (scenario.metric, scenario.direction) != (plan.metric, plan.direction):
+    if (scenario.metric, scenario.direction) != (study.metric, study.direction):
         raise Conflict(
-            f"The session measured {plan.metric!r}, to {plan.direction}, but the scenario has "
+            f"The session measured {study.metric!r}, to {study.direction}, but the scenario has "
             f"since changed to {scenario.metric!r}, to {scenario.direction}."
         )
     if not results:
@@ -51,10 +56,16 @@ def _write(editor: Editor, plan: Plan, dataset: str, results: list[Entry], *, me
         raise Conflict(
             f"The dataset {dataset!r} exists. Choose another name, or set merge to add to it."
         )
-    editor.datasets.describe([_description(plan.question, dataset, stored)])
+    editor.datasets.describe([_description(study.question, dataset, stored)])
     key = {"dataset": dataset, "repetition": editor.next_repetition(stored.id) if stored else 1}
-    rows = ({field: getattr(entry, field, None) for field in RESULT_DTYPES} for entry in results)
-    editor.put_results([results_frame(row | key for row in rows)])
+    editor.put_results([results_frame(key | _result(trial) for trial in results)])
+
+
+def _result(trial: Trial) -> dict[str, Any]:
+    measured = {
+        name: getattr(trial, name) for name in ("score", "runtime", "status", "sample_size")
+    }
+    return {"algorithm": trial.algorithm.name, **measured}
 
 
 def _description(question: Question, dataset: str, stored: Row | None) -> dict[str, Any]:

@@ -1,137 +1,115 @@
 """The calls that drive a session. Each is one transaction, and each may be retried."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass
 from uuid import UUID
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
-from algorank.contract.rankings import Question
-from algorank.contract.sessions import (
-    Budget,
-    FinishedTest,
-    NewSession,
-    PendingTest,
-    SessionDetail,
-    SessionStep,
-    Tell,
-)
+from algorank.contract.answering import SessionHeader
+from algorank.contract.sessions import NewSession, SessionDetail, SessionStep
+from algorank.core.model import Model
+from algorank.core.sessions.events import Begin, Event, Look
+from algorank.core.sessions.policy import ColumnView
+from algorank.core.sessions.state import SessionState
 from algorank.db.store import Store
 from algorank.db.tables import models, sessions
-from algorank.errors import Conflict, InvalidInput, Unavailable
-from algorank.services.model_selection import Choice, choose_model
-from algorank.services.questions import columns_of, question_warnings
-from algorank.services.sessions.plan import Plan, Setting, load_setting, read_heading
-from algorank.services.sessions.referee import Referee
-from algorank.services.sessions.turn import take_turn
+from algorank.errors import Conflict, Unavailable
+from algorank.services.model_selection import select_model
+from algorank.services.models import load_model
+from algorank.services.sessions import rows
+
+STATE_BYTES = 2**18  # what the cache reckons for a session's trials: some hundreds of them
+
+
+@dataclass
+class CachedSession:
+    """What this process remembers of a session. It holds no model, so the cache can drop that."""
+
+    header: SessionHeader
+    view: ColumnView
+    latest: tuple[int, SessionState] | None = None  # good while the row has this stamp
+
+    def advance(
+        self, connection: sa.Connection, model: Model, event: Event
+    ) -> tuple[SessionState, SessionStep, float]:
+        """The new state, the answer, and the time of the step."""
+        header, locked = self.header, rows.lock(connection, self.header)
+        stamp, before = self.latest or (None, None)
+        if before is None or stamp != locked.stamp:
+            before = rows.read_state(connection, header, locked.stop_reason, self.view.algorithm)
+        after, step = header.study.engine(model, self.view).advance(before, event, locked.now)
+        stamp = (
+            locked.stamp if after is before else rows.write_state(connection, header, before, after)
+        )
+        self.latest = stamp, after
+        return after, header.step(after, step, locked.published_as), locked.now
 
 
 def start_session(
     store: Store, scenario: str, request: NewSession, idempotency_key: str | None = None
 ) -> SessionStep:
-    choice = choose_model(store, scenario, request, request.cost)
-    model, digest = choice.loaded.model, hashlib.sha256(request.model_dump_json().encode())
+    stored, served = select_model(store, scenario, request, request.cost)
+    study = served.plan(request, is_default=request.model is None)
+    view = study.view(served.model.history)
+    first = Begin(request.worker) if request.ask else Look(request.worker)
+    digest = hashlib.sha256(request.model_dump_json().encode()).hexdigest()
     row = insert(sessions).values(
-        scenario_id=choice.scenario.id,
-        model_id=choice.loaded.id,
-        plan=_plan(request, choice).model_dump(mode="json"),
+        scenario_id=stored.id,
+        model_id=served.id,
+        plan=study.model_dump(mode="json"),
         idempotency_key=idempotency_key,
-        request_digest=digest.hexdigest(),
+        request_digest=digest,
     )
+    row = row.on_conflict_do_nothing()
     with store.transaction() as connection:
-        _hold_model(connection, choice.loaded.id)
-        if created := connection.scalar(row.on_conflict_do_nothing().returning(sessions.c.id)):
-            setting = Setting.of(read_heading(connection, created), model)
-            with take_turn(connection, setting.heading) as turn:
-                return Referee(setting, model, turn).step(request.worker, lease=request.ask)
+        _hold_model(connection, served.id)
+        if new := connection.execute(row.returning(*sessions.c["id", "created_at"])).first():
+            header = SessionHeader(new.id, scenario, served.id, new.created_at, study)
+            session = store.cache.get(new.id, lambda: _sized(CachedSession(header, view)))
+            return session.advance(connection, served.model, first)[1]
         earlier = connection.execute(
             sa.select(sessions.c.id, sessions.c.request_digest)
-            .where(sessions.c.scenario_id == choice.scenario.id)
+            .where(sessions.c.scenario_id == stored.id)
             .where(sessions.c.idempotency_key == idempotency_key)
         ).one()
-    if earlier.request_digest != digest.hexdigest():
+    if earlier.request_digest != digest:
         raise Conflict("That Idempotency-Key was used with another body. Use a new key.")
-    with _refereeing(store, earlier.id) as referee:
-        return referee.step(request.worker, lease=request.ask)
+    return advance(store, earlier.id, first)
 
 
-def tell(store: Store, session: UUID, told: Tell) -> SessionStep:
-    with _refereeing(store, session) as referee:
-        columns_of(referee.model.history, [told.algorithm], "algorithm")
-        receipt = referee.turn.ledger.tell(told)
-        return referee.step(
-            told.worker,
-            lease=told.ask,
-            renew=told.ask and receipt != "repeat",
-            duplicate=receipt == "duplicate",
-        )
-
-
-def ask(store: Store, session: UUID, worker: str | None) -> SessionStep:
-    with _refereeing(store, session) as referee:
-        return referee.step(worker, lease=True, renew=True)
-
-
-def finish(store: Store, session: UUID) -> SessionStep:
-    with _refereeing(store, session) as referee:
-        referee.turn.stop_reason = referee.turn.stop_reason or "client"
-        return referee.step(None, lease=False)
+def advance(store: Store, session: UUID, event: Event) -> SessionStep:
+    cached, model = _load(store, session)
+    with store.transaction() as connection:
+        return cached.advance(connection, model, event)[1]
 
 
 def get_session(store: Store, session: UUID, worker: str | None = None) -> SessionDetail:
     """`next` is the test that `worker` holds, if any."""
-    with _refereeing(store, session) as referee:
-        step, ledger = referee.step(worker, lease=False), referee.turn.ledger
-    return SessionDetail(
-        **dict(step),
-        method=referee.model.method.name,
-        budget=referee.setting.heading.plan.budget.model_dump(exclude_none=True),
-        results=[
-            FinishedTest(
-                algorithm=entry.algorithm,
-                sample_size=entry.sample_size,
-                status=entry.status,
-                score=entry.score,
-                runtime=entry.runtime,
-                worker=entry.worker,
-                finished_at=entry.ends_at,
-            )
-            for entry in ledger.results
-        ],
-        pending=[PendingTest(**referee.describe(e), worker=e.worker) for e in ledger.pending],
-    )
+    cached, model = _load(store, session)
+    with store.transaction() as connection:
+        state, step, now = cached.advance(connection, model, Look(worker))
+    return cached.header.detail(state, step, model.method.name, now)
 
 
-@contextmanager
-def _refereeing(store: Store, session: UUID) -> Iterator[Referee]:
-    setting, model = load_setting(store, session)
-    with store.transaction() as connection, take_turn(connection, setting.heading) as turn:
-        yield Referee(setting, model, turn)
+def _load(store: Store, session: UUID) -> tuple[CachedSession, Model]:
+    """Call it outside any transaction, since it may need a connection."""
+
+    def read() -> tuple[CachedSession, int]:
+        with store.transaction() as connection:
+            header = rows.read_header(connection, session)
+        history = load_model(store, header.model).model.history
+        return _sized(CachedSession(header, header.study.view(history)))
+
+    cached = store.cache.get(session, read)
+    return cached, load_model(store, cached.header.model).model
 
 
-def _plan(request: NewSession, choice: Choice) -> Plan:
-    model, budget = choice.loaded.model, request.budget or Budget()
-    warnings = [*choice.warnings, *question_warnings(request, model)]
-    if budget.min_gain is not None and not model.method.estimates_gain:
-        fault = f"budget.min_gain: {model.method.name} does not estimate gains"
-        if request.model is not None:
-            raise InvalidInput(f"{fault}. Leave it out, or use the default model.")
-        warnings.append(f"{fault}, so that limit has no effect on this session.")
-    if request.cost == "seconds" and not model.history.has_runtimes:
-        warnings.append("The history has no runtimes, so time cannot be economised. Upload some.")
-    return Plan(
-        question=Question(**{field: getattr(request, field) for field in Question.model_fields}),
-        metric=choice.scenario.metric,
-        direction="maximize" if model.history.sign > 0 else "minimize",
-        cost=request.cost or ("seconds" if model.history.has_runtimes else "tests"),
-        budget=budget,
-        lease_seconds=request.lease_seconds,
-        allow_samples=request.allow_samples,
-        dataset=request.dataset,
-        warnings=warnings,
-    )
+def _sized(session: CachedSession) -> tuple[CachedSession, int]:
+    """Methods keep a few vectors for each query."""
+    study = 8 * len(session.header.study.model_dump_json())
+    return session, study + 64 * len(session.view.algorithms) + STATE_BYTES
 
 
 def _hold_model(connection: sa.Connection, model: UUID) -> None:

@@ -11,12 +11,12 @@ from algorank.contract.rankings import RankingRequest, Task
 from algorank.errors import NotFound
 from algorank.services import data_files, rankings, scenarios
 from algorank.services.paging import Window
+from algorank.starter import STARTERS, starter_for
 from algorank.web.charts.ranking import interval_bars, trade_off
 from algorank.web.forms import Form, TheForm, blaming, refusal
 from algorank.web.rendering import TheStore, render
 
 SCENARIOS_ON_A_PAGE = 100
-STARTER = "starter-"
 Length = Literal[10, 50, 250]
 
 router = APIRouter()
@@ -35,7 +35,7 @@ def home_page(request: Request, store: TheStore, cursor: str | None = None) -> H
         "home.html",
         scenarios=page,
         cursor=cursor,
-        has_starter=any(scenario.name.startswith(STARTER) for scenario in page.items),
+        has_starter=any(scenario.name in STARTERS for scenario in page.items),
         lengths=get_args(Length),
     )
 
@@ -55,9 +55,12 @@ def ranking_of_file(request: Request, store: TheStore, form: TheForm) -> HTMLRes
     with blaming("target"):
         described = data_files.describe_table(table, target, wishes.task)
 
-    scenario = form.text("scenario") or STARTER + described.task
+    scenario = form.text("scenario") or starter_for(described.task)
     question = RankingRequest(
-        metafeatures=described.metafeatures, columns=described.columns, top=wishes.top
+        metafeatures=described.metafeatures,
+        columns=described.columns,
+        task=described.task,
+        top=wishes.top,
     )
     with blaming("scenario"):
         try:

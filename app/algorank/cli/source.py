@@ -1,0 +1,81 @@
+"""Where a command's history is: in a file, on a server, or among the starters."""
+
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from algorank.cli.common import messages, read_assignments, warn
+from algorank.client import Client
+from algorank.client.transport import stated_url
+from algorank.connect import connect
+from algorank.errors import InvalidInput
+from algorank.interface.recommender import Recommender
+from algorank.records import Direction, Task
+from algorank.starter import STARTERS, starter_for
+
+_PANEL = "A history without a server"
+HistoryOption = Annotated[
+    Path | None,
+    typer.Option(
+        exists=True,
+        help="Learn from this file or folder: anything that `import` reads.",
+        rich_help_panel=_PANEL,
+    ),
+]
+MetricOption = Annotated[
+    str | None, typer.Option(help="Its metric, where it does not say.", rich_help_panel=_PANEL)
+]
+DirectionOption = Annotated[
+    Direction | None, typer.Option(help="Which of its scores are best.", rich_help_panel=_PANEL)
+]
+ImportOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--history-option",
+        metavar="NAME=VALUE",
+        help="An option of `import` for it, such as score_column=acc.",
+        rich_help_panel=_PANEL,
+    ),
+]
+
+
+@dataclass(frozen=True)
+class HistorySource:
+    scenario: str | None
+    url: str | None
+    history: Path | None = None
+    metric: str | None = None
+    direction: Direction | None = None
+    history_options: list[str] | None = None
+
+    def check(self) -> None:
+        """Fail now rather than after a data file is read, which may take a while."""
+        if self.history and self.scenario:
+            raise InvalidInput("Give a scenario or --history, not both.")
+        if not self.history and (self.metric or self.direction or self.history_options):
+            raise InvalidInput("--metric, --direction and --history-option go with --history.")
+        needs_server = stated_url(self.url) or self.scenario not in (None, *STARTERS)
+        if needs_server and not self.history:
+            with Client(self.url) as client:
+                client.health()
+
+    def open(self, task: Task | None = None, retry_seconds: float = 120) -> Recommender:
+        """Without a scenario or a file, the history is the starter for the `task`."""
+        if self.history:
+            return self._read(self.history)
+        if not (scenario := self.scenario or (task and starter_for(task))):
+            raise InvalidInput("Name a scenario, or give a file with --history.")
+        return connect(scenario, url=self.url, retry_seconds=retry_seconds, notify=messages.print)
+
+    def _read(self, path: Path) -> Recommender:
+        from algorank.advisor import Advisor
+
+        options: dict[str, Any] = {"metric": self.metric, "direction": self.direction}
+        options |= read_assignments(self.history_options or [])
+        with warnings.catch_warnings(record=True, action="always", category=UserWarning) as notes:
+            advisor = Advisor(path, **options)
+        warn([str(note.message) for note in notes])
+        return advisor

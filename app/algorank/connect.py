@@ -1,0 +1,45 @@
+"""Finds who answers for a scenario: a server or, for a starter without one, this process."""
+
+import logging
+from collections.abc import Callable
+
+import pydantic
+
+from algorank.client import Client
+from algorank.client.transport import stated_url
+from algorank.errors import AlgorankError, NoAnswer, Unavailable
+from algorank.interface.recommender import Recommender
+from algorank.starter import STARTERS
+
+log = logging.getLogger("algorank")
+
+
+def connect(
+    scenario: str | Recommender,
+    *,
+    url: str | None = None,
+    retry_seconds: float = 120,
+    notify: Callable[[str], None] = log.warning,
+) -> Recommender:
+    """A URL that the user set is never replaced, since their history may differ from ours."""
+    if isinstance(scenario, Recommender):
+        return scenario
+    client = Client(url, retry_seconds=retry_seconds)
+    if scenario not in STARTERS or stated_url(url) or _answers(client):
+        return client.recommender(scenario)
+    from algorank.advisor import Advisor  # loads pandas and the methods
+
+    client.close()
+    notify(f"No server answers at {client.url}, so {scenario} is answered in this process.")
+    return Advisor(scenario)
+
+
+def _answers(client: Client) -> bool:
+    try:
+        client.health()
+    except (AlgorankError, pydantic.ValidationError) as error:
+        # A server whose database is away is still the user's. Another program is not.
+        if isinstance(error, Unavailable) and not isinstance(error, NoAnswer):
+            raise
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""What a program holds, whether its history is in this process or on a server."""

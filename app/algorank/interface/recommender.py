@@ -1,0 +1,126 @@
+"""One history's rankings, sessions and back-tests."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Self
+from uuid import UUID
+
+from algorank.contract.history import Algorithm, Scenario
+from algorank.contract.jobs import Evaluation, Job
+from algorank.contract.rankings import Ranking
+from algorank.contract.sessions import SessionStep
+from algorank.interface.bodies import Body, Budget, Methods, Rows, given, keywords, method_choice
+from algorank.interface.session import Session, SessionHost, new_worker_name
+from algorank.records import Cost, Scalar, Task
+
+OnProgress = Callable[[Job], None] | None
+
+
+class Recommender(ABC):
+    """An `Advisor`, or a scenario on a server. Both make the same choices from the same history."""
+
+    _sessions: SessionHost
+
+    @property
+    @abstractmethod
+    def scenario(self) -> Scenario:
+        """The history's name, metric, direction, task and size."""
+
+    @abstractmethod
+    def algorithms(self) -> list[Algorithm]:
+        """The history's algorithms, with their parameters."""
+
+    def rank(
+        self,
+        *,
+        metafeatures: Mapping[str, float | None] | None = None,
+        columns: Rows | None = None,
+        curves: Rows | None = None,
+        rows: int | None = None,
+        traits: Mapping[str, Scalar] | None = None,
+        candidates: Sequence[str] | None = None,
+        task: Task | None = None,
+        model: UUID | str | None = None,
+        top: int | None = None,
+    ) -> Ranking:
+        """The algorithms for a new dataset, best first, with what to expect of each.
+
+        Parameters
+        ----------
+        metafeatures, columns : describe the dataset, as `algorank.metafeatures.extract` does
+        curves, rows : scores on samples of it, and its full size
+        traits : wanted of the algorithm, for the method `case_based`
+        candidates : the algorithms to choose from; by default all
+        task : the dataset's; a history for the other task refuses
+        model : the id of a fitted model; by default the history's own
+        top : how many to return; by default all
+        """
+        return self._rank(keywords(locals()))
+
+    def start_session(
+        self,
+        *,
+        metafeatures: Mapping[str, float | None] | None = None,
+        columns: Rows | None = None,
+        curves: Rows | None = None,
+        rows: int | None = None,
+        traits: Mapping[str, Scalar] | None = None,
+        candidates: Sequence[str] | None = None,
+        task: Task | None = None,
+        model: UUID | str | None = None,
+        cost: Cost | None = None,
+        budget: Budget | None = None,
+        lease_seconds: float | None = None,
+        allow_samples: bool | None = None,
+        dataset: str | None = None,
+        worker: str | None = None,
+        ask: bool = True,
+    ) -> Session:
+        """Begin a search on a new dataset, which is described as for `rank`.
+
+        Parameters
+        ----------
+        cost : what to economise; by default "seconds" if the history has runtimes, else "tests"
+        budget : limits such as `{"tests": 10}`; by default it runs until no algorithm is left
+        lease_seconds : how long a test stays with a worker that has died; by default an hour
+        allow_samples : lets `auto` ask for tests on samples of the rows
+        dataset : the name to publish under
+        worker : a name to resume under; by default a new one
+        ask : False takes no test, for a coordinator
+        """
+        worker = worker or new_worker_name()
+        return Session(self._sessions, self._start(keywords(locals())), worker)
+
+    def join_session(self, session: UUID | str, *, worker: str | None = None) -> Session:
+        """Become another worker of a session, or, under its old name, resume as the same one."""
+        return Session.join(self._sessions, session, worker)
+
+    def evaluate(
+        self,
+        methods: Methods,
+        *,
+        folds: int | Mapping[str, int] | None = None,
+        settings: Body | None = None,
+        on_progress: OnProgress = None,
+    ) -> Evaluation:
+        """Back-test methods, each a name or `{"method", "options"}`, and wait for the report."""
+        choices = [method_choice(method) for method in methods]
+        return self._evaluate(given(methods=choices, folds=folds, settings=settings), on_progress)
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @abstractmethod
+    def _rank(self, body: Body) -> Ranking: ...
+
+    @abstractmethod
+    def _start(self, body: Body) -> SessionStep: ...
+
+    @abstractmethod
+    def _evaluate(self, body: Body, on_progress: OnProgress) -> Evaluation: ...

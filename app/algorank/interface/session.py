@@ -1,0 +1,140 @@
+"""One worker's handle on an active-testing session."""
+
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+from uuid import UUID, uuid4
+
+from algorank.contract.sessions import Best, NextTest, Published, SessionDetail, SessionStep
+from algorank.interface.bodies import Body, given
+from algorank.interface.heartbeat import Heartbeat
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Action = Literal["results", "ask", "renew", "finish"]
+RENEWALS_PER_LEASE = 3  # so that one may fail
+TRIAL_COLUMNS = ["algorithm", "sample_size", "status", "score", "runtime", "worker", "finished_at"]
+
+
+class SessionHost(Protocol):
+    """Where sessions are kept: on a server, or in an `Advisor`. Bodies are those of the routes."""
+
+    def step(self, session: UUID, action: Action, body: Body) -> SessionStep: ...
+
+    def details(self, session: UUID | str, worker: str | None = None) -> SessionDetail: ...
+
+    def publish(self, session: UUID, body: Body) -> Published: ...
+
+
+def new_worker_name() -> str:
+    return f"python-{uuid4().hex[:12]}"
+
+
+class Session:
+    """Iterate over it for tests, and `tell` each result:
+
+    for test in session:
+        session.tell(test.algorithm, cross_validate(test), sample_size=test.sample_size)
+
+    For as long as this object lives, a thread renews the lease on the test that it holds.
+    """
+
+    def __init__(self, host: SessionHost, step: SessionStep, worker: str) -> None:
+        self._host = host
+        self._heartbeat: Heartbeat | None = None
+        self.worker = worker
+        self.step = step  # the latest answer
+        self._keep_lease()
+
+    @classmethod
+    def join(cls, host: SessionHost, session: UUID | str, worker: str | None = None) -> "Session":
+        worker = worker or new_worker_name()
+        return cls(host, SessionStep(**dict(host.details(session, worker))), worker)
+
+    @property
+    def id(self) -> UUID:
+        return self.step.id
+
+    @property
+    def next(self) -> NextTest | None:
+        return self.step.next
+
+    @property
+    def best(self) -> Best | None:
+        return self.step.best
+
+    def __iter__(self) -> Iterator[NextTest]:
+        """This worker's tests until the session ends, waiting while others hold the rest."""
+        while self.step.state != "finished":
+            if self.step.next is None:
+                time.sleep(self.step.retry_after or 0)
+                self.ask()
+                continue
+            offered = self.step
+            yield self.step.next
+            if self.step is offered:
+                raise RuntimeError("Call tell() for each test, with a status if it did not end.")
+
+    def tell(
+        self,
+        algorithm: str,
+        score: float | None = None,
+        *,
+        runtime: float | None = None,
+        status: str = "ok",
+        sample_size: int | None = None,
+        ask: bool = True,
+        replace: bool = False,
+    ) -> NextTest | None:
+        """Post a result and get the next test.
+
+        A test that gave no score needs a `status`: a failure such as "crash", "cancelled" to have
+        it offered again, or "skipped" for an algorithm that this program cannot run.
+        """
+        result = given(algorithm=algorithm, score=score, runtime=runtime, sample_size=sample_size)
+        return self._step("results", **result, status=status, ask=ask, replace=replace)
+
+    def ask(self) -> NextTest | None:
+        """Lease a test, or renew the lease on this worker's."""
+        return self._step("ask")
+
+    def finish(self) -> None:
+        self._step("finish")
+
+    def details(self) -> SessionDetail:
+        """All results and pending tests, of all workers."""
+        return self._host.details(self.id)
+
+    def trials(self) -> "pd.DataFrame":
+        """The results of all workers in order of arrival, with a `params_` column a parameter."""
+        import pandas as pd
+
+        results = self.details().results
+        table = pd.DataFrame([dict(result) for result in results], columns=TRIAL_COLUMNS)
+        parameters = pd.DataFrame([result.parameters for result in results]).add_prefix("params_")
+        numbers = {"sample_size": "Int64", "score": "float64", "runtime": "float64"}
+        return table.astype(numbers).join(parameters)
+
+    def publish(self, dataset: str | None = None, *, merge: bool = False) -> Published:
+        """Add the results and metafeatures to the scenario's history."""
+        return self._host.publish(self.id, given(dataset=dataset, merge=merge))
+
+    def _step(self, action: Action, **body: Any) -> NextTest | None:
+        self.step = self._host.step(self.id, action, {**body, "worker": self.worker})
+        self._keep_lease()
+        return self.next
+
+    def _keep_lease(self) -> None:
+        if self.next and not self._heartbeat:
+            # A worker that resumes may find little of its lease left.
+            left = (self.next.expires_at - datetime.now(UTC)).total_seconds()
+            pause = self.step.lease_seconds / RENEWALS_PER_LEASE
+            self._heartbeat = Heartbeat(self._renew, min(left / RENEWALS_PER_LEASE, pause), pause)
+        elif self._heartbeat and not self.next:
+            self._heartbeat.stop()
+            self._heartbeat = None
+
+    def _renew(self) -> None:
+        self._host.step(self.id, "renew", {"worker": self.worker})

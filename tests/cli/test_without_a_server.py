@@ -1,0 +1,120 @@
+"""The commands with a history in a file, and the starters when no server answers."""
+
+import json
+import socket
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pandas as pd
+import pytest
+
+from algorank import Advisor, Unavailable
+from algorank.cli import main
+from algorank.client import transport
+from algorank.connect import connect
+from support.runner import classification_table, messy_table
+from support.service import ladder
+
+
+@pytest.fixture(autouse=True)
+def silent_url(monkeypatch):
+    """The default address, made one of ours at which nothing listens."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{reserved.getsockname()[1]}"
+        monkeypatch.setattr(transport, "DEFAULT_URL", url)
+        monkeypatch.delenv("ALGORANK_URL", raising=False)
+        yield url
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command beside data.csv and past.csv, for its exit code, output and messages."""
+    monkeypatch.chdir(tmp_path)
+    classification_table().to_csv("data.csv", index=False)
+    pd.DataFrame(ladder()).rename(columns={"score": "x"}).to_csv("past.csv", index=False)
+
+    def command(line):
+        monkeypatch.setattr(sys, "argv", ["algorank", *line.split()])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, *capsys.readouterr()
+
+    return command
+
+
+PAST = "--history past.csv --metric accuracy --direction maximize --history-option score_column=x"
+
+
+def test_a_starter_is_answered_in_process_and_one_line_says_so(run, silent_url):
+    code, output, messages = run("recommend data.csv --target label --json")
+    answer = json.loads(output)
+    assert (code, answer["scenario"], answer["method"]) == (0, "starter-classification", "auto")
+    assert len(answer["ranking"]) == 31
+    (line,) = [line for line in messages.splitlines() if silent_url in line]
+    assert line.endswith("so starter-classification is answered in this process.")
+
+
+@pytest.mark.parametrize("flags", ["--scenario mine", "--url {}"])
+def test_another_scenario_or_a_stated_url_still_needs_its_server(run, silent_url, flags):
+    code, _, messages = run(f"recommend data.csv --target label {flags.format(silent_url)}")
+    assert code == 1
+    assert f"Nothing answers at {silent_url}" in messages
+
+
+def test_a_url_in_the_environment_is_not_replaced(monkeypatch, silent_url):
+    monkeypatch.setenv("ALGORANK_URL", silent_url)
+    with pytest.raises(Unavailable):
+        connect("starter-regression").rank()
+
+
+@pytest.mark.parametrize("status", [200, 403, 404, 500])
+def test_another_program_at_the_default_address_is_no_server(monkeypatch, status):
+    class Other(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(status)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Other) as other:
+        threading.Thread(target=other.handle_request).start()
+        monkeypatch.setattr(transport, "DEFAULT_URL", f"http://127.0.0.1:{other.server_port}")
+        assert isinstance(connect("starter-regression"), Advisor)
+
+
+def test_a_server_at_the_default_address_answers(monkeypatch, server):
+    monkeypatch.setattr(transport, "DEFAULT_URL", server.url)
+    assert not isinstance(connect("starter-regression"), Advisor)
+
+
+def test_a_regression_file_is_not_ranked_on_the_classification_history(run):
+    messy_table().drop(columns="label").to_csv("data.csv", index=False)
+    code, _, messages = run("recommend data.csv --target amount --scenario starter-classification")
+    assert code == 1
+    assert "task is regression, but the history is for classification" in messages
+
+
+def test_recommend_learns_from_a_file(run):
+    _, output, _ = run(f"recommend data.csv --target label --json {PAST}")
+    assert [entry["algorithm"] for entry in json.loads(output)["ranking"]] == list("abcd")
+
+
+def test_evaluate_back_tests_a_file(run):
+    _, output, _ = run(f"evaluate -m portfolio --json {PAST}")
+    report = json.loads(output)
+    assert (report["datasets"], report["rows"][0]["estimates"]["top_loss"]["value"]) == (3, 0)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("evaluate", "Name a scenario"),
+        (f"evaluate mine {PAST}", "not both"),
+        ("evaluate starter-regression --metric r2", "go with --history"),
+        ("evaluate --history past.csv --history-option score_column=x", "metric and direction"),
+    ],
+)
+def test_a_history_that_is_unclear_is_refused(run, line, message):
+    code, _, messages = run(line)
+    assert code == 1
+    assert message in messages
