@@ -73,7 +73,7 @@ def flaml(contest: Contest) -> Entry:
     automl = AutoML(metric=DEFAULT_METRICS[contest.task], n_jobs=1, seed=0, verbose=0)
     with warnings.catch_warnings(action="ignore"):
         automl.fit(problem.X, problem.y.to_numpy(), task=contest.task, time_budget=contest.seconds)
-    return lambda table: automl.predict(problem.schema.read(table)), time.monotonic() - started
+    return lambda table: automl.predict(problem.schema.transform(table)), time.monotonic() - started
 
 
 def random_forest(contest: Contest) -> Entry:

@@ -100,6 +100,19 @@ def test_algorithms_with_parameters_need_no_results(http, scenario_name):
     assert session["next"]["algorithm"] == f"depth{session['next']['parameters']['depth']}"
 
 
+def test_an_upload_answers_what_its_file_leaves_open(http):
+    table = "kind;size\n" + "".join(f"{'ab'[n % 2]};{n + 1}.500\n" for n in range(8)) + "total;9\n"
+
+    def describe(**options):
+        form = {"target": "kind", **options}
+        return http.post("/v1/metafeatures", files={"file": ("t.csv", table)}, data=form)
+
+    assert "--decimal" in refused(describe(), 422)
+    described = ok(describe(decimal=",", delimiter=";", encoding="cp1252"))
+    assert described["metafeatures"]["MaxMeansOfNumericAtts"] == 5000
+    assert "left out the 'total' row" in described["warnings"][0]
+
+
 def test_an_uploaded_table_is_described(http):
     table = "size;kind\n" + "".join(f"{n},5;{'ab'[n % 2]}\n" for n in range(40))
     described = ok(

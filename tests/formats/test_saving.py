@@ -12,7 +12,7 @@ import pytest
 
 from algorank.errors import InvalidInput
 from algorank.formats.tables import delimited
-from algorank.formats.tables.numbers import parse_number
+from algorank.tabular.numbers import parse_number
 from support.files import load, save, save_zip
 
 CLEAN = """dataset,algorithm,score,runtime

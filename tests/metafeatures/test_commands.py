@@ -63,6 +63,17 @@ def test_the_task_can_be_overridden(run, on_flowers):
     assert not any("taken as" in warning for warning in answer["warnings"])
 
 
+@pytest.mark.parametrize("command", ["recommend", "estimate"])
+def test_flags_answer_what_a_file_leaves_open(run, on_flowers, command):
+    table = flowers().assign(month=["01/02/2020", "01/03/2020"] * 75)
+    table.loc[0, "species"] = None
+    with pytest.raises(InvalidInput, match="--date-order"):
+        run(command, table, *on_flowers)
+    flags = ["--date-order", "day-first", "--delimiter", "tab", "--top", 1, "--json"]
+    answer = json.loads(run(command, table, *on_flowers, *flags, sep="\t").stdout)
+    assert "Read as dates, and used as days since 1970: 'month'." in answer["warnings"]
+
+
 def test_estimate_reads_the_rows_without_a_target(run, on_flowers):
     table = flowers()
     truth = table["species"][::5].copy()

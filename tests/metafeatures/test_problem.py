@@ -113,12 +113,6 @@ def test_every_date_dtype_gives_the_same_days(dates):
     assert define_problem(table(when=dates), "y").X["when"].tolist() == DAYS.tolist()
 
 
-def test_an_open_order_of_day_and_month_is_reported():
-    problem = define_problem(table(when=cycle("01/02/1970", "01/03/1970")), "y")
-    assert problem.X["when"][:2].tolist() == [1, 2]
-    assert "could have the day or the month first" in problem.warnings[1]
-
-
 @pytest.mark.parametrize(
     "flags", [cycle(True, False), cycle("TRUE", "false"), pd.array(cycle(True, False), "boolean")]
 )
@@ -146,7 +140,7 @@ def test_names_are_found_in_another_letter_case_or_spacing():
     frame = table().set_axis(["Petal Width", "CLASS"], axis="columns")
     problem = define_problem(frame, "class")
     assert problem.y.tolist() == frame["CLASS"].tolist()
-    read = problem.schema.read(pd.DataFrame({"petal_width": [2]}))
+    read = problem.schema.transform(pd.DataFrame({"petal_width": [2]}))
     assert read.to_dict("list") == {"Petal Width": [2]}
     assert define_problem(table(Y=cycle(1, 2)), "Y").y.tolist() == cycle(1, 2)
 
@@ -199,7 +193,7 @@ def test_a_saved_schema_reads_new_rows_as_it_read_the_old():
     problem = define_problem(frame, "y")
     schema = pickle.loads(pickle.dumps(problem.schema))
     new = pd.DataFrame({"grade": [2.0], "when": ["02/01/2021"], "x": [1]})
-    assert schema.read(new).iloc[0].to_dict() == {"x": 1, "when": DAYS[0], "grade": "2"}
-    pd.testing.assert_frame_equal(schema.read(problem.X), problem.X)
+    assert schema.transform(new).iloc[0].to_dict() == {"x": 1, "when": DAYS[0], "grade": "2"}
+    pd.testing.assert_frame_equal(schema.transform(problem.X), problem.X)
     with pytest.raises(InvalidInput, match="lacks the columns 'when'"):
-        schema.read(new.drop(columns="when"))
+        schema.transform(new.drop(columns="when"))

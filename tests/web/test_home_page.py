@@ -44,6 +44,23 @@ def test_a_dropped_file_gets_a_ranking(home):
     home.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
 
 
+def test_a_question_about_the_file_is_answered_in_the_form(home):
+    rows = "".join(f"{'ab'[n % 2]};{n + 1}.500\n" for n in range(20))
+    home.evaluate(DROP, ["data.csv", f"kind;size\n{rows}total;9\n"])
+    expect(home.get_by_label("Target")).to_have_value("size")
+    home.get_by_label("Target").select_option("kind")
+    home.get_by_text("Options, for what the file leaves open").click()
+    with home.expect_response("**/recommend/columns"):
+        home.get_by_label("delimiter").select_option(";")
+    expect(home.locator("form[aria-busy]")).to_have_count(0)
+    expect(home.get_by_label("Target")).to_have_value("kind")
+    home.get_by_role("button", name="Rank").click()
+    expect(home.get_by_text("could set off decimals or thousands")).to_be_visible()
+    home.get_by_label("decimal").select_option(",")
+    home.get_by_role("button", name="Rank").click()
+    expect(home.locator("#ranking")).to_contain_text("left out the 'total' row")
+
+
 def test_the_keyboard_alone_gets_a_ranking_on_a_narrow_screen(home):
     # Playwright starts to catch file dialogs a moment after the first listener; a key is faster.
     home.on("filechooser", lambda _: None)

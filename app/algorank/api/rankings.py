@@ -7,12 +7,13 @@ from fastapi import Form, UploadFile
 from algorank.api.routing import ScenarioName, TheStore, make_router
 from algorank.contract.common import Name, Request
 from algorank.contract.rankings import DatasetDescription, Ranking, RankingRequest, Task
+from algorank.formats.options import DataFileOptions
 from algorank.services import data_files, rankings
 
 router = make_router("rankings")
 
 
-class DataFileForm(Request):
+class DataFileForm(Request, DataFileOptions):
     file: UploadFile
     target: Name
     task: Task | None = None
@@ -29,5 +30,5 @@ def describe_data_file(
     store: TheStore, form: Annotated[DataFileForm, Form(media_type="multipart/form-data")]
 ) -> DatasetDescription:
     """The metafeatures of a data file. The file is not kept."""
-    table = data_files.read_table(store.settings, form.file.filename, form.file.file)
+    table = data_files.read_table(store.settings, form.file.filename, form.file.file, form)
     return data_files.describe_table(table, form.target, form.task)

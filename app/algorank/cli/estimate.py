@@ -7,7 +7,7 @@ import typer
 from rich import box
 from rich.table import Table
 
-from algorank.cli.common import JsonOption, UrlOption, console, messages, print_json, warn
+from algorank.cli.common import JsonOption, UrlOption, console, print_json, warn
 from algorank.cli.data_file import (
     AllowOption,
     FileArgument,
@@ -17,6 +17,7 @@ from algorank.cli.data_file import (
     format_interval,
     format_score,
     with_reading_flags,
+    working,
 )
 from algorank.cli.source import (
     DirectionOption,
@@ -74,7 +75,8 @@ def estimate(
     from algorank.metafeatures import extract
 
     problem, unlabelled, warnings = _read_rows(file, target, task, rows, reading)
-    described = extract(problem)
+    with working("Computing metafeatures"):
+        described = extract(problem)
     with source.open(problem.task) as recommender:
         ranking = recommender.rank(
             task=problem.task,
@@ -103,21 +105,25 @@ def _read_rows(
     file: Path, target: str, task: str | None, rows: Path | None, reading: DataFileOptions
 ) -> tuple["Problem", "pd.DataFrame", list[str]]:
     from algorank.formats import read_data_file
-    from algorank.metafeatures.problem import define_problem, report_lost_cells, split_by_target
+    from algorank.metafeatures.problem import define_problem, split_by_target
+    from algorank.tabular.notation import Notation
 
-    table = read_data_file(file, options=reading).reset_index(drop=True)
-    if rows:
-        unlabelled = read_data_file(rows, options=reading).reset_index(drop=True)
-    else:
-        table, unlabelled = split_by_target(table, target)
+    with working(f"Reading {file.name}"):
+        table = read_data_file(file, options=reading)
+        if rows:
+            unlabelled = read_data_file(rows, options=reading)
+        else:
+            table, unlabelled = split_by_target(table, target)
     if unlabelled.empty:
         raise InvalidInput(
             f"There are no unlabelled rows. Leave their {target!r} empty in {file.name}, or give "
             "a table of them with --rows."
         )
-    problem = define_problem(table, target, task)
-    lost = report_lost_cells(unlabelled, problem.schema.read(unlabelled))
-    return problem, unlabelled, [*problem.warnings, *lost]
+    with working(f"Finding the kinds of {table.shape[1]:,} columns"):
+        problem = define_problem(table, target, task)
+        typed, lost = problem.schema.read_with_warnings(unlabelled)
+    remarks = Notation.of(unlabelled).remarks if rows else ()
+    return problem, typed.set_axis(unlabelled.index), [*problem.warnings, *remarks, *lost]
 
 
 def _estimate_each(
@@ -129,7 +135,7 @@ def _estimate_each(
     from algorank.runner.per_example import RowDifficulty
 
     estimates, failures = {}, []
-    with messages.status("Cross-validating"):
+    with working("Cross-validating"):
         difficulty = RowDifficulty(problem, unlabelled)
         for entry in algorithms:
             if entry.estimator is None:

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from algorank.metafeatures import columns, qualities
-from algorank.metafeatures.cells import as_finite_numbers, as_labels, holds_numbers
 from algorank.metafeatures.geometry import measure_geometry
-from algorank.metafeatures.kinds import Kind
 from algorank.metafeatures.landmarkers import FEWEST_ROWS, run_landmarkers
 from algorank.metafeatures.measures import Values
 from algorank.metafeatures.problem import Problem
 from algorank.metafeatures.sample import draw_sample, pick
 from algorank.metafeatures.target import Task
 from algorank.records import Scalar
+from algorank.tabular.columns import Kind
+from algorank.tabular.labels import as_categories
 
 MOST_COLUMNS = 1000
 MOST_CELLS = 5_000_000
@@ -31,11 +31,12 @@ class Extraction:
 
 def extract(problem: Problem) -> Extraction:
     """Describe a problem. The same table always gives the same values."""
-    target = as_labels(problem.y) if problem.task == "classification" else problem.y
+    target = as_categories(problem.y) if problem.task == "classification" else problem.y
     counted = _as_openml_sees(problem)
     kept = _limit_columns(problem.X, problem.kinds)
     rows = pick(len(target), MOST_CELLS // len(kept))
-    measured, usable = (table.iloc[rows].filter(items=kept) for table in (counted, problem.X))
+    measured = counted.filter(items=kept).iloc[rows]
+    usable = measured[[name for name in kept if name in problem.X]]
     sample = draw_sample(problem.X, target)
 
     # Numbers near the limits of a float may overflow, and what they spoil becomes None.
@@ -53,10 +54,10 @@ def extract(problem: Problem) -> Extraction:
         }
 
     warnings = list(problem.warnings)
-    if len(rows) < len(target) or len(kept) < len(problem.schema.columns):
+    if len(rows) < len(target) or len(kept) < len(problem.schema.columns_):
         warnings.append(
             f"Statistics use a sample of {len(rows):,} of {len(target):,} rows and {len(kept):,} "
-            f"of {len(problem.schema.columns):,} columns. Counts use the whole table."
+            f"of {len(problem.schema.columns_):,} columns. Counts use the whole table."
         )
     if sample.cuts:
         warnings.append(f"Landmarkers use a sample: {', '.join(sample.cuts)}.")
@@ -70,13 +71,11 @@ def extract(problem: Problem) -> Extraction:
 def _as_openml_sees(problem: Problem) -> pd.DataFrame:
     """OpenML counts every predictor but identifiers, and free text as neither of its two kinds."""
     kinds = problem.kinds
-    others = {}
-    for name, values in problem.left_out.items():
-        if kinds[name] == "text":
-            others[name] = as_labels(values).astype("str")
-        elif kinds[name] != "id":
-            others[name] = as_finite_numbers(values) if holds_numbers(values) else as_labels(values)
-    return pd.concat([problem.X, pd.DataFrame(others, index=problem.X.index)], axis="columns")
+    others = problem.left_out[[name for name in problem.left_out if kinds[name] != "id"]]
+    others = others.astype({name: "str" for name in others if kinds[name] == "text"})
+    # As plain frames, since pandas would copy their `attrs` for each column.
+    usable, others = pd.DataFrame(problem.X), pd.DataFrame(others)
+    return usable if others.columns.empty else pd.concat([usable, others], axis="columns")
 
 
 def _limit_columns(usable: pd.DataFrame, kinds: dict[str, Kind]) -> list[str]:

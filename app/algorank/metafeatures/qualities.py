@@ -21,15 +21,16 @@ from algorank.metafeatures.measures import (
 
 def count_qualities(predictors: pd.DataFrame, target: pd.Series) -> Values:
     """Sizes, kinds and gaps. They are cheap, so they never come from a sample."""
-    columns = [*(column for _, column in predictors.items()), target]
-    rows, width = len(target), len(columns)
-    nominal = [column for column in columns if is_nominal(column)]
+    dtypes = [*predictors.dtypes, target.dtype]
+    rows, width = len(target), len(dtypes)
+    nominal = [column.array for _, column in predictors.select_dtypes("category").items()]
+    nominal += [target.array] if is_nominal(target) else []
     # OpenML calls a column binary by the levels it declares, but counts only those that occur.
-    declared = [len(column.cat.categories) for column in nominal]
-    levels = [column.nunique() for column in nominal]
+    declared = [len(column.categories) for column in nominal]
+    levels = [len(np.unique(column.codes[column.codes >= 0])) for column in nominal]
     gaps = predictors.isna().to_numpy()
     counts = {
-        "NumericFeatures": (sum(column.dtype == "float64" for column in columns), width),
+        "NumericFeatures": (sum(dtype.kind == "f" for dtype in dtypes), width),
         "SymbolicFeatures": (len(levels), width),
         "BinaryFeatures": (declared.count(2), width),
         "MissingValues": (gaps.sum(), rows * width),

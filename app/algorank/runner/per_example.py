@@ -62,7 +62,7 @@ class RowDifficulty:
         self._tested = np.concatenate([test for _, test in splits])
         # Training rows, and the rows to predict from them. The new rows are the last round.
         self._rounds = [(train, problem.X.iloc[test]) for train, test in splits]
-        self._rounds.append((np.arange(len(self._y)), problem.schema.read(unlabelled)))
+        self._rounds.append((np.arange(len(self._y)), problem.schema.transform(unlabelled)))
         self._witnesses = [self._hear_witnesses(*round_) for round_ in self._rounds]
 
     @property

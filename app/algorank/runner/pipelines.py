@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 from sklearn.base import is_classifier, is_regressor
 from sklearn.compose import ColumnTransformer
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import (
-    FunctionTransformer,
     OneHotEncoder,
     OrdinalEncoder,
     QuantileTransformer,
@@ -23,6 +23,7 @@ from algorank.runner.estimators import build_estimator, check_settable
 from algorank.runner.labels import LabelledClassifier
 from algorank.runner.scoring import DEFAULT_METRICS, make_metric_scorer
 from algorank.runner.swarm import SwarmTuned
+from algorank.tabular.pipeline import TablePipeline
 
 _MOST_DUMMIES = 32  # per column; the rarer levels share one
 _QUANTILES = 100
@@ -41,9 +42,9 @@ def build_pipeline(
     `allow` names further classes that the description may use. A swarm tunes for `metric`.
     """
     description = parse_description(estimator)
-    return Pipeline(
+    return TablePipeline(
         [
-            ("read", FunctionTransformer(problem.schema.read)),
+            ("read", FrozenEstimator(problem.schema)),  # learned once, from all rows
             ("prepare", _build_preparation(description, problem.X, seed)),
             ("model", _build_model(description, problem, allow, metric, seed)),
         ]

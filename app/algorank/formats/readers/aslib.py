@@ -17,9 +17,9 @@ from algorank.formats.readers.rows import Rows, finish
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import holds_numbers
 from algorank.formats.tables.files import Files
-from algorank.formats.tables.numbers import parse_number
 from algorank.formats.tables.table import Table
 from algorank.records import Direction
+from algorank.tabular.numbers import parse_number
 
 
 def read_aslib(files: Files, source: Source) -> list[str]:

@@ -14,7 +14,7 @@ from algorank.formats.readers.headers import suits, without_prefix
 from algorank.formats.readers.rows import Rows
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import as_text, read_labels
-from algorank.formats.tables.numbers import parse_numbers
+from algorank.tabular.numbers import parse_numbers
 
 _CONSTANTS = {"true": True, "false": False, "none": None}
 _LONGEST_LITERAL = 100_000

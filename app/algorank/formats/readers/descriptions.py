@@ -12,9 +12,9 @@ from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows
 from algorank.formats.source import Source
 from algorank.formats.tables import cells as read
-from algorank.formats.tables.numbers import parse_number
 from algorank.formats.tables.table import Table
 from algorank.records import Scalar
+from algorank.tabular.numbers import parse_number
 
 
 def find_key(roles: Roles, role: str) -> str | None:

@@ -11,9 +11,9 @@ from algorank.contract.common import INT32_MAX, MAX_SECONDS
 from algorank.formats.readers.headers import key, seconds_in_unit
 from algorank.formats.source import Source
 from algorank.formats.tables import cells as read
-from algorank.formats.tables.numbers import parse_numbers
 from algorank.formats.tables.table import Table
 from algorank.records import RESULT_DTYPES, STATUSES
+from algorank.tabular.numbers import parse_numbers
 
 UNFINISHED = "unfinished"  # says nothing of the algorithm, so the row is left out
 _STATUS_WORDS = {

@@ -12,8 +12,8 @@ from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows, finish, status_of
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import read_seconds
-from algorank.formats.tables.numbers import parse_number
 from algorank.formats.tables.table import Table
+from algorank.tabular.numbers import parse_number
 
 _KEY = ["dataset", "algorithm", "repetition", "fold"]
 

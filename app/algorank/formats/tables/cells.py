@@ -9,8 +9,9 @@ import pandas as pd
 
 from algorank.contract.common import INT32_MAX
 from algorank.formats.escaping import unescape
-from algorank.formats.tables.numbers import EITHER_WAY, MISSING, parse_number, parse_numbers
 from algorank.formats.tables.table import Table
+from algorank.tabular.labels import MISSING
+from algorank.tabular.numbers import EITHER_WAY, parse_number, parse_numbers
 
 
 def as_text(cell: object) -> str:
@@ -36,8 +37,7 @@ def read_names(table: Table, cells: pd.Series) -> pd.Series:
 
 def read_labels(table: Table, cells: pd.Series) -> pd.Series:
     """As names, but `NA` and `?` are missing. `None` is a value that parameters often have."""
-    markers = MISSING - {"none"}
-    return relabel(read_names(table, cells), lambda text: None if text.lower() in markers else text)
+    return relabel(read_names(table, cells), lambda text: None if text.lower() in MISSING else text)
 
 
 def read_numbers(table: Table, cells: pd.Series) -> pd.Series:

@@ -10,9 +10,9 @@ import pandas as pd
 
 from algorank.errors import InvalidInput
 from algorank.formats.tables.cells import as_text
-from algorank.formats.tables.numbers import parse_number
 from algorank.formats.tables.table import Chunks, Table
 from algorank.formats.tables.totals import without_totals
+from algorank.tabular.numbers import parse_number
 
 TOP_ROWS = 120  # the header is among these
 _LEFT_COLUMNS = 1000  # enough to tell it by

@@ -11,7 +11,7 @@ import pandas as pd
 
 from algorank.errors import InvalidInput, LimitExceeded
 from algorank.formats.escaping import unescape
-from algorank.formats.tables.numbers import DecimalMark, find_decimal_mark
+from algorank.tabular.numbers import DecimalMark, find_decimal_mark
 
 CHUNK_CELLS = 400_000
 # Excel and JSON are parsed as a whole, at about a hundred bytes a cell.

@@ -8,8 +8,8 @@ import pandas as pd
 
 from algorank.formats.escaping import FOOTER
 from algorank.formats.tables.cells import as_text
-from algorank.formats.tables.numbers import DecimalMark, find_decimal_mark, parse_numbers
 from algorank.formats.tables.table import Chunks, Table
+from algorank.tabular.numbers import DecimalMark, find_decimal_mark, parse_numbers
 
 _MOST_TOTALS = 5
 _COLUMNS = 30  # from the left, which are enough to tell by

@@ -9,15 +9,18 @@ from pydantic import BaseModel
 
 from algorank.contract.rankings import RankingRequest, Task
 from algorank.errors import NotFound
+from algorank.formats.options import DataFileOptions
 from algorank.services import data_files, rankings, scenarios
 from algorank.services.paging import Window
 from algorank.starter import STARTERS, starter_for
 from algorank.web.charts.ranking import interval_bars, trade_off
+from algorank.web.fields import fields_of
 from algorank.web.forms import Form, TheForm, blaming, refusal
 from algorank.web.rendering import TheStore, render
 
 SCENARIOS_ON_A_PAGE = 100
 Length = Literal[10, 50, 250]
+_SPELLING = ("decimal", "date_order", "na")  # the other options may change the columns
 
 router = APIRouter()
 
@@ -37,6 +40,8 @@ def home_page(request: Request, store: TheStore, cursor: str | None = None) -> H
         cursor=cursor,
         has_starter=any(scenario.name in STARTERS for scenario in page.items),
         lengths=get_args(Length),
+        layout_fields=fields_of(DataFileOptions, skip=_SPELLING),
+        spelling_fields=[field for field in fields_of(DataFileOptions) if field.key in _SPELLING],
     )
 
 
@@ -44,7 +49,8 @@ def home_page(request: Request, store: TheStore, cursor: str | None = None) -> H
 def target_choices(request: Request, form: TheForm) -> HTMLResponse:
     """The server keeps no data file, so the browser sends it here and again for the ranking."""
     table = _read_table(form)
-    return render(request, "parts/targets.html", columns=list(table.columns), rows=len(table))
+    columns, chosen = list(table.columns), form.text("target")
+    return render(request, "parts/targets.html", columns=columns, rows=len(table), chosen=chosen)
 
 
 @router.post("/recommend")
@@ -80,5 +86,6 @@ def ranking_of_file(request: Request, store: TheStore, form: TheForm) -> HTMLRes
 
 
 def _read_table(form: Form) -> pd.DataFrame:
+    options = form.read(DataFileOptions)
     with blaming("file"):
-        return data_files.read_table(form.settings, *form.file("file"))
+        return data_files.read_table(form.settings, *form.file("file"), options)

@@ -1,6 +1,6 @@
 // A form with `data-send` is sent in the background, so a chosen file and all that was typed
-// outlast an error. The answer replaces the element that `data-into` names. A control with
-// `data-loads` sends its form to that address whenever it changes.
+// outlast an error. The answer replaces the element that `data-into` names. A control with,
+// or inside, `data-loads` sends its form to that address whenever it changes.
 import { drawCharts } from "./charts.js";
 import { refreshSoon } from "./live.js";
 import { readPage, replace } from "./regions.js";
@@ -17,7 +17,8 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("change", ({ target }) => {
   if (target.type === "file") showChosenFile(target);
-  if (target.dataset.loads) send(target.form, target.dataset.loads, target.dataset.into);
+  const { loads, into } = target.closest("[data-loads]")?.dataset ?? {};
+  if (loads) send(target.form, loads, into);
 });
 
 // The whole page takes a dropped file. A near miss would otherwise leave the page for the file.

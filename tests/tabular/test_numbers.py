@@ -1,0 +1,65 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from algorank.tabular.numbers import parse_number, parse_numbers
+
+SPELLINGS = {
+    "85.3%": 0.853,
+    "12,5 %": 0.125,
+    "(5%)": -0.05,
+    "$4,170.00": 4170,
+    "-$5": -5,
+    "$5.00 USD": 5,
+    "$ (1,200.50)": -1200.5,
+    "1.795,50 €": 1795.5,
+    "1\u202f795,50\xa0€": 1795.5,
+    "R$ 1.234,56": 1234.56,
+    "CHF 1'250.75": 1250.75,
+    "12,34,567.5": 1234567.5,
+    "1.234.567": 1234567,
+    "7-": -7,
+    "+.5": 0.5,
+    " 007 ": 7,
+    "1,5e3": 1500,
+    "rs123": None,
+    "1.2.3": None,
+    "12,34,5": None,
+    "(5": None,
+    "$5 €": None,
+    "5+": None,
+    "1,234": None,
+}
+
+
+def test_a_column_is_read_as_its_single_cells_are():
+    assert {text: parse_number(text, None) for text in SPELLINGS} == SPELLINGS
+    for dtype in ("str", object, "category"):
+        values, unreadable = parse_numbers(pd.Series(list(SPELLINGS), dtype=dtype), None)
+        assert np.where(unreadable, None, values).tolist() == list(SPELLINGS.values())
+
+
+@pytest.mark.parametrize(
+    ("decimal", "numbers"), [(".", [1.234, 1234, 12.34, 2.5]), (",", [1234, 1.234, 0.01234, 2.5])]
+)
+def test_the_mark_settles_only_what_is_in_doubt(decimal, numbers):
+    cells = ["1.234", "1,234", "1,234%", "2,5"]
+    assert parse_numbers(pd.Series(cells), decimal)[0].tolist() == numbers
+    assert [parse_number(cell, decimal) for cell in cells] == numbers
+
+
+def test_typed_cells_among_text_keep_their_value():
+    values, unreadable = parse_numbers(pd.Series([1.234, "1.234", None, "NA", "x"]), ",")
+    np.testing.assert_equal(values, [1.234, 1234, np.nan, np.nan, np.nan])
+    assert unreadable.tolist() == [False] * 4 + [True]
+
+
+@pytest.mark.slow
+def test_reading_files_loads_no_scikit_learn():
+    modules = "sys, algorank.formats.readers, algorank.formats.data_file"
+    subprocess.run(
+        [sys.executable, "-c", f"import {modules}; assert 'sklearn' not in sys.modules"], check=True
+    )
