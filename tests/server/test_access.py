@@ -4,10 +4,13 @@ import re
 from uuid import uuid4
 
 import pytest
+from fastapi import APIRouter
 from fastapi.routing import iter_route_contexts
 
+from algorank import api
+from algorank.access import KEY_COOKIE
 from algorank.db.tables import api_keys
-from algorank.web import KEY_COOKIE
+from algorank.server.app import create_app
 from support.server import wait_for
 from support.service import ACCURACY, ADMIN, api_alone, bearer, issue, new_database, ok, refused
 
@@ -125,3 +128,31 @@ def test_a_server_beyond_loopback_makes_one_admin_key(database_url):
         issued = http.app.state.keyring.ensure_admin()
         ok(http.get("/v1/keys", headers=bearer(issued.key) | {"Host": "algorank.example.invalid"}))
         assert http.app.state.keyring.ensure_admin() is None
+
+
+def test_a_route_that_declares_nothing_is_for_admins(database_url):
+    with api_alone(database_url, api_key=ADMIN) as http:
+        http.app.get("/forgotten")(lambda: "secret")
+        refused(http.get("/forgotten"), 401)
+        refused(http.get("/forgotten", headers=bearer(issue(http, "write")["key"])), 403)
+        assert ok(http.get("/forgotten", headers=bearer(ADMIN))) == "secret"
+
+
+def test_a_server_does_not_start_with_an_unguarded_router(locked, monkeypatch):
+    plain = APIRouter()
+    plain.get("/forgotten")(lambda: "secret")
+    monkeypatch.setattr(api, "ROUTERS", [*api.ROUTERS, plain])
+    with pytest.raises(TypeError, match="/forgotten needs route_class"):
+        create_app(locked.app.state.store, locked.app.state.keyring)
+
+
+@pytest.mark.parametrize("url", ["/v1/scenarios/s/imports", "/v1/scenarios/s/results", "/imports"])
+def test_a_refusal_reads_none_of_the_body(locked, url):
+    def body():
+        pytest.fail("the body was read")
+        yield b""
+
+    too_long = {"Content-Length": str(2**40)}
+    refused(locked.post(url, content=body(), headers=too_long), 401)
+    refused(locked.post(url, content=body(), headers=bearer(issue(locked, "read")["key"])), 403)
+    refused(locked.post(url, content=body(), headers=too_long | bearer(ADMIN)), 413)

@@ -64,6 +64,30 @@ def test_an_upload_has_its_own_limit(strict):
     assert "ALGORANK_MAX_UPLOAD_BYTES" in refused(answer, 413)
 
 
+@pytest.mark.parametrize(
+    ("method", "url", "setting"),
+    [
+        ("POST", "/v1/scenarios/s/imports", "UPLOAD"),
+        ("POST", "/imports", "UPLOAD"),
+        ("POST", "/v1/metafeatures", "DATA_FILE"),
+        ("POST", "/recommend", "DATA_FILE"),
+        ("POST", "/recommend/columns", "DATA_FILE"),
+        ("POST", "/sign-in", "BODY"),
+        ("PUT", "/v1/scenarios/imports", "BODY"),  # only the name of a scenario
+    ],
+)
+def test_each_route_names_the_limit_of_its_body(strict, method, url, setting):
+    answer = strict.request(method, url, headers={"content-length": str(2**40)})
+    assert f"ALGORANK_MAX_{setting}_BYTES" in refused(answer, 413)
+
+
+@pytest.mark.parametrize("url", ["/v1/scenarios/s/imports", "/imports"])
+def test_an_upload_of_unstated_length_is_cut_off(strict, url):
+    form = {"content-type": "multipart/form-data; boundary=x"}
+    answer = strict.post(url, content=iter([b"x" * 1001]), headers=form)
+    assert "1,000 bytes (ALGORANK_MAX_UPLOAD_BYTES)" in refused(answer, 413)
+
+
 def test_a_scenario_has_a_limit_on_its_cells(strict):
     for kind, rows in (("results", ladder("z")), ("datasets", [{"name": "one more"}])):
         answer = strict.post(f"/v1/scenarios/s/{kind}", json={kind: rows})

@@ -5,12 +5,12 @@ import pytest
 from playwright.sync_api import expect
 
 from algorank import Client
+from algorank.access import KEY_COOKIE
 from algorank.db.migrate import migrate
 from algorank.db.store import Store
 from algorank.server.app import create_app
 from algorank.services.keys import Keyring
 from algorank.settings import Settings
-from algorank.web import KEY_COOKIE
 from support.pages import serving
 from support.service import new_database
 

@@ -7,6 +7,7 @@ from typing import Annotated, BinaryIO
 from fastapi import Depends, Query
 from fastapi.responses import StreamingResponse
 
+from algorank.access import ADMIN, READ, WRITE
 from algorank.api.routing import ScenarioName, TheStore, TheWindow, make_router
 from algorank.contract.common import Page
 from algorank.contract.history import (
@@ -29,37 +30,37 @@ router = make_router("history")
 ZIP = "application/zip"
 
 
-@router.get("/v1/scenarios")
+@router.get("/v1/scenarios", dependencies=[READ])
 def list_scenarios(store: TheStore, window: TheWindow) -> Page[Scenario]:
     """Oldest first."""
     return scenarios.list_scenarios(store, window)
 
 
-@router.put("/v1/scenarios/{scenario}")
+@router.put("/v1/scenarios/{scenario}", dependencies=[WRITE])
 def put_scenario(store: TheStore, scenario: ScenarioName, body: ScenarioSettings) -> Scenario:
     """Create a scenario or change it. Once it has results, its metric and direction are fixed."""
     return scenarios.put_scenario(store, scenario, body)
 
 
-@router.get("/v1/scenarios/{scenario}")
+@router.get("/v1/scenarios/{scenario}", dependencies=[READ])
 def get_scenario(store: TheStore, scenario: ScenarioName) -> Scenario:
     """Its settings, its size and its default model."""
     return scenarios.get_scenario(store, scenario)
 
 
-@router.delete("/v1/scenarios/{scenario}", status_code=204)
+@router.delete("/v1/scenarios/{scenario}", dependencies=[ADMIN], status_code=204)
 def delete_scenario(store: TheStore, scenario: ScenarioName) -> None:
     """With all its results, models, sessions and evaluations. Needs an admin key."""
     scenarios.delete_scenario(store, scenario)
 
 
-@router.post("/v1/scenarios/{scenario}/results")
+@router.post("/v1/scenarios/{scenario}/results", dependencies=[WRITE])
 def add_results(store: TheStore, scenario: ScenarioName, body: NewResults) -> Written:
     """All or nothing. Unknown names are created, and the same key again replaces the value."""
     return history.add_results(store, scenario, body.results)
 
 
-@router.get("/v1/scenarios/{scenario}/results")
+@router.get("/v1/scenarios/{scenario}/results", dependencies=[READ])
 def list_results(
     store: TheStore,
     scenario: ScenarioName,
@@ -70,7 +71,7 @@ def list_results(
     return history.list_results(store, scenario, wanted, window)
 
 
-@router.delete("/v1/scenarios/{scenario}/results")
+@router.delete("/v1/scenarios/{scenario}/results", dependencies=[WRITE])
 def delete_results(
     store: TheStore, scenario: ScenarioName, wanted: Annotated[ResultFilter, Query()]
 ) -> Deleted:
@@ -78,37 +79,37 @@ def delete_results(
     return history.delete_results(store, scenario, wanted)
 
 
-@router.post("/v1/scenarios/{scenario}/datasets")
+@router.post("/v1/scenarios/{scenario}/datasets", dependencies=[WRITE])
 def add_datasets(store: TheStore, scenario: ScenarioName, body: NewDatasets) -> Written:
     """Describe datasets, new or known."""
     return history.add_datasets(store, scenario, body.datasets)
 
 
-@router.get("/v1/scenarios/{scenario}/datasets")
+@router.get("/v1/scenarios/{scenario}/datasets", dependencies=[READ])
 def list_datasets(store: TheStore, scenario: ScenarioName, window: TheWindow) -> Page[Dataset]:
     """Oldest first."""
     return history.list_datasets(store, scenario, window)
 
 
-@router.delete("/v1/scenarios/{scenario}/datasets")
+@router.delete("/v1/scenarios/{scenario}/datasets", dependencies=[WRITE])
 def delete_dataset(store: TheStore, scenario: ScenarioName, name: str) -> Deleted:
     """With its results."""
     return history.delete_dataset(store, scenario, name)
 
 
-@router.post("/v1/scenarios/{scenario}/algorithms")
+@router.post("/v1/scenarios/{scenario}/algorithms", dependencies=[WRITE])
 def add_algorithms(store: TheStore, scenario: ScenarioName, body: NewAlgorithms) -> Written:
     """Describe algorithms, new or known. One without results still gets its turn in sessions."""
     return history.add_algorithms(store, scenario, body.algorithms)
 
 
-@router.get("/v1/scenarios/{scenario}/algorithms")
+@router.get("/v1/scenarios/{scenario}/algorithms", dependencies=[READ])
 def list_algorithms(store: TheStore, scenario: ScenarioName, window: TheWindow) -> Page[Algorithm]:
     """Oldest first."""
     return history.list_algorithms(store, scenario, window)
 
 
-@router.delete("/v1/scenarios/{scenario}/algorithms")
+@router.delete("/v1/scenarios/{scenario}/algorithms", dependencies=[WRITE])
 def delete_algorithm(store: TheStore, scenario: ScenarioName, name: str) -> Deleted:
     """With its results."""
     return history.delete_algorithm(store, scenario, name)
@@ -116,6 +117,7 @@ def delete_algorithm(store: TheStore, scenario: ScenarioName, name: str) -> Dele
 
 @router.get(
     "/v1/scenarios/{scenario}/export",
+    dependencies=[READ],
     response_class=StreamingResponse,
     responses={200: {"content": {ZIP: {"schema": {"type": "string", "format": "binary"}}}}},
 )

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import Form, Response, UploadFile
 
+from algorank.access import READ, WRITE, body_limit
 from algorank.api.routing import Id, ScenarioName, TheStore, TheWindow, make_router
 from algorank.contract.common import Page
 from algorank.contract.jobs import (
@@ -25,7 +26,7 @@ class ImportForm(ImportOptions):
     file: UploadFile
 
 
-@router.post("/v1/scenarios/{scenario}/models", status_code=202)
+@router.post("/v1/scenarios/{scenario}/models", dependencies=[WRITE], status_code=202)
 def fit_model(
     store: TheStore, scenario: ScenarioName, body: MethodChoice, response: Response
 ) -> Model:
@@ -35,19 +36,20 @@ def fit_model(
     return job
 
 
-@router.get("/v1/models/{id}/description")
+@router.get("/v1/models/{id}/description", dependencies=[READ])
 def describe_model(store: TheStore, id: Id) -> ModelDescription:
     """A model's tree, rules or portfolio as text."""
     return models.describe_model(store, id)
 
 
-@router.delete("/v1/models/{id}", status_code=204)
+@router.delete("/v1/models/{id}", dependencies=[WRITE], status_code=204)
 def delete_model(store: TheStore, id: Id) -> None:
     """Refused while a session uses it."""
     models.delete_model(store, id)
 
 
-@router.post("/v1/scenarios/{scenario}/imports", status_code=202)
+@router.post("/v1/scenarios/{scenario}/imports", dependencies=[WRITE], status_code=202)
+@body_limit("max_upload_bytes")
 def import_file(
     store: TheStore,
     scenario: ScenarioName,
@@ -64,7 +66,7 @@ def import_file(
     return job
 
 
-@router.post("/v1/scenarios/{scenario}/evaluations", status_code=202)
+@router.post("/v1/scenarios/{scenario}/evaluations", dependencies=[WRITE], status_code=202)
 def evaluate(
     store: TheStore, scenario: ScenarioName, body: NewEvaluation, response: Response
 ) -> Evaluation:
@@ -77,17 +79,27 @@ def evaluate(
 def _add_routes_of(jobs: Jobs[Any], noun: str) -> None:
     one, many = jobs.answer, Page[jobs.answer]  # type: ignore[name-defined]
 
-    @router.get(f"/v1/scenarios/{{scenario}}/{noun}s", name=f"list_{noun}s", response_model=many)
+    @router.get(
+        f"/v1/scenarios/{{scenario}}/{noun}s",
+        dependencies=[READ],
+        name=f"list_{noun}s",
+        response_model=many,
+    )
     def page(store: TheStore, scenario: ScenarioName, window: TheWindow) -> Any:
         """Newest first."""
         return jobs.page(store, scenario, window)
 
-    @router.get(f"/v1/{noun}s/{{id}}", name=f"get_{noun}", response_model=one)
+    @router.get(f"/v1/{noun}s/{{id}}", dependencies=[READ], name=f"get_{noun}", response_model=one)
     def get(store: TheStore, id: Id) -> Any:
         """Poll it until `status` is `ready`, `failed` or `cancelled`."""
         return jobs.get(store, id)
 
-    @router.post(f"/v1/{noun}s/{{id}}/cancel", name=f"cancel_{noun}", response_model=one)
+    @router.post(
+        f"/v1/{noun}s/{{id}}/cancel",
+        dependencies=[WRITE],
+        name=f"cancel_{noun}",
+        response_model=one,
+    )
     def cancel(store: TheStore, id: Id) -> Any:
         """Nothing of a cancelled job is stored. One that has ended stays as it is."""
         return jobs.cancel(store, id)

@@ -1,30 +1,28 @@
 """Completes FastAPI's OpenAPI document: problem documents, keys, and an example on every route."""
 
-from collections.abc import Callable
 from typing import Any
 
+from algorank.access.callers import BEARER
 from algorank.api.examples import ANSWERS, OTHER_ANSWERS, REQUESTS
 from algorank.contract.common import Problem
-from algorank.contract.service import Role
 
 Node = dict[str, Any]
 SCHEMAS = "#/components/schemas/"
 
 
-def complete(document: Node, role_needed: Callable[[str, str], Role | None]) -> Node:
+def complete(document: Node) -> Node:
     schemas = document["components"]["schemas"]
     for unused in ("HTTPValidationError", "ValidationError"):
         schemas.pop(unused, None)
     problem = Problem.model_json_schema(ref_template=SCHEMAS + "{model}", mode="serialization")
     schemas |= problem.pop("$defs") | {"Problem": problem}
-    document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    scheme = BEARER.model.model_dump(mode="json", by_alias=True, exclude_none=True)
+    document["components"]["securitySchemes"] = {BEARER.scheme_name: scheme}
 
-    for path, operations in document["paths"].items():
-        for method, operation in operations.items():
+    for operations in document["paths"].values():
+        for operation in operations.values():
             _add_problems(operation["responses"])
             _add_examples(operation)
-            if role := role_needed(method.upper(), path):
-                operation["security"] = [{"key": [role]}, {}]  # an open server needs none
     return document
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import Form, UploadFile
 
+from algorank.access import READ, body_limit
 from algorank.api.routing import ScenarioName, TheStore, make_router
 from algorank.contract.common import Name, Request
 from algorank.contract.rankings import DatasetDescription, Ranking, RankingRequest, Task
@@ -19,13 +20,14 @@ class DataFileForm(Request, DataFileOptions):
     task: Task | None = None
 
 
-@router.post("/v1/scenarios/{scenario}/rankings")
+@router.post("/v1/scenarios/{scenario}/rankings", dependencies=[READ])
 def rank(store: TheStore, scenario: ScenarioName, body: RankingRequest | None = None) -> Ranking:
     """The algorithms for a new dataset, best first, with what to expect of each."""
     return rankings.rank(store, scenario, body or RankingRequest())
 
 
-@router.post("/v1/metafeatures")
+@router.post("/v1/metafeatures", dependencies=[READ])
+@body_limit("max_data_file_bytes")
 def describe_data_file(
     store: TheStore, form: Annotated[DataFileForm, Form(media_type="multipart/form-data")]
 ) -> DatasetDescription:

@@ -8,8 +8,8 @@ from uuid import UUID
 import fastapi
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.routing import APIRoute
 
+from algorank.access import GuardedRoute
 from algorank.contract.common import SCENARIO_NAME_PATTERN
 from algorank.contract.validation import check_value
 from algorank.db.store import Store
@@ -21,7 +21,7 @@ EXAMPLE_ID = "0b9e4d5c-6f0a-4c1e-9a57-3d2f8c7b1e60"
 LARGE_BODY = 2**16  # from here on, reading it must not hold up other requests
 
 
-class CheckedRoute(APIRoute):
+class CheckedRoute(GuardedRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         body = self.body_field

@@ -4,6 +4,7 @@ import prometheus_client
 from fastapi import Request
 from fastapi.responses import PlainTextResponse
 
+from algorank.access import PUBLIC, READ
 from algorank.api.routing import TheStore, TheWindow, make_router
 from algorank.contract.common import Page
 from algorank.contract.service import Health, MethodInfo
@@ -12,13 +13,13 @@ from algorank.services import models, status
 router = make_router("service")
 
 
-@router.get("/health")
+@router.get("/health", dependencies=[PUBLIC])
 def health(store: TheStore) -> Health:
     """200 when the database answers, else 503."""
     return status.health(store)
 
 
-@router.get("/metrics", response_class=PlainTextResponse)
+@router.get("/metrics", dependencies=[READ], response_class=PlainTextResponse)
 def metrics(request: Request) -> PlainTextResponse:
     """For Prometheus: this replica's latency, and the store's queue depth and model ages."""
     return exposition(request.app.state.metrics)
@@ -29,7 +30,7 @@ def exposition(registry: prometheus_client.CollectorRegistry) -> PlainTextRespon
     return PlainTextResponse(text, media_type="text/plain; version=0.0.4")
 
 
-@router.get("/v1/methods")
+@router.get("/v1/methods", dependencies=[READ])
 def list_methods(window: TheWindow) -> Page[MethodInfo]:
     """Every method that a model or an evaluation can name, with its options."""
     return models.list_methods(window)

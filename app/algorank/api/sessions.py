@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Header, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from algorank.access import READ, WRITE
 from algorank.api.routing import Id, ScenarioName, TheStore, TheWindow, make_router
 from algorank.contract.common import Page
 from algorank.contract.sessions import (
@@ -23,7 +24,7 @@ from algorank.services import sessions
 router = make_router("sessions")
 
 
-@router.post("/v1/sessions/{id}/results")
+@router.post("/v1/sessions/{id}/results", dependencies=[WRITE])
 async def post_result(request: Request, id: Id, body: Tell) -> SessionStep:
     """Post one test's result and get the next test. Posting it again changes nothing."""
     # The busiest route: written this way it visits one thread, not two, and resolves no dependency.
@@ -31,7 +32,7 @@ async def post_result(request: Request, id: Id, body: Tell) -> SessionStep:
     return await run_in_threadpool(sessions.advance, request.app.state.store, id, told)
 
 
-@router.post("/v1/sessions/{id}/ask")
+@router.post("/v1/sessions/{id}/ask", dependencies=[WRITE])
 def ask(store: TheStore, id: Id, body: Ask | None = None) -> SessionStep:
     """Lease a test for this worker, or renew the lease on the one that it has."""
     return sessions.advance(store, id, events.Ask(body.worker if body else None))
@@ -43,7 +44,7 @@ def renew_lease(store: TheStore, id: Id, body: Ask | None = None) -> SessionStep
     return sessions.advance(store, id, events.Renew(body.worker if body else None))
 
 
-@router.post("/v1/scenarios/{scenario}/sessions", status_code=201)
+@router.post("/v1/scenarios/{scenario}/sessions", dependencies=[WRITE], status_code=201)
 def start_session(
     store: TheStore,
     scenario: ScenarioName,
@@ -57,7 +58,7 @@ def start_session(
     return step
 
 
-@router.get("/v1/scenarios/{scenario}/sessions")
+@router.get("/v1/scenarios/{scenario}/sessions", dependencies=[READ])
 def list_sessions(
     store: TheStore, scenario: ScenarioName, window: TheWindow
 ) -> Page[SessionSummary]:
@@ -65,25 +66,25 @@ def list_sessions(
     return sessions.list_sessions(store, scenario, window)
 
 
-@router.get("/v1/sessions/{id}")
+@router.get("/v1/sessions/{id}", dependencies=[READ])
 def get_session(store: TheStore, id: Id, worker: str | None = None) -> SessionDetail:
     """All results and pending tests. It leases nothing: `next` is what `worker` already holds."""
     return sessions.get_session(store, id, worker)
 
 
-@router.post("/v1/sessions/{id}/finish")
+@router.post("/v1/sessions/{id}/finish", dependencies=[WRITE])
 def finish_session(store: TheStore, id: Id) -> SessionStep:
     """Hand out no more tests. Results are still accepted."""
     return sessions.advance(store, id, events.Finish())
 
 
-@router.post("/v1/sessions/{id}/publish")
+@router.post("/v1/sessions/{id}/publish", dependencies=[WRITE])
 def publish_session(store: TheStore, id: Id, body: Publish | None = None) -> Published:
     """Add the results and metafeatures to the scenario's history, once."""
     return sessions.publish(store, id, body or Publish())
 
 
-@router.delete("/v1/sessions/{id}", status_code=204)
+@router.delete("/v1/sessions/{id}", dependencies=[WRITE], status_code=204)
 def delete_session(store: TheStore, id: Id) -> None:
     """What it published stays in the history."""
     sessions.delete_session(store, id)

@@ -1,4 +1,4 @@
-"""The one middleware that every request passes: its id, its key, its size, its log line."""
+"""The one middleware that every request passes: its id, its address, its log line."""
 
 import re
 import secrets
@@ -10,11 +10,11 @@ import structlog
 from fastapi import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from algorank.access.callers import admit_without_key
+from algorank.contract.validation import check_value
 from algorank.db.store import OUTAGES
-from algorank.server.access import admit
 from algorank.server.metrics import Metrics, outage_report
 from algorank.server.problems import answer_failure
-from algorank.server.sizes import check_address, limited_receive
 from algorank.services.keys import Keyring
 from algorank.settings import Settings
 
@@ -48,9 +48,9 @@ class Gate:
             await send(message)
 
         try:
-            request.state.role = await admit(request, self.keyring)
-            check_address(request, self.settings)
-            await self.app(scope, limited_receive(request, self.settings), send_with_id)
+            await admit_without_key(request, self.keyring)
+            _check_address(request, self.settings)
+            await self.app(scope, receive, send_with_id)
         except Exception as error:
             if status is not None:
                 raise
@@ -71,6 +71,13 @@ class Gate:
         is_routine = status == 200 and path in ("/health", "/metrics")
         write = log.debug if is_routine else log.info
         write("request", method=method, path=path[:200], status=status, ms=round(seconds * 1000, 1))
+
+
+def _check_address(request: Request, settings: Settings) -> None:
+    check_value(request.scope["path"], settings, "The path")
+    if request.scope["query_string"]:
+        for name, value in request.query_params.multi_items():
+            check_value(value, settings, name)
 
 
 def _request_id(request: Request) -> str:

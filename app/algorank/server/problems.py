@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from algorank import errors, web
+from algorank.access.routes import explain_body_limit
 from algorank.contract.common import Fault, Problem
 from algorank.contract.validation import UNSTORABLE, faults_of, summarise
 from algorank.db.store import OUTAGES
@@ -37,6 +38,8 @@ log = structlog.get_logger()
 
 
 async def answer_failure(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException) and error.status_code == 413:
+        error = errors.LimitExceeded(explain_body_limit(request))
     problem = problem_of(error)
     if web.wants_page(request):
         response = web.problem_page(request, problem)

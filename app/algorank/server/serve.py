@@ -11,11 +11,11 @@ from collections.abc import Callable
 import uvicorn
 from threadpoolctl import threadpool_limits
 
+from algorank.access.callers import is_loopback
 from algorank.db.migrate import migrate
 from algorank.db.store import Store
 from algorank.errors import AlgorankError
 from algorank.logs import configure_logs
-from algorank.server.access import is_loopback
 from algorank.server.app import create_app
 from algorank.server.database import owned_store
 from algorank.server.supervisor import WorkerProcess, supervising

@@ -4,19 +4,19 @@ from urllib.parse import quote
 
 from fastapi import FastAPI, Request, Response
 
+from algorank.access import KEY_COOKIE
 from algorank.contract.common import Problem
 from algorank.web.assets import add_assets
 from algorank.web.pages import ROUTERS
 from algorank.web.pages.sign_in import sign_in_form
-from algorank.web.rendering import KEY_COOKIE, render
+from algorank.web.rendering import render
 
-__all__ = ["KEY_COOKIE", "add_pages", "problem_page", "wants_page"]
+__all__ = ["add_assets", "add_pages", "problem_page", "wants_page"]
 
 
 def add_pages(app: FastAPI) -> None:
     for router in ROUTERS:
         app.include_router(router, include_in_schema=False)
-    add_assets(app)
 
 
 def wants_page(request: Request) -> bool:

@@ -8,6 +8,8 @@ from fastapi import FastAPI, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
+from algorank.access import PUBLIC
+
 _PLOTLY = distribution("plotly")
 PLOTLY_URL = f"/static/plotly-{_PLOTLY.version}.min.js"
 
@@ -22,7 +24,7 @@ class _RevalidatedFiles(StaticFiles):
 
 
 def add_assets(app: FastAPI) -> None:
-    app.add_api_route(PLOTLY_URL, plotly_js, include_in_schema=False)
+    app.add_api_route(PLOTLY_URL, plotly_js, dependencies=[PUBLIC], include_in_schema=False)
     app.mount("/static", _RevalidatedFiles(directory=Path(__file__).with_name("static")))
 
 

@@ -7,10 +7,10 @@ from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 
 from algorank import __version__
+from algorank.access import KEY_COOKIE
 from algorank.db.store import Store
 from algorank.web import assets, wording
 
-KEY_COOKIE = "algorank_key"
 POLICY = (
     "default-src 'none'",
     "script-src 'self'",

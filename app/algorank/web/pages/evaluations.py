@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import BaseModel, Field
 
+from algorank.access import READ, WRITE, GuardedRoute
 from algorank.contract.common import INT32_MAX
 from algorank.contract.jobs import USUAL_METHODS, MethodChoice, NewEvaluation
 from algorank.core.evaluation.report import BacktestSettings, Measure, Report
@@ -22,7 +23,7 @@ from algorank.web.rendering import TheStore, render
 
 EVALUATIONS_ON_A_PAGE = 10
 
-router = APIRouter()
+router = APIRouter(route_class=GuardedRoute)
 
 
 class Folds(BaseModel):
@@ -31,7 +32,7 @@ class Folds(BaseModel):
     )
 
 
-@router.get("/scenarios/{name}/evaluations")
+@router.get("/scenarios/{name}/evaluations", dependencies=[READ])
 def evaluations_page(
     request: Request, store: TheStore, name: str, cursor: str | None = None
 ) -> HTMLResponse:
@@ -45,7 +46,7 @@ def evaluations_page(
     )
 
 
-@router.post("/scenarios/{name}/evaluations")
+@router.post("/scenarios/{name}/evaluations", dependencies=[WRITE])
 def submit_evaluation(store: TheStore, name: str, form: TheForm) -> RedirectResponse:
     if not (methods := dict.fromkeys(form.texts("methods"))):
         raise refusal("methods", "Choose at least one method.")
@@ -58,7 +59,7 @@ def submit_evaluation(store: TheStore, name: str, form: TheForm) -> RedirectResp
     return RedirectResponse(f"/evaluations/{job.id}", 303)
 
 
-@router.get("/evaluations/{id}")
+@router.get("/evaluations/{id}", dependencies=[READ])
 def evaluation_page(request: Request, store: TheStore, id: UUID, measure: str = "") -> HTMLResponse:
     job = EVALUATIONS.get(store, id)
     return render(

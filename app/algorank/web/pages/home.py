@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
 
+from algorank.access import READ, GuardedRoute, body_limit
 from algorank.contract.rankings import RankingRequest, Task
 from algorank.errors import NotFound
 from algorank.formats.options import DataFileOptions
@@ -22,7 +23,7 @@ SCENARIOS_ON_A_PAGE = 100
 Length = Literal[10, 50, 250]
 _SPELLING = ("decimal", "date_order", "na")  # the other options may change the columns
 
-router = APIRouter()
+router = APIRouter(route_class=GuardedRoute)
 
 
 class Wishes(BaseModel):
@@ -30,7 +31,7 @@ class Wishes(BaseModel):
     top: Length = 10
 
 
-@router.get("/")
+@router.get("/", dependencies=[READ])
 def home_page(request: Request, store: TheStore, cursor: str | None = None) -> HTMLResponse:
     page = scenarios.list_scenarios(store, Window(SCENARIOS_ON_A_PAGE, cursor))
     return render(
@@ -45,7 +46,8 @@ def home_page(request: Request, store: TheStore, cursor: str | None = None) -> H
     )
 
 
-@router.post("/recommend/columns")
+@router.post("/recommend/columns", dependencies=[READ])
+@body_limit("max_data_file_bytes")
 def target_choices(request: Request, form: TheForm) -> HTMLResponse:
     """The server keeps no data file, so the browser sends it here and again for the ranking."""
     table = _read_table(form)
@@ -53,7 +55,8 @@ def target_choices(request: Request, form: TheForm) -> HTMLResponse:
     return render(request, "parts/targets.html", columns=columns, rows=len(table), chosen=chosen)
 
 
-@router.post("/recommend")
+@router.post("/recommend", dependencies=[READ])
+@body_limit("max_data_file_bytes")
 def ranking_of_file(request: Request, store: TheStore, form: TheForm) -> HTMLResponse:
     wishes, table = form.read(Wishes), _read_table(form)
     if not (target := form.text("target")):

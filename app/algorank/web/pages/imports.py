@@ -5,6 +5,7 @@ from uuid import UUID
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from algorank.access import READ, WRITE, GuardedRoute, body_limit
 from algorank.formats.options import ImportOptions
 from algorank.services import imports, scenarios, status
 from algorank.services.jobs import IMPORTS
@@ -14,15 +15,16 @@ from algorank.web.rendering import TheStore, render
 
 IMPORT_FIELDS = fields_of(ImportOptions, skip={"dry_run"})  # that one is the choice of button
 
-router = APIRouter()
+router = APIRouter(route_class=GuardedRoute)
 
 
-@router.get("/imports")
+@router.get("/imports", dependencies=[READ])
 def new_scenario_page(request: Request) -> HTMLResponse:
     return render(request, "new_scenario.html", import_fields=IMPORT_FIELDS)
 
 
-@router.post("/imports")
+@router.post("/imports", dependencies=[WRITE])
+@body_limit("max_upload_bytes")
 def submit_import(store: TheStore, form: TheForm) -> RedirectResponse:
     if not (scenario := form.text("scenario")):
         raise refusal("scenario", "Give the scenario a name.")
@@ -32,7 +34,7 @@ def submit_import(store: TheStore, form: TheForm) -> RedirectResponse:
     return RedirectResponse(f"/imports/{job.id}", 303)
 
 
-@router.get("/imports/{id}")
+@router.get("/imports/{id}", dependencies=[READ])
 def import_page(request: Request, store: TheStore, id: UUID) -> HTMLResponse:
     job = IMPORTS.get(store, id)
     return render(request, "import.html", job=job, has_worker=status.health(store).worker)

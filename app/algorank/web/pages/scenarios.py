@@ -5,6 +5,7 @@ from uuid import UUID
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
+from algorank.access import READ, GuardedRoute
 from algorank.services import models, scenarios, status
 from algorank.services.activity import active_jobs
 from algorank.services.jobs import IMPORTS, MODELS
@@ -21,10 +22,10 @@ MODELS_ON_A_PAGE = 10
 IMPORTS_SHOWN = 5
 ALGORITHMS_ON_A_PAGE = 100
 
-router = APIRouter()
+router = APIRouter(route_class=GuardedRoute)
 
 
-@router.get("/scenarios/{name}")
+@router.get("/scenarios/{name}", dependencies=[READ])
 def scenario_page(
     request: Request, store: TheStore, name: str, cursor: str | None = None
 ) -> HTMLResponse:
@@ -41,7 +42,7 @@ def scenario_page(
     )
 
 
-@router.get("/scenarios/{name}/history")
+@router.get("/scenarios/{name}/history", dependencies=[READ])
 def history_charts(request: Request, store: TheStore, name: str) -> HTMLResponse:
     """Apart from the page, which must not wait for a large history to be read."""
     scenario, overview = scenarios.get_scenario(store, name), get_overview(store, name)
@@ -56,7 +57,7 @@ def history_charts(request: Request, store: TheStore, name: str) -> HTMLResponse
     )
 
 
-@router.get("/scenarios/{name}/algorithms")
+@router.get("/scenarios/{name}/algorithms", dependencies=[READ])
 def algorithms_page(
     request: Request, store: TheStore, name: str, find: str = "", cursor: str | None = None
 ) -> HTMLResponse:
@@ -79,7 +80,7 @@ def algorithms_page(
     )
 
 
-@router.get("/models/{id}")
+@router.get("/models/{id}", dependencies=[READ])
 def model_page(request: Request, store: TheStore, id: UUID) -> HTMLResponse:
     job = MODELS.get(store, id)
     return render(

@@ -5,6 +5,7 @@ from uuid import UUID
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
+from algorank.access import READ, GuardedRoute
 from algorank.services import scenarios, sessions
 from algorank.services.paging import Window, slice_page
 from algorank.web.charts.session import improvements, progress
@@ -13,10 +14,10 @@ from algorank.web.rendering import TheStore, render
 SESSIONS_ON_A_PAGE = 25
 TESTS_ON_A_PAGE = 100
 
-router = APIRouter()
+router = APIRouter(route_class=GuardedRoute)
 
 
-@router.get("/scenarios/{name}/sessions")
+@router.get("/scenarios/{name}/sessions", dependencies=[READ])
 def sessions_page(
     request: Request, store: TheStore, name: str, cursor: str | None = None
 ) -> HTMLResponse:
@@ -29,7 +30,7 @@ def sessions_page(
     )
 
 
-@router.get("/sessions/{id}")
+@router.get("/sessions/{id}", dependencies=[READ])
 def session_page(
     request: Request, store: TheStore, id: UUID, cursor: str | None = None
 ) -> HTMLResponse:

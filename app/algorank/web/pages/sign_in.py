@@ -6,25 +6,26 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from algorank.access import KEY_COOKIE, PUBLIC, READ, GuardedRoute
 from algorank.errors import AccessDenied
 from algorank.web.forms import TheForm
-from algorank.web.rendering import KEY_COOKIE, render
+from algorank.web.rendering import render
 
 COOKIE_SECONDS = 365 * 86_400
 # Browsers read a backslash as a slash and drop tabs and line ends, so these could name a host.
 OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
-router = APIRouter()
+router = APIRouter(route_class=GuardedRoute)
 
 
-@router.get("/sign-in")
+@router.get("/sign-in", dependencies=[PUBLIC])
 def sign_in_page(request: Request, back: Annotated[str, Query(alias="next")] = "/") -> Response:
     if request.app.state.keyring.is_open():
         return RedirectResponse(_own_path(back), 303)
     return sign_in_form(request, back)
 
 
-@router.post("/sign-in")
+@router.post("/sign-in", dependencies=[PUBLIC])
 def sign_in(request: Request, form: TheForm) -> Response:
     if request.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
         raise AccessDenied("A page of another origin may not sign you in. Open /sign-in yourself.")
@@ -41,7 +42,7 @@ def sign_in(request: Request, form: TheForm) -> Response:
     return response
 
 
-@router.post("/sign-out")
+@router.post("/sign-out", dependencies=[READ])
 def sign_out() -> RedirectResponse:
     response = RedirectResponse("/sign-in", 303)
     response.delete_cookie(KEY_COOKIE, httponly=True, samesite="strict")

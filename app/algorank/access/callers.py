@@ -1,58 +1,44 @@
-"""Who may make a request. It is settled before any of the body is read."""
+"""Who makes a request, by its key or cookie, and from which page."""
 
 import ipaddress
-import re
 from urllib.parse import urlsplit
 
 from fastapi import HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
+from fastapi.security import HTTPBearer
 
-from algorank import web
 from algorank.contract.service import Role
 from algorank.db.store import OUTAGES
 from algorank.errors import AccessDenied
 from algorank.services.keys import Keyring
 
 ROLES: tuple[Role, ...] = ("read", "write", "admin")
+BEARER = HTTPBearer(scheme_name="key", auto_error=False)
+KEY_COOKIE = "algorank_key"
 SAFE_METHODS = ("GET", "HEAD")
-OPEN = re.compile(r"/(health|docs|openapi\.json|sign-in|static/.*|static-offline-docs/.*)")
-STORES_NOTHING = re.compile(
-    r"/(v1/scenarios/[^/]+/rankings|v1/metafeatures|recommend(/.*)?|sign-out)"
-)
-ONE_SCENARIO = re.compile(r"/v1/scenarios/[^/]+/?")
 
 
-def role_needed(method: str, path: str) -> Role | None:
-    """A route that is not named here needs a key, so a new one cannot be left open by mistake."""
-    if OPEN.fullmatch(path):
-        return None
-    if path.startswith("/v1/keys") or (method == "DELETE" and ONE_SCENARIO.fullmatch(path)):
-        return "admin"
-    return "read" if method in SAFE_METHODS or STORES_NOTHING.fullmatch(path) else "write"
-
-
-async def admit(request: Request, keyring: Keyring) -> Role | None:
-    """The role that the request has, which is None on an open route."""
-    needed = role_needed(request.method, request.scope["path"])
+async def admit_without_key(request: Request, keyring: Keyring) -> None:
+    """Every request passes here. While the server has no keys, a local caller is an admin."""
+    request.state.role = request.state.outage = None
     try:
         if keyring.needs_check:
             await run_in_threadpool(keyring.is_open)
-    except OUTAGES:
-        if needed is not None:  # another replica may have made the first key
-            raise
+    except OUTAGES as error:
+        request.state.outage = error  # public routes still answer
     if keyring.was_open:
         _require_loopback_names(request)
-        return "admin"
-    if needed is None:
-        return None
+        request.state.role = "admin"
 
-    key = _key_of(request)
-    role = "admin" if keyring.is_configured(key) else await run_in_threadpool(keyring.role_of, key)
-    if role is None:
-        raise HTTPException(401, "That key is unknown or revoked. Ask an admin for a new one.")
+
+async def require_role(request: Request, needed: Role) -> None:
+    """Leaves the caller's own role in `request.state.role`."""
+    if request.state.outage:  # another replica may have made the first key
+        raise request.state.outage
+    role = request.state.role or await _role_of_key(request)
     if ROLES.index(role) < ROLES.index(needed):
         raise AccessDenied(f"This needs a key with the role {needed}, and yours has {role}.")
-    return role
+    request.state.role = role
 
 
 def is_loopback(host: str | None) -> bool:
@@ -62,11 +48,19 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
-def _key_of(request: Request) -> str:
-    scheme, _, key = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "bearer" and key.strip():
-        return key.strip()
-    if not (key := request.cookies.get(web.KEY_COOKIE, "")):
+async def _role_of_key(request: Request) -> Role:
+    keyring, key = request.app.state.keyring, await _key_of(request)
+    if keyring.is_configured(key):
+        return "admin"
+    if (role := await run_in_threadpool(keyring.role_of, key)) is None:
+        raise HTTPException(401, "That key is unknown or revoked. Ask an admin for a new one.")
+    return role
+
+
+async def _key_of(request: Request) -> str:
+    if bearer := await BEARER(request):
+        return bearer.credentials.strip()
+    if not (key := request.cookies.get(KEY_COOKIE, "")):
         raise HTTPException(
             401, "This server needs a key. Send Authorization: Bearer KEY, or set ALGORANK_API_KEY."
         )

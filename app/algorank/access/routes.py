@@ -1,0 +1,83 @@
+"""A route declares its role and its body limit, and both hold before any of the body is read.
+
+@router.post("/v1/things", dependencies=[WRITE])
+@body_limit("max_upload_bytes")
+def add_things(...): ...
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypeVar
+
+from fastapi import HTTPException, Request, Security, params
+from fastapi.routing import APIRoute
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.types import Receive, Scope, Send
+
+from algorank.access.callers import BEARER, ROLES, require_role
+from algorank.contract.service import Role
+
+PUBLIC = Security(BEARER, scopes=[])
+READ = Security(BEARER, scopes=["read"])
+WRITE = Security(BEARER, scopes=["write"])
+ADMIN = Security(BEARER, scopes=["admin"])
+
+BodySetting = Literal["max_body_bytes", "max_upload_bytes", "max_data_file_bytes"]
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+
+
+def body_limit(setting: BodySetting) -> Callable[[Endpoint], Endpoint]:
+    """Names the setting that limits the route's body, in place of `max_body_bytes`."""
+
+    def declare(endpoint: Endpoint) -> Endpoint:
+        vars(endpoint)["body_setting"] = setting
+        return endpoint
+
+    return declare
+
+
+class GuardedRoute(APIRoute):
+    """A route that declares no role is for admins, so a new one is never left open by mistake.
+
+    FastAPI resolves dependencies only after it has read the body, which may be gigabytes from a
+    stranger. So the route takes its `Security` out of them, and checks it first.
+    """
+
+    def __init__(
+        self,
+        path: str,
+        endpoint: Callable[..., Any],
+        *,
+        dependencies: Sequence[params.Depends] | None = None,
+        **options: Any,
+    ) -> None:
+        declared = [each for each in dependencies or () if each.dependency is BEARER]
+        others = [each for each in dependencies or () if each.dependency is not BEARER]
+        super().__init__(path, endpoint, dependencies=others, **options)
+        self.role = _strictest(declared or [ADMIN])
+        self.body_setting: BodySetting = getattr(endpoint, "body_setting", "max_body_bytes")
+        if self.role:
+            security = [{BEARER.scheme_name: [self.role]}, {}]  # an open server needs no key
+            self.openapi_extra = {"security": security, **(self.openapi_extra or {})}
+
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        if self.role:
+            await require_role(request, self.role)
+        most = getattr(request.app.state.store.settings, self.body_setting)
+        # Starlette would refuse a stated length too, but in plain text that names no remedy.
+        if int(request.headers.get("content-length", 0)) > most:
+            raise HTTPException(413)
+        await RequestBodyLimitMiddleware(super().handle, most)(scope, receive, send)
+
+
+def explain_body_limit(request: Request) -> str:
+    setting = request.scope["route"].body_setting
+    most = getattr(request.app.state.store.settings, setting)
+    return (
+        f"The body may have {most:,} bytes (ALGORANK_{setting.upper()}). Send it in parts, or as "
+        "a compressed file."
+    )
+
+
+def _strictest(declared: Sequence[Any]) -> Role | None:
+    return max((role for each in declared for role in each.scopes), key=ROLES.index, default=None)
