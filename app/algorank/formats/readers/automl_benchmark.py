@@ -36,10 +36,12 @@ def read_automl_benchmark(table: Table, source: Source) -> None:
         source.warn(f"{table.name}: left out {left_out:,} rows, which have another metric.")
     rows = Rows(table, source, rows.cells.loc[signs.index])
 
+    datasets = rows.datasets(roles.dataset(default="task"))
+    algorithm = roles.stated_algorithm() or _algorithm(rows, roles)
     found = pd.DataFrame(
         {
-            "dataset": rows.datasets(roles.dataset(default="task")),
-            "algorithm": name_algorithms(rows, roles.stated_algorithm() or _algorithm(rows, roles)),
+            "dataset": datasets,
+            "algorithm": name_algorithms(rows, algorithm, datasets),
             **rows.outcomes(score),
             "runtime": rows.runtimes(roles.find("runtime", default="duration")),
             "fold": rows.folds(roles.find("fold", default="fold")),

@@ -1,97 +1,102 @@
-"""Names an algorithm by its family and parameters, such as `SVC(C=1, kernel=rbf)`."""
+"""Reads the configuration that each row ran, and names its algorithm by it."""
 
-import ast
-import hashlib
-import json
 import math
-from collections.abc import Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from algorank.core.configuration import ADDRESS, Configuration, plain
 from algorank.formats.readers.headers import suits, without_prefix
+from algorank.formats.readers.literals import parse_literal
 from algorank.formats.readers.rows import Rows
 from algorank.formats.source import Source
-from algorank.formats.tables.cells import as_text, read_labels
+from algorank.formats.tables.cells import read_labels
 from algorank.tabular.numbers import parse_numbers
 
 _CONSTANTS = {"true": True, "false": False, "none": None}
-_LONGEST_LITERAL = 100_000
+_PRINTED_VALUE = re.compile(
+    r"(?s)\(.*,.*\)|\(\)|\[.*\]|\{.*\}|(np|numpy)\.(True_|False_|\w+\(.*\))"
+)
+_NAMED_FUNCTION = re.compile(r"<function [\w.]+ at 0x\w+>")
 
 
-def name_algorithms(rows: Rows, columns: Sequence[str]) -> pd.Series:
+def name_algorithms(rows: Rows, columns: Sequence[str], datasets: pd.Series) -> pd.Series:
     """One column is the name itself. Of several, the first that names a model is the family."""
     family = rows.source.options.family
     if len(columns) == 1 and not family and not _is_parameter(columns[0]):
         return rows.names(columns[0], "algorithm")
     family_column = None if family else next((c for c in columns if _names_family(rows, c)), None)
-    return name_configurations(rows, [c for c in columns if c != family_column], family_column)
+    parameters = [column for column in columns if column != family_column]
+    return name_configurations(rows, parameters, family_column, datasets)
 
 
-def name_configurations(rows: Rows, columns: Sequence[str], family_column: str | None) -> pd.Series:
+def name_configurations(
+    rows: Rows, columns: Sequence[str], family_column: str | None, datasets: pd.Series
+) -> pd.Series:
     """Name each row by its values in `columns`, and describe the algorithms so named."""
-    parts = {without_prefix(column): _read_values(rows, column) for column in columns}
+    bare = Counter(map(without_prefix, columns))  # `params.depth` is not `tags.depth`
+    parts = {
+        without_prefix(c) if bare[without_prefix(c)] == 1 else c: _read_values(rows, c)
+        for c in columns
+    }
     codes = [codes for codes, _ in parts.values()]
     families = [rows.source.options.family]
-    family_codes = np.zeros(len(rows.cells), dtype=int)
+    family_codes = np.zeros(len(rows.cells), dtype=np.int8)
     if family_column:
         named = rows.names(family_column, "algorithm")
         families, family_codes = list(named.cat.categories), named.cat.codes.to_numpy()
     distinct, inverse = np.unique(np.stack([family_codes, *codes], 1), axis=0, return_inverse=True)
     names = []
-    for family, *chosen in distinct.tolist():
+    for family, *chosen in map(np.ndarray.tolist, distinct):
         given = zip(parts.items(), chosen, strict=True)
         parameters = {name: values[code] for (name, (_, values)), code in given if code >= 0}
-        # A column cannot tell 1 from 1.0, so neither does the name.
-        spelled = {name: as_text(value) for name, value in parameters.items()}
-        names.append(describe(rows.source, families[family], parameters, spelled))
-    return pd.Series(np.array(names, dtype=object)[inverse], rows.cells.index, dtype="category")
+        configuration = Configuration(plain(families[family]), parameters)
+        names.append(describe(rows.source, configuration, _without_decimal_zeros(configuration)))
+    algorithms = pd.Series(np.array(names, dtype=object)[inverse], rows.cells.index, "category")
+    for column in filter(None, [family_column, *columns]):
+        refuse_lookalikes(rows, column, datasets, algorithms)
+    return algorithms
 
 
 def describe(
-    source: Source, family: str | None, parameters: dict[str, Any], spelled: Mapping[str, object]
+    source: Source, configuration: Configuration, as_named: Configuration | None = None
 ) -> str:
-    listed = ", ".join(f"{name}={spelled[name]}" for name in sorted(spelled))
-    name = f"{family}({listed})" if family and listed else family or listed or "defaults"
-    if len(name) > (most := source.limits.max_name_length):
-        name = f"{name[: max(0, most - 13)]}…{hashlib.sha256(name.encode()).hexdigest()[:12]}"
-    source.checked(name)
-    source.describe_algorithm(name, family=family, parameters=parameters)
+    name = (as_named or configuration).name(source.limits.max_name_length)
+    source.describe_algorithm(
+        name, family=configuration.family, parameters=configuration.parameters
+    )
     return name
 
 
-def parse_parameters(text: str) -> dict[str, Any] | None:
-    """A dict from its JSON or Python text. Nothing is run: `SVC(C=2)` stays text."""
-    try:
-        tree = ast.parse(text.strip()[:_LONGEST_LITERAL], mode="eval").body
-        parameters = _literal(tree)
-        json.dumps(parameters, ensure_ascii=False).encode()
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
-    return parameters if isinstance(parameters, dict) else None
+def refuse_lookalikes(rows: Rows, column: str, datasets: pd.Series, algorithms: pd.Series) -> None:
+    """Two lambdas differ only in their addresses, which no name keeps. So they would merge."""
+    cells = rows.cells[column]
+    if pd.api.types.is_numeric_dtype(cells):
+        return
+    texts = cells.astype("str")
+    texts = texts[texts.str.contains(" at 0x", regex=False)]
+    if len(texts):
+        addresses = texts.map(lambda text: "".join(ADDRESS.findall(_NAMED_FUNCTION.sub("", text))))
+        tests = addresses.groupby([datasets[texts.index], algorithms[texts.index]], observed=True)
+        problem = (
+            "{} differs from an earlier row of its dataset only in a memory address, so it is not "
+            "clear whether they are one algorithm. Write a name for each object in its place, or "
+            "set algorithm_columns without this column."
+        )
+        rows.table.refuse(texts, addresses != tests.transform("first"), problem)
 
 
-def _literal(node: ast.expr) -> Any:
-    match node:
-        case ast.Dict(keys, values):
-            pairs = zip(keys, values, strict=True)
-            return {str(_literal(name)): _literal(value) for name, value in pairs if name}
-        case ast.List(items) | ast.Tuple(items):
-            return [_literal(item) for item in items]
-        case ast.Call(ast.Attribute(ast.Name("np" | "numpy"), kind), [value]) if kind != "array":
-            return _literal(value)
-        case ast.Name("true" | "false" | "null" as word):
-            return json.loads(word)
-        case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as n)) if math.isfinite(n):
-            return -n
-        case ast.Constant(float() as number):
-            return number if math.isfinite(number) else str(number)
-        case ast.Constant(int() | None as value):
-            return value
-        case ast.Constant(str() as text):
-            return text.replace("\0", "")
-    return ast.unparse(node)
+def _without_decimal_zeros(configuration: Configuration) -> Configuration:
+    """A column cannot tell 1 from 1.0, so a name must not depend on the rest of the column."""
+    parameters = {
+        name: int(value) if type(value) is float and value % 1 == 0 and abs(value) < 1e16 else value
+        for name, value in configuration.parameters.items()
+    }
+    return Configuration(configuration.family, parameters)
 
 
 def _is_parameter(column: str) -> bool:
@@ -114,11 +119,13 @@ def _read_values(rows: Rows, column: str) -> tuple[np.ndarray, list[Any]]:
     finite = numbers[np.isfinite(numbers)]
     are_whole = bool((finite == np.floor(finite)).all() and (np.abs(finite) < 2**53).all())
     values: list[Any] = []
-    for text, number in zip(labels.cat.categories, numbers.tolist(), strict=True):
+    for text, number in zip(labels.cat.categories.tolist(), numbers.tolist(), strict=True):
         if text.lower() in _CONSTANTS and text != "none":  # 'none' is a solver's word for it
             values.append(_CONSTANTS[text.lower()])
+        elif abs(number) >= 2**53 and re.fullmatch(r"-?[0-9]{1,40}", text):
+            values.append(int(text))  # a seed, whose last digits a float would lose
         elif math.isfinite(number):
-            values.append(int(number) if are_whole else number)
+            values.append(int(number) if are_whole else number + 0.0)
         else:
-            values.append(text)
+            values.append(plain(parse_literal(text) if _PRINTED_VALUE.fullmatch(text) else text))
     return codes, values

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from algorank.errors import InvalidInput
-from algorank.formats.readers.configurations import parse_parameters
+from algorank.formats.readers.literals import parse_parameters
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows
 from algorank.formats.source import Source

@@ -29,10 +29,11 @@ def read_long(table: Table, source: Source) -> None:
             if metric_column:
                 cells = cells[read_names(table, cells[metric_column]) == metric]
             rows = Rows(table, source, cells)
+            datasets = rows.datasets(dataset)
             found = pd.DataFrame(
                 {
-                    "dataset": rows.datasets(dataset),
-                    "algorithm": name_algorithms(rows, algorithm),
+                    "dataset": datasets,
+                    "algorithm": name_algorithms(rows, algorithm, datasets),
                     **rows.outcomes(score, status),
                     "runtime": rows.runtimes(runtime),
                     "repetition": rows.repetitions(repetition),

@@ -46,10 +46,11 @@ def read_mlflow(table: Table, source: Source) -> None:
     source.warn_rows(table, cells[score].rename(None), is_unnamed | is_unfinished, problem)
 
     rows = Rows(table, source, cells[~(is_unnamed | is_unfinished)])
+    datasets = rows.datasets(dataset)
     found = pd.DataFrame(
         {
-            "dataset": rows.datasets(dataset),
-            "algorithm": name_algorithms(rows, algorithm),
+            "dataset": datasets,
+            "algorithm": name_algorithms(rows, algorithm, datasets),
             **rows.outcomes(score, status),
             "runtime": rows.runtimes(runtime) if runtime else _elapsed(rows, roles),
             "repetition": rows.repetitions(run_id),

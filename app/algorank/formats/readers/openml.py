@@ -35,10 +35,11 @@ def read_openml(table: Table, source: Source) -> None:
     state_metric(source, metric)
     rows = Rows(table, source, rows.cells[functions == metric])
 
+    datasets = _datasets(rows, roles)
     tests = pd.DataFrame(
         {
-            "dataset": _datasets(rows, roles),
-            "algorithm": _algorithms(rows, roles),
+            "dataset": datasets,
+            "algorithm": _algorithms(rows, roles, datasets),
             "repetition": rows.repetitions(roles.find("repetition", default="run_id")),
         }
     )
@@ -78,10 +79,10 @@ def _datasets(rows: Rows, roles: Roles) -> pd.Series:
     return names
 
 
-def _algorithms(rows: Rows, roles: Roles) -> pd.Series:
+def _algorithms(rows: Rows, roles: Roles, datasets: pd.Series) -> pd.Series:
     """A setup is a flow with its parameters set, so the flow is only the family."""
     if columns := roles.stated_algorithm():
-        return name_algorithms(rows, columns)
+        return name_algorithms(rows, columns, datasets)
     flow, setup = roles.require("flow_name"), roles.require("setup_id")
     rows.source.understood["algorithm"] = f"{flow}, {setup}"
     flows, setups = (rows.names(column, column).astype("str") for column in (flow, setup))

@@ -38,10 +38,11 @@ def read_optuna(table: Table, source: Source) -> None:
     source.warn_rows(table, is_blank.rename(None), is_blank | is_unfinished, problem)
     rows = Rows(table, source, rows.cells[~(is_blank | is_unfinished)])
 
+    datasets = rows.datasets(dataset)
     found = pd.DataFrame(
         {
-            "dataset": rows.datasets(dataset),
-            "algorithm": name_algorithms(rows, stated) if stated else _algorithms(rows, parameters),
+            "dataset": datasets,
+            "algorithm": _algorithms(rows, stated, parameters, datasets),
             **rows.outcomes(score, status),
             "runtime": _runtimes(rows, roles),
             "repetition": rows.repetitions(repetition),
@@ -58,7 +59,11 @@ def _parameters(table: Table) -> list[str]:
     return [column for column in table.named if column.lower().startswith("params_")]
 
 
-def _algorithms(rows: Rows, parameters: list[str]) -> pd.Series:
+def _algorithms(
+    rows: Rows, stated: list[str], parameters: list[str], datasets: pd.Series
+) -> pd.Series:
+    if stated:
+        return name_algorithms(rows, stated, datasets)
     rows.source.understood["algorithm"] = ", ".join(parameters)
     families = [
         column
@@ -67,7 +72,7 @@ def _algorithms(rows: Rows, parameters: list[str]) -> pd.Series:
         and read_labels(rows.table, rows.cells[column]).notna().all()
     ]
     family = families[0] if families and not rows.source.options.family else None
-    return name_configurations(rows, [c for c in parameters if c != family], family)
+    return name_configurations(rows, [c for c in parameters if c != family], family, datasets)
 
 
 def _runtimes(rows: Rows, roles: Roles) -> pd.Series | float:

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from algorank.core.configuration import Configuration
 from algorank.formats.readers import configurations
+from algorank.formats.readers.literals import parse_parameters
 from algorank.formats.readers.metrics import state_metric
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows, count_reruns, finish
@@ -39,7 +41,8 @@ def read_sklearn(table: Table, source: Source) -> None:
     source.understood["fold"] = f"{len(splits)} split columns"
 
     rows = Rows(table, source, table.whole())
-    tests = pd.DataFrame({"dataset": rows.datasets(dataset), "algorithm": _algorithms(rows, roles)})
+    datasets = rows.datasets(dataset)
+    tests = pd.DataFrame({"dataset": datasets, "algorithm": _algorithms(rows, roles, datasets)})
     tests["sample_size"] = _sample_sizes(rows, roles, tests["dataset"])
     tests["repetition"] = count_reruns(tests)
     if column := roles.stated("runtime"):
@@ -62,9 +65,9 @@ def read_sklearn(table: Table, source: Source) -> None:
     source.add(table, results())
 
 
-def _algorithms(rows: Rows, roles: Roles) -> pd.Series:
+def _algorithms(rows: Rows, roles: Roles, datasets: pd.Series) -> pd.Series:
     if columns := roles.stated_algorithm():
-        return configurations.name_algorithms(rows, columns)
+        return configurations.name_algorithms(rows, columns, datasets)
     source = rows.source
     added = next((c for c in map(roles.called, ["algorithm", "model", "estimator"]) if c), None)
     families = (
@@ -72,19 +75,21 @@ def _algorithms(rows: Rows, roles: Roles) -> pd.Series:
     )
     if column := roles.called("params"):
         texts = read_labels(rows.table, rows.cells[column]).astype(object).fillna("")
-        parsed = [configurations.parse_parameters(text) for text in texts]
+        parsed = [parse_parameters(text) for text in texts]
         if None not in parsed:
             source.understood["algorithm"] = ", ".join(filter(None, [added, column]))
             names = [
-                configurations.describe(source, family, parameters or {}, parameters or {})
+                configurations.describe(source, Configuration.of(family, parameters or {}))
                 for family, parameters in zip(families, parsed, strict=True)
             ]
-            return pd.Series(names, rows.cells.index, dtype="category")
+            algorithms = pd.Series(names, rows.cells.index, dtype="category")
+            configurations.refuse_lookalikes(rows, column, datasets, algorithms)
+            return algorithms
     columns = [column for column in roles.free if column.lower().startswith("param_")]
     if not columns:
         raise roles.unclear("algorithm", roles.free)
     source.understood["algorithm"] = ", ".join(filter(None, [added, *columns]))
-    return configurations.name_configurations(rows, columns, added)
+    return configurations.name_configurations(rows, columns, added, datasets)
 
 
 def _sample_sizes(rows: Rows, roles: Roles, datasets: pd.Series) -> pd.Series:
