@@ -2,17 +2,19 @@
 
 from dataclasses import astuple, replace
 from functools import cache
+from itertools import count
 
 import numpy as np
 import pytest
 from numpy.testing import assert_equal
 
+from algorank.core.curves.base import SampleMethod
 from algorank.core.evaluation.recording import Recording
 from algorank.core.evaluation.replay import replay
 from algorank.core.explain import explain
 from algorank.core.method import Strategy
 from algorank.core.model import Model
-from algorank.core.query import Query
+from algorank.core.query import Query, Search
 from algorank.core.registry import METHODS
 from algorank.core.storage import pack, unpack
 from algorank.errors import InvalidInput, MissingData
@@ -83,6 +85,22 @@ LACKS = {
     "runtimes": lambda w: w.having(runtime=np.nan),
     "parameters": lambda w: replace(w, algorithms=[Algorithm(a.name) for a in w.algorithms]),
 }
+# Their fit is a few array operations, or one call of compiled code.
+FITTED_IN_ONE_STEP = {
+    "active_testing",
+    "art_forest",
+    "average_rank",
+    "best_on_sample",
+    "case_based",
+    "clustering_tree",
+    "curve_matching",
+    "knn",
+    "pcc",
+    "performance_model",
+    "portfolio",
+    "successive_halving",
+    "surrogate",
+}
 
 
 @cache
@@ -146,6 +164,7 @@ def assert_sound(seen, history):
         assert all(figure is None or 0 <= figure < np.inf for figure in figures)
 
 
+@pytest.mark.slow
 @every_variant
 def test_answers_depend_on_the_content_of_the_history_alone(name, options):
     history, new = history_of(ROUGH), history_of(NEW)
@@ -159,6 +178,7 @@ def test_answers_depend_on_the_content_of_the_history_alone(name, options):
         assert_same(answers(Model.fit(twin, name, options), new), seen)
 
 
+@pytest.mark.slow
 @every_variant
 def test_odd_histories_get_sound_answers(name, options):
     # A variant meets the oddities that break arithmetic; the defaults meet them all.
@@ -172,6 +192,7 @@ def test_odd_histories_get_sound_answers(name, options):
             raise
 
 
+@pytest.mark.slow
 @every_method
 @pytest.mark.parametrize("lack", LACKS)
 def test_a_method_does_without_or_says_what_to_add(name, lack):
@@ -195,11 +216,60 @@ def test_an_algorithm_that_always_wins_is_ranked_first(name):
     assert Model.fit(history, name).predict(query).merit.argmax() == 3
 
 
+def reported_shares(name, **options):
+    shares = []
+    history = replace(history_of(USUAL))  # a copy, for which no meta-rules are cached
+    Model.fit(history, name, options, shares.append)
+    assert shares == sorted(shares)
+    assert all(0 < share <= 1 for share in shares)
+    return shares
+
+
 @every_method
-def test_progress_rises_within_bounds(name):
-    shares = [0.0]
-    Model.fit(history_of(SMALL), name, progress=shares.append)
-    assert [*shares, 1.0] == sorted([*shares, 1.0])
+def test_a_fit_of_several_steps_reports_its_progress(name):
+    assert bool(reported_shares(name)) == (name not in FITTED_IN_ONE_STEP)
+
+
+@pytest.mark.parametrize("name", [name for name in METHODS if "meta_rules" in option_schemas(name)])
+def test_meta_rules_report_each_pair_in_the_first_half_of_the_progress(name):
+    shares = reported_shares(name, meta_rules="per_pair")
+    assert shares[:10] == pytest.approx(np.arange(1, 11) / 20)
+
+
+def session_with_a_skip(model, cost, workers, skip_after):
+    """A client skips what it is offered after so many results. Returns that, and later picks."""
+    recording, picks, skipped = Recording(history_of(NEW), 0), [], None
+    search = Search(recording.query(), recording.candidates, cost=cost, allow_samples=True)
+    while (pick := model.propose(search).pick) or search.pending:
+        if pick and skipped is None and len(search.outcomes) >= skip_after:
+            skipped, picks = pick.algorithm, []
+            candidates = search.candidates & (np.arange(len(search.candidates)) != skipped)
+            search = replace(search, candidates=candidates)
+            continue
+        if pick:
+            assert pick not in picks
+            picks.append(pick)
+            search = replace(search, pending=(*search.pending, pick))
+        if not pick or len(search.pending) == workers:
+            outcomes = (*search.outcomes, recording.outcome(search.pending[0]))
+            search = replace(search, outcomes=outcomes, pending=search.pending[1:])
+    return skipped, picks, search
+
+
+@every_method
+def test_a_skipped_algorithm_is_never_proposed_again_and_all_others_are(name):
+    model, had_a_sample = Model.fit(history_of(SMALL), name), False
+    for cost, workers in ("tests", 1), ("seconds", 3):
+        for skip_after in count():  # at every point of the session
+            skipped, later, search = session_with_a_skip(model, cost, workers, skip_after)
+            if skipped is None:
+                break
+            assert skipped not in [pick.algorithm for pick in later]
+            tested = sorted(outcome.algorithm for outcome in search.full_outcomes)
+            assert tested == np.flatnonzero(search.candidates).tolist()
+            had_a_sample |= any(outcome.algorithm == skipped for outcome in search.outcomes)
+        assert skip_after > 1
+    assert had_a_sample or not isinstance(model.method, SampleMethod)
 
 
 @every_method

@@ -86,3 +86,9 @@ def make_world(n_datasets, n_algorithms=5, seed=0):
                 point = {"score": score - 1 / np.sqrt(size), "runtime": runtime * size / ROWS}
                 rows.append(cell | point | {"sample_size": size})
     return World(results_frame(rows), datasets, algorithms)
+
+
+def slides_rules(values):
+    """Shaped like the slides' example, of when SGD beats Naive Bayes."""
+    first = (values[:, 0] <= 0.55) & (values[:, 1] <= 0.3)
+    return first | (values[:, 2] <= 0.53) & (values[:, 3] <= 0.4)

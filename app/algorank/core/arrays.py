@@ -39,22 +39,3 @@ def average_ranks(values: Floats) -> Floats:
     ranks = np.empty(values.shape)
     np.put_along_axis(ranks, order, np.repeat(means, sizes).reshape(values.shape), -1)
     return ranks
-
-
-def additive_effects(matrix: Floats, shrinkage: float = 0.0) -> tuple[Floats, Floats]:
-    """Least-squares fit of `row effect + column effect` to the cells that are not NaN.
-
-    `shrinkage` pulls each column effect towards 0 as that many extra cells would.
-    """
-    known = ~np.isnan(matrix)
-    weights = known.astype(np.float64)
-    row_sums, column_sums = np.nansum(matrix, 1), np.nansum(matrix, 0)
-    row_counts = np.maximum(known.sum(1), 1)
-    column_counts = np.maximum(known.sum(0) + shrinkage, 1)
-    rows, columns = row_sums / row_counts, np.zeros(matrix.shape[1])
-    for _ in range(100):
-        previous, columns = columns, (column_sums - rows @ weights) / column_counts
-        rows = (row_sums - weights @ columns) / row_counts
-        if np.abs(columns - previous).max(initial=0) < 1e-7:
-            break
-    return rows, columns

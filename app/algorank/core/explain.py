@@ -7,7 +7,7 @@ import numpy as np
 from algorank.core.arrays import Mask
 from algorank.core.method import Prediction
 from algorank.core.model import Model
-from algorank.core.precedents import NEIGHBOURS
+from algorank.core.predictive_distribution import NEIGHBOURS
 from algorank.core.query import Query
 
 SIMILAR_SHOWN = 5
@@ -29,24 +29,24 @@ def explain(model: Model, query: Query, candidates: Mask) -> Explanation:
     prediction, history = model.predict(query, candidates), model.history
     if not history.datasets:
         return Explanation(prediction, [])
-    precedents, vector = model.precedents, query.vector(history)
+    distribution, vector = model.distribution, query.vector(history)
     weights = prediction.dataset_weights
     if weights is None:
-        weights = precedents.space.weights(vector, NEIGHBOURS)
-    rows, weights = precedents.heaviest(weights)
+        weights = distribution.space.weights(vector, NEIGHBOURS)
+    rows, weights = distribution.heaviest(weights)
 
     if prediction.low is None or prediction.high is None:
-        typical, low, high = precedents.scores(rows, weights, vector)
+        typical, low, high = distribution.scores(rows, weights, vector)
         expected = typical if prediction.expected is None else prediction.expected
         low, high = np.minimum(low, expected), np.maximum(high, expected)
         prediction = replace(prediction, expected=expected, low=low, high=high)
     if prediction.chance_best is None:
-        chances = precedents.chance_best(rows, weights, candidates)
+        chances = distribution.chance_best(rows, weights, candidates)
         prediction = replace(prediction, chance_best=chances)
     if prediction.runtime is None:
-        prediction = replace(prediction, runtime=precedents.runtimes(rows, weights))
+        prediction = replace(prediction, runtime=distribution.runtimes(rows, weights))
 
-    distances = precedents.space.distances(vector)
+    distances = distribution.space.distances(vector)
     if distances is None:
         return Explanation(prediction, [])
     nearest = np.argsort(distances, kind="stable")[:SIMILAR_SHOWN]

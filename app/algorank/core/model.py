@@ -20,7 +20,7 @@ from algorank.core.method import (
     Strategy,
     ignore_progress,
 )
-from algorank.core.precedents import Precedents
+from algorank.core.predictive_distribution import PredictiveDistribution
 from algorank.core.query import Pick, Query, Search
 from algorank.core.rankers.average_rank import average_merit
 from algorank.core.registry import resolve
@@ -74,8 +74,8 @@ class Model:
         return self.method.history
 
     @cached_property
-    def precedents(self) -> Precedents:
-        return Precedents(self.history, self.method.held_out_weights)
+    def distribution(self) -> PredictiveDistribution:
+        return PredictiveDistribution(self.history, self.method.held_out_weights)
 
     @cached_property
     def _merits(self) -> WeakKeyDictionary[Query, Floats]:

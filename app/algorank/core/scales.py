@@ -5,8 +5,9 @@ from math import log
 import numpy as np
 from numpy.typing import ArrayLike
 
-from algorank.core.arrays import Floats, Mask, additive_effects, average_ranks, known_max, known_min
+from algorank.core.arrays import Floats, Mask, average_ranks, known_max, known_min
 from algorank.core.history import History
+from algorank.core.learners.imputation import fill_additively
 
 MIN_RUNTIME, MAX_RUNTIME = 1e-3, 1e9
 MIN_POSITIVE_SCORE = 1e-6
@@ -35,18 +36,6 @@ def min_max(scores: Floats) -> Floats:
     """Map each row's range onto [0, 1]. A row of ties becomes all 1."""
     low, high = known_min(scores, 1)[:, None], known_max(scores, 1)[:, None]
     return 1 - (high - scores) / np.where(high > low, high - low, 1)
-
-
-def fill_additively(matrix: Floats) -> Floats:
-    """Fill each gap with its row's effect plus its column's. All zero if nothing is known."""
-    unknown = np.isnan(matrix)
-    if unknown.all():
-        return np.zeros(matrix.shape)
-    if not unknown.any():
-        return matrix
-    typical = np.nanmean(matrix)
-    rows, columns = additive_effects(matrix - typical)
-    return np.where(unknown, typical + rows[:, None] + columns, matrix)
 
 
 def positive_scores(history: History) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from algorank.core.curves.curve_matching import tally
-from algorank.core.curves.matching import Matches, MatchingOptions
+from algorank.core.curves.nearest_curves import Matches, MatchingOptions
 from algorank.core.curves.samples import Samples
 from algorank.core.curves.table import CurveTable
 from algorank.core.evaluation.replay import replay

@@ -56,7 +56,26 @@ def test_a_better_method_wins_its_paired_test_and_the_first_rank(report):
         assert knn.difference == pytest.approx(knn.value - reference.value)
         assert knn.p_value < 0.01
         assert knn.mean_rank < reference.mean_rank
-        assert reference.low < reference.value < reference.high or measure == "gap_closed"
+
+
+@pytest.mark.parametrize("measure", ["spearman", "mean_loss"])
+def test_an_interval_surrounds_its_estimate(report, measure):
+    estimate = rows_of(report)["average_rank"].estimates[measure]
+    assert estimate.low < estimate.value < estimate.high
+
+
+@pytest.mark.slow
+def test_the_interval_of_gap_closed_resamples_both_losses_together():
+    # The single best loses 0.4 on the 20 rising datasets. The metafeature hides half of them.
+    rising, shown = np.arange(60) % 3 == 0, np.arange(60) % 6 == 0
+    scores = np.where(rising[:, None], [0.3, 0.7], [0.7, 0.3])
+    history = history_of(scores, metafeatures=shown[:, None] * 1.0)
+    rows = rows_of(evaluate(history, [("clustering_tree", None)], settings=RANKINGS_ONLY))
+    closed, reach = rows["clustering_tree"].estimates["gap_closed"], 1.96 * np.sqrt(0.25 / 20)
+    assert closed.value == pytest.approx(0.5)
+    assert (closed.low, closed.high) == pytest.approx((0.5 - reach, 0.5 + reach), abs=0.03)
+    single_best = rows["single_best"].estimates["gap_closed"]
+    assert (single_best.low, single_best.high) == (0, 0)
 
 
 def test_gap_closed_runs_from_the_single_best_to_the_oracle(report):
@@ -85,12 +104,14 @@ def test_figures_worked_by_hand():
     assert oracle["share"].value == pytest.approx((25 * 50 * 10) ** (1 / 3))
 
 
+@pytest.mark.slow
 def test_a_flipped_direction_changes_no_figure(report):
     flipped = two_kinds(sign=-1, direction="minimize")
     again = evaluate(flipped, [("knn", {"k": 3}), ("active_testing", None)], folds=5)
     assert [row.estimates for row in again.rows] == [row.estimates for row in report.rows]
 
 
+@pytest.mark.slow
 def test_more_workers_get_there_sooner(report):
     parallel = evaluate(two_kinds(), [], folds=5, settings=BacktestSettings(workers=5))
     shares = [rows_of(each)["average_rank"].estimates["share"].value for each in (parallel, report)]
@@ -128,6 +149,7 @@ def test_nothing_of_a_held_out_dataset_reaches_a_fit():
     assert first[1] != second[1]  # the fold that does train on it
 
 
+@pytest.mark.slow
 def test_a_twin_in_the_same_group_cannot_give_the_answer_away():
     rng = np.random.default_rng(0)
     scores, features = (np.repeat(rng.random((20, 6)), 2, axis=0) for _ in range(2))
@@ -151,6 +173,7 @@ def test_a_method_that_lacks_its_data_fails_alone():
     assert any("only 2 datasets" in note for note in report.notes)
 
 
+@pytest.mark.slow
 def test_notes_say_when_a_ranking_saw_no_curves():
     history = make_world(4).history()
 

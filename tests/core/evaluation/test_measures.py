@@ -95,6 +95,7 @@ def test_coverage_counts_successful_runs_inside_their_intervals():
     assert found["coverage"] == 0.5
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=40, deadline=None, database=None)
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1, max_size=8))
 def test_measures_stay_in_range_and_spearman_agrees_with_scipy(pairs):

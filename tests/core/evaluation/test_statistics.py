@@ -39,3 +39,15 @@ def test_friedman_agrees_with_scipy_on_tied_merits():
 def test_critical_difference_of_four_methods_on_fourteen_datasets():
     compared = compare_ranks(VALUES[:56].reshape(14, 4), np.arange(14))
     assert compared.critical_difference == pytest.approx(2.569 * np.sqrt(20 / 84), abs=1e-3)
+
+
+def test_one_group_has_no_spread():
+    assert interval(np.array([1.0, 3.0]), np.zeros(2, dtype=int)) == (2, 2)
+
+
+def test_resamples_without_a_statistic_are_left_out():
+    def ratio(means):
+        return means[..., 0] / np.where(means[..., 1] > 0, means[..., 1], np.nan)
+
+    columns = np.array([[1.0, 2.0], [0, 0], [0, 0]])
+    assert bootstrap_interval(columns, np.arange(3), ratio, seed=0) == (0.5, 0.5)

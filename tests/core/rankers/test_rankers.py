@@ -98,6 +98,7 @@ def test_the_performance_model_scores_configurations_that_never_ran():
         assert expected[worst - 1] < 0.45
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("learner", "normalize"), [("linear", "none"), ("forest", "zscore"), ("blend", "rank")]
 )

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from algorank.core.arrays import Floats, Mask
-from algorank.core.curves.matching import (
+from algorank.core.curves.nearest_curves import (
     Matches,
     MatchingMethod,
     MatchingOptions,
@@ -14,7 +14,7 @@ from algorank.core.curves.matching import (
 )
 from algorank.core.curves.samples import Samples
 from algorank.core.history import History
-from algorank.core.learners.signed_rank import t_test
+from algorank.core.learners.paired_tests import t_test
 from algorank.core.method import PartialOrder, Prediction, Progress, State
 from algorank.core.query import Query
 from algorank.core.rankers.limits import check_all_pairs

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from algorank.core.arrays import Floats, Mask
-from algorank.core.curves.matching import (
+from algorank.core.curves.nearest_curves import (
     Matches,
     MatchingMethod,
     MatchingOptions,
@@ -13,11 +13,12 @@ from algorank.core.curves.matching import (
 )
 from algorank.core.curves.samples import Samples
 from algorank.core.history import History
+from algorank.core.learners.imputation import fill_additively
 from algorank.core.method import Prediction, Progress, State
 from algorank.core.query import Query
 from algorank.core.rankers.average_rank import RuntimeWeight, average_merit, runtime_warnings
 from algorank.core.rankers.limits import check_all_pairs
-from algorank.core.scales import MIN_POSITIVE_SCORE, fill_additively, min_max
+from algorank.core.scales import MIN_POSITIVE_SCORE, min_max
 
 
 class PccOptions(MatchingOptions):

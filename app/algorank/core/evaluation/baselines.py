@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 from scipy.stats import rankdata
 
-from algorank.core.arrays import Floats, additive_effects
+from algorank.core.arrays import Floats
 from algorank.core.evaluation.recording import Recording
 from algorank.core.evaluation.replay import Step, Trace
+from algorank.core.learners.imputation import additive_effects
 from algorank.core.method import Method, Options, Prediction, Proposal
 from algorank.core.query import Pick, Query
 

@@ -21,11 +21,25 @@ def bootstrap_interval(
 ) -> tuple[float, float]:
     """Percentile interval of `statistic`, resampling whole groups of the rows of `columns`."""
     sums, sizes = _group_sums(columns, groups)
-    rng = np.random.default_rng(seed)
-    draws = (rng.integers(len(sizes), size=(BATCH, len(sizes))) for _ in range(RESAMPLES // BATCH))
-    means = [sums[draw].sum(1) / sizes[draw].sum(1, keepdims=True) for draw in draws]
-    figures = statistic(np.concatenate(means))
-    low, high = np.nanquantile(figures, [ALPHA / 2, 1 - ALPHA / 2])
+
+    def means(*drawn: Floats, axis: int) -> Floats:
+        *totals, rows = (values.sum(axis) for values in drawn)
+        return np.array(totals) / rows
+
+    if len(sizes) == 1:  # SciPy refuses to resample one group
+        resampled = sums / sizes
+    else:
+        resampled = stats.bootstrap(
+            (*sums.T, sizes),
+            means,
+            n_resamples=RESAMPLES,
+            batch=BATCH,
+            paired=True,
+            method="percentile",
+            rng=np.random.default_rng(seed),
+        ).bootstrap_distribution.T
+    # SciPy's own interval is NaN once the statistic is undefined in a single resample.
+    low, high = np.nanquantile(statistic(resampled), [ALPHA / 2, 1 - ALPHA / 2])
     return float(low), float(high)
 
 

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from algorank.core.arrays import Floats
 from algorank.core.features import Features
-from algorank.core.learners.column_trees import ColumnTrees
+from algorank.core.learners.per_target_trees import PerTargetTrees
 from algorank.core.learners.trees import Growth, SortedTable, Trees
 from algorank.core.method import Progress, State
 
@@ -27,13 +27,13 @@ def fit_classifiers(
     if learner == "logistic":
         return state | {"coefficients": _fit_logistic(_design(features.space.points), labels)}
     forests = _grow_forests(features, labels, trees, np.random.default_rng(seed), progress)
-    return state | {"forests": ColumnTrees.join(forests).state()}
+    return state | {"forests": PerTargetTrees.join(forests).state()}
 
 
 def probabilities(state: State, features: Features, vector: Floats, prior: float) -> Floats:
     """The chance of a yes in each column. The `prior` counts as one label more."""
     if "forests" in state:
-        chances = ColumnTrees(**state["forests"]).predict(features.fill(vector)[None])[0]
+        chances = PerTargetTrees(**state["forests"]).predict(features.fill(vector)[None])[0]
     else:
         chances = expit(_design(features.scale(vector)[None])[0] @ state["coefficients"])
     return (state["labelled"] * chances + prior) / (state["labelled"] + 1)

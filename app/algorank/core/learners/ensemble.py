@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from algorank.core.arrays import Floats
-from algorank.core.learners.blend import best_blend, mean_of_other_groups
 from algorank.core.learners.regressors import REGRESSORS, Task
+from algorank.core.learners.stacking import best_blend, mean_of_other_groups
 from algorank.core.method import Progress, State
 
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from algorank.core.arrays import Floats
+from algorank.core.learners.ridge import Ridge
 from algorank.core.learners.trees import Trees
 
 SMOOTHING = 15  # how many rows a parent's model counts for beside its child's
-RIDGE = 0.005  # keeps slopes finite where features in [0, 1] are collinear or nearly constant
+VARIANCE_FLOOR = 0.005  # keeps slopes finite where a feature in [0, 1] is nearly constant
 
 
 def to_model_tree(tree: Trees, points: Floats, target: Floats) -> tuple[Trees, Floats]:
@@ -44,8 +45,8 @@ def _linear_model(points: Floats, target: Floats) -> tuple[Floats, float, float]
     """Slopes, intercept, and the mean absolute error, inflated for the number of terms."""
     (n, p), centre, level = points.shape, points.mean(0), target.mean()
     centred = points - centre
-    penalty = np.diag(centred.var(0) + RIDGE)
-    slopes = np.linalg.solve(centred.T @ centred + penalty, centred.T @ (target - level))
+    scales = np.sqrt(centred.var(0) + VARIANCE_FLOOR)
+    slopes = Ridge(centred / scales).coefficients(target - level, penalty=1.0) / scales
     error = np.abs(target - level - centred @ slopes).mean()
     return slopes, level - centre @ slopes, error * (n + p + 1) / max(n - p - 1, 0.1)
 

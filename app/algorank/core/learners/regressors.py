@@ -11,9 +11,11 @@ import numpy as np
 from algorank.core.arrays import Floats, Ints, Mask
 from algorank.core.features import Features
 from algorank.core.learners.bagging import bootstrap, out_of_bag_weights
-from algorank.core.learners.column_trees import ColumnTrees
-from algorank.core.learners.gaussian_process import GaussianProcess, most_likely_kernel
+from algorank.core.learners.gaussian_process import GaussianProcess, most_likely_exponential
+from algorank.core.learners.kernels import Exponential
 from algorank.core.learners.model_tree import to_model_tree
+from algorank.core.learners.per_target_trees import PerTargetTrees
+from algorank.core.learners.ridge import Ridge
 from algorank.core.learners.trees import Growth, SortedTable, Trees
 from algorank.core.method import State
 
@@ -67,15 +69,10 @@ class Linear(Regressor):
 
     @classmethod
     def fit(cls, task: Task) -> State:
-        points, level = task.features.space.points, task.targets.mean(0)
-        centre, centred = points.mean(0), task.targets - level
-        left, singular, right = np.linalg.svd(points - centre, full_matrices=False)
-        along, kept = left.T @ centred, singular**2 / (singular**2 + PENALTIES[:, None])
-        errors = (centred**2).sum() - (kept * (2 - kept)) @ (along**2).sum(1)
-        freedom = np.maximum(len(points) - 1 - kept.sum(1), 1e-9)
-        penalty = PENALTIES[(errors / freedom**2).argmin()]
-        slopes = (right.T * singular / (singular**2 + penalty)) @ along
-        return {"slopes": slopes, "intercepts": level - centre @ slopes}
+        ridge, level = Ridge(task.features.space.points), task.targets.mean(0)
+        penalty = ridge.penalty_by_gcv(task.targets, PENALTIES)
+        slopes = ridge.coefficients(task.targets - level, penalty)
+        return {"slopes": slopes, "intercepts": level - ridge.centre @ slopes}
 
     def predict(self, queries: Floats) -> Floats:
         return self.features.scale(queries) @ self.state["slopes"] + self.state["intercepts"]
@@ -90,11 +87,10 @@ class Neighbours(Regressor):
 class Process(Regressor):
     @classmethod
     def fit(cls, task: Task) -> State:
-        return {"kernel": list(most_likely_kernel(task.features.space.points, task.targets))}
+        return {"kernel": list(most_likely_exponential(task.features.space.points, task.targets))}
 
     def predict(self, queries: Floats) -> Floats:
-        weights = [self._process.weights(point) for point in self.features.scale(queries)]
-        return np.array(weights) @ self.task.targets
+        return self._process.weights_around_mean(self.features.scale(queries)) @ self.task.targets
 
     @classmethod
     def fit_and_test(cls, task: Task) -> tuple[State, Floats]:
@@ -106,7 +102,8 @@ class Process(Regressor):
 
     @cached_property
     def _process(self) -> GaussianProcess:
-        return GaussianProcess(self.features.space.points, *self.state["kernel"])
+        decay, noise = self.state["kernel"]
+        return GaussianProcess(Exponential(decay), self.features.space.points, noise)
 
 
 class Tree(Regressor):
@@ -114,10 +111,12 @@ class Tree(Regressor):
 
     @classmethod
     def fit(cls, task: Task) -> State:
-        return ColumnTrees.join((tree, tree.leaf_means(y)) for tree, y in cls._grow(task)).state()
+        return PerTargetTrees.join(
+            (tree, tree.leaf_means(y)) for tree, y in cls._grow(task)
+        ).state()
 
     def predict(self, queries: Floats) -> Floats:
-        return ColumnTrees(**self.state).predict(self.features.fill(queries))
+        return PerTargetTrees(**self.state).predict(self.features.fill(queries))
 
     @classmethod
     def _grow(cls, task: Task) -> Iterator[tuple[Trees, Floats]]:
@@ -134,7 +133,7 @@ class ModelTree(Tree):
     def fit(cls, task: Task) -> State:
         points = task.features.space.points
         trees = (to_model_tree(tree, points, target) for tree, target in cls._grow(task))
-        return ColumnTrees.join(trees).state()
+        return PerTargetTrees.join(trees).state()
 
     def predict(self, queries: Floats) -> Floats:
         models, points = super().predict(queries), self.features.scale(queries)
@@ -158,7 +157,7 @@ class Forest(Tree):
             weights = out_of_bag_weights(trees, task.features.filled)
             held_out.append(target.mean() + weights @ (target - target.mean()))
             columns.append((trees, trees.leaf_means(target)))
-        return ColumnTrees.join(columns).state(), np.column_stack(held_out)
+        return PerTargetTrees.join(columns).state(), np.column_stack(held_out)
 
 
 REGRESSORS: dict[str, type[Regressor]] = {

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from algorank.core.arrays import Floats, Mask
-from algorank.core.learners.ripper_kernel import best_condition
+from algorank.core.learners.ripper_conditions import best_condition
 
 OPTIMISATION_PASSES = 2
 SURPLUS_BITS = 64  # how far the description length may rise above its lowest before adding stops

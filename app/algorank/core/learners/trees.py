@@ -88,19 +88,19 @@ class Trees(Nodes):
     ) -> Self:
         """One tree for each sample of rows, splitting so that the (n, d) targets vary least."""
         # Loading numba takes a while, and a process that only answers queries never needs it.
-        from algorank.core.learners import tree_kernel as kernel
+        from algorank.core.learners import tree_growing as loops
 
         rows = np.concatenate(samples).astype(np.uint32)
         nodes = np.empty((len(samples) + 2 * len(rows) // growth.min_leaf, 6), dtype=np.int32)
         centred = np.ascontiguousarray(targets - targets.mean(0), dtype=np.float64)
-        used = kernel.grow_trees(
+        used = loops.grow_trees(
             table.codes,
             centred,
             centred[:, :0].copy() if directions is None else np.array(directions, order="C"),
             rows,
             np.cumsum([0, *map(len, samples)]),
             nodes,
-            {"median": kernel.MEDIAN, "random": kernel.RANDOM, "best": kernel.BEST}[growth.split],
+            {"median": loops.MEDIAN, "random": loops.RANDOM, "best": loops.BEST}[growth.split],
             growth.features or len(table.codes),
             growth.min_leaf,
             -1 if growth.max_depth is None else growth.max_depth,

@@ -10,7 +10,7 @@ from algorank.core.arrays import Floats, Ints
 from algorank.core.features import Features
 from algorank.core.history import History
 from algorank.core.learners.bagging import bootstrap, out_of_bag_weights
-from algorank.core.learners.projection import principal_columns
+from algorank.core.learners.pca import principal_columns
 from algorank.core.learners.trees import Growth, SortedTable, Trees
 from algorank.core.method import Prediction, Progress, State
 from algorank.core.query import Query

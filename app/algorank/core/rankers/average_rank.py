@@ -5,8 +5,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from algorank.core.arrays import Floats, additive_effects
+from algorank.core.arrays import Floats
 from algorank.core.history import History
+from algorank.core.learners.imputation import additive_effects
 from algorank.core.method import Method, Options, Prediction, Progress, State
 from algorank.core.query import Query
 from algorank.core.scales import a3r_scores, rank_merit

@@ -7,7 +7,7 @@ import numpy as np
 from algorank.core.arrays import Floats
 from algorank.core.features import Features
 from algorank.core.history import History
-from algorank.core.learners.projection import principal_columns
+from algorank.core.learners.pca import principal_columns
 from algorank.core.learners.trees import Growth, SortedTable, Trees
 from algorank.core.method import Progress, State
 from algorank.core.rankers.base import FeatureOptions

@@ -12,7 +12,7 @@ from algorank.core.learners.classifiers import fit_classifiers, probabilities
 from algorank.core.method import Prediction, Progress, State
 from algorank.core.query import Query
 from algorank.core.rankers.base import FeatureRanker
-from algorank.core.rankers.classifying import ClassifierOptions, check_classifiers
+from algorank.core.rankers.classifier_options import ClassifierOptions, check_classifiers
 from algorank.core.rankers.pairs import choose_pivots, count_pairs, duels, pairs_with
 
 RIVALS_SHOWN = 10

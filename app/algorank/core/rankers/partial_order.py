@@ -9,7 +9,7 @@ from pydantic import Field
 from algorank.core.arrays import Floats, Ints, known_mean
 from algorank.core.features import Features
 from algorank.core.history import History
-from algorank.core.learners.signed_rank import t_test, wilcoxon
+from algorank.core.learners.paired_tests import t_test, wilcoxon
 from algorank.core.method import PartialOrder, Prediction, Progress, State
 from algorank.core.query import Query
 from algorank.core.rankers.base import FeatureOptions, FeatureRanker

@@ -9,7 +9,7 @@ from pydantic import Field
 from algorank.core.arrays import Floats
 from algorank.core.features import Features
 from algorank.core.history import History
-from algorank.core.learners.column_trees import ColumnTrees
+from algorank.core.learners.per_target_trees import PerTargetTrees
 from algorank.core.learners.trees import Growth, SortedTable, Trees
 from algorank.core.method import Prediction, Progress, State
 from algorank.core.query import Query
@@ -69,12 +69,12 @@ class PerformanceModel(FeatureRanker[PerformanceModelOptions]):
         samples = list(rng.integers(len(cells), size=(options.trees, drawn)))
         growth = Growth("random", features=ceil(width / 3), min_leaf=2)
         trees = Trees.grow(table, target[:, None], samples, growth, rng)
-        forest = ColumnTrees.join([(trees, trees.leaf_means(target))])
+        forest = PerTargetTrees.join([(trees, trees.leaf_means(target))])
         scales = score_scales(history, targets)
         return {"forest": forest.state(), "scales": scales, "limits": score_limits(history)}
 
     def rank(self, vector: Floats, query: Query) -> Prediction:
-        forest, parameters = ColumnTrees(**self.state["forest"]), self._parameters
+        forest, parameters = PerTargetTrees(**self.state["forest"]), self._parameters
         answers = [
             forest.predict(np.hstack([np.tile(dataset, (len(parameters), 1)), parameters]))[:, 0]
             for dataset in self._completions(vector)

@@ -14,7 +14,7 @@ from algorank.core.history import History
 from algorank.core.learners.ensemble import Ensemble, fit_ensemble
 from algorank.core.learners.regressors import REGRESSORS, Task
 from algorank.core.method import Prediction, Progress, State, ignore_progress
-from algorank.core.precedents import TAIL
+from algorank.core.predictive_distribution import TAIL
 from algorank.core.query import Query
 from algorank.core.rankers.base import (
     FeatureOptions,

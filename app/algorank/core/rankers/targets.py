@@ -1,12 +1,14 @@
 """What rankers learn to predict: comparable scores (§5.2.2), in a matrix without gaps."""
 
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
-from algorank.core.arrays import Floats, additive_effects, known_max, known_mean
+from algorank.core.arrays import Floats, known_max, known_mean
 from algorank.core.history import History
+from algorank.core.learners.imputation import fill_additively
 from algorank.core.scales import a3r_scores, min_max, rank_merit
 
 Normalization = Annotated[
@@ -17,33 +19,27 @@ Normalization = Annotated[
 EXACT_COLUMNS = 256  # a tree splits on the principal components of more algorithms than this
 WIDEST_SPREAD = 0.9  # a quantile over the datasets
 
-
-def fill_gaps(matrix: Floats) -> Floats:
-    """Set each NaN to what its dataset's and its algorithm's other cells suggest."""
-    unknown = np.isnan(matrix)
-    if not unknown.any():
-        return matrix
-    datasets, algorithms = additive_effects(matrix, shrinkage=1.0)
-    return np.where(unknown, datasets[:, None] + algorithms, matrix)
+# Shrinkage keeps an algorithm with few results near the middle.
+_filled = partial(fill_additively, shrinkage=1.0, centre=False)
 
 
 def rank_targets(history: History, q: float = 0.0) -> Floats:
     """Ranks as merits around 0. An unknown one is the algorithm's usual merit."""
-    return centre_rows(fill_gaps(rank_merit(a3r_scores(history, q), history.failed)))
+    return centre_rows(_filled(rank_merit(a3r_scores(history, q), history.failed)))
 
 
 def normalized_targets(history: History, normalize: Normalization) -> Floats:
     if normalize == "rank":
         return rank_targets(history)
     if normalize == "none":
-        return fill_gaps(history.scores)
-    scaled = fill_gaps(min_max(history.scores))
+        return _filled(history.scores)
+    scaled = _filled(min_max(history.scores))
     return scaled if normalize == "minmax" else standardize_rows(scaled)
 
 
 def score_scales(history: History, targets: Floats) -> Floats:
     """Shape (n, 2): the level and slope that turn each row of centred targets back into scores."""
-    scores, centred = fill_gaps(history.scores), centre_rows(targets)
+    scores, centred = _filled(history.scores), centre_rows(targets)
     slopes = (centre_rows(scores) * centred).sum(1) / np.maximum((centred**2).sum(1), 1e-12)
     return np.column_stack([scores.mean(1), slopes])
 
@@ -72,7 +68,7 @@ def stake_targets(history: History, ranks: Floats) -> Floats:
         return ranks
     widest = np.quantile(spreads[spreads > 0], WIDEST_SPREAD, method="lower")
     gaps /= np.maximum(spreads, widest)[:, None]
-    gaps = centre_rows(fill_gaps(gaps))
+    gaps = centre_rows(_filled(gaps))
     gaps *= ranks.std() / gaps.std()
     gaps += ranks
     return gaps

@@ -1,17 +1,16 @@
 """A surrogate model of this session's results (§5.2.1, eq. 5.1-5.3), with expected improvement."""
 
-from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 from pydantic import Field
-from scipy.linalg import solve_triangular
 from scipy.spatial.distance import cdist
 from scipy.special import ndtr
 
 from algorank.core.arrays import Floats, Ints
 from algorank.core.history import History
+from algorank.core.learners.gaussian_process import GaussianProcess, most_likely
+from algorank.core.learners.kernels import Matern
 from algorank.core.method import Method, Options, Progress, Proposal, State
 from algorank.core.query import Outcome, Pick, Search
 from algorank.core.scales import log_seconds
@@ -19,7 +18,8 @@ from algorank.core.spaces.encoding import encode_parameters
 from algorank.errors import MissingData
 
 MOST_RESULTS = 200  # in one fit, which is cubic in them
-LENGTHS, NOISES = (1.0, 2.0, 4.0), (1e-3, 0.05)
+KERNELS = (Matern(1.0), Matern(2.0), Matern(4.0))
+NOISES = (1e-3, 0.05)  # variances, relative to that of the signal
 
 
 class SurrogateOptions(Options):
@@ -70,8 +70,9 @@ class Surrogate(Method[SurrogateOptions]):
         if len(search.full_outcomes) < self.options.initial or len(distinct) < 2:
             merit = self._novelty(np.append(tested, pending))
         else:
-            process = _fit(self._points, tested, _soften(np.nan_to_num(scores, nan=distinct[0])))
-            merit = gains = _improvement(process, pending[-MOST_RESULTS:], distinct[-1])
+            softened = _soften(np.nan_to_num(scores, nan=distinct[0]))
+            posterior = _Posterior(self._points, tested, softened)
+            merit = gains = posterior.expected_improvement(distinct[-1], pending[-MOST_RESULTS:])
             if search.cost == "seconds" and seconds is not None:
                 merit = gains / seconds
             if (worthwhile := allowed & (gains >= search.min_gain)).any():
@@ -99,54 +100,37 @@ class Surrogate(Method[SurrogateOptions]):
         if not timed:
             return None
         logs = log_seconds([each.runtime for each in timed])
-        means = _fit(self._points, np.array([each.algorithm for each in timed]), logs).means
+        means = _Posterior(self._points, np.array([each.algorithm for each in timed]), logs).means
         return np.exp(np.clip(means, logs.min(), logs.max()))
 
 
-@dataclass(frozen=True, eq=False)
-class _Process:
-    points: Floats
-    tested: Ints
-    length: float
-    noise: float
-    scale: float
-    means: Floats
+class _Posterior:
+    """Of a Gaussian process at all (m, d) points, given its values at the `tested` ones.
+
+    The kernel is the likeliest of a few, with its likeliest variance.
+    """
+
+    def __init__(self, points: Floats, tested: Ints, values: Floats) -> None:
+        self._points, self._tested = points, tested
+        size = float(np.ptp(values)) or 1.0
+        centred = (values - values.mean()) / size
+        self._kernel, self._noise = most_likely(KERNELS, NOISES, points[tested], centred[:, None])
+        duals = GaussianProcess(self._kernel, points[tested], self._noise).precision @ centred
+        self._scale = size * np.sqrt(max(centred @ duals / len(tested), 1e-12))
+        self.means = values.mean() + size * duals @ self._kernel(points[tested], points)
 
     def deviations(self, pending: Ints) -> Floats:
         """As they will be once the pending tests have ended, whatever those find."""
-        seen = np.append(self.tested, pending)
-        cross = _matern(cdist(self.points[seen], self.points), self.length)
-        factor = np.linalg.cholesky(cross[:, seen] + self.noise * np.eye(len(seen)))
-        explained = (solve_triangular(factor, cross, lower=True) ** 2).sum(0)
-        return self.scale * np.sqrt(np.maximum(1 - explained, 0) + self.noise)
+        seen = self._points[np.append(self._tested, pending)]
+        process = GaussianProcess(self._kernel, seen, self._noise)
+        left = np.maximum(1 - process.variance_explained(self._points), 0)
+        return self._scale * np.sqrt(left + self._noise)
 
-
-def _fit(points: Floats, tested: Ints, values: Floats) -> _Process:
-    """The likeliest of a few kernels, each with its likeliest scale."""
-    size = float(np.ptp(values)) or 1.0
-    centred, distances = (values - values.mean()) / size, cdist(points[tested], points)
-    fits = []
-    for length, noise in product(LENGTHS, NOISES):
-        covariance = _matern(distances[:, tested], length) + noise * np.eye(len(tested))
-        weights = np.linalg.solve(covariance, centred)
-        variance = max(centred @ weights / len(tested), 1e-12)
-        surprise = len(tested) * np.log(variance) + np.linalg.slogdet(covariance)[1]
-        fits.append((surprise, length, noise, variance, weights))
-    _, length, noise, variance, weights = min(fits, key=lambda fit: fit[0])
-    means = values.mean() + size * weights @ _matern(distances, length)
-    return _Process(points, tested, length, noise, size * np.sqrt(variance), means)
-
-
-def _matern(distances: Floats, length: float) -> Floats:
-    scaled = np.sqrt(5) * distances / length
-    return (1 + scaled + scaled**2 / 3) * np.exp(-scaled)
-
-
-def _improvement(process: _Process, pending: Ints, best: float) -> Floats:
-    """Expected, over the best result or what a pending test promises."""
-    deviations = process.deviations(pending)
-    z = (process.means - process.means[pending].max(initial=best)) / deviations
-    return deviations * np.maximum(z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi), 0)
+    def expected_improvement(self, incumbent: float, pending: Ints) -> Floats:
+        """σ · (z Φ(z) + φ(z)), over the incumbent or the highest mean of a pending test."""
+        deviations = self.deviations(pending)
+        z = (self.means - self.means[pending].max(initial=incumbent)) / deviations
+        return deviations * np.maximum(z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi), 0)
 
 
 def _soften(scores: Floats) -> Floats:

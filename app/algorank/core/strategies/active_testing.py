@@ -7,11 +7,12 @@ from pydantic import Field
 
 from algorank.core.arrays import Floats, known_min
 from algorank.core.history import History
+from algorank.core.learners.imputation import fill_additively
 from algorank.core.method import Method, Options, Progress, Proposal, State
 from algorank.core.neighbours import QuantileSpace
 from algorank.core.query import Pick, Search
 from algorank.core.rankers.average_rank import RuntimeWeight, average_merit, runtime_warnings
-from algorank.core.scales import fill_additively, log_runtimes, positive_scores
+from algorank.core.scales import log_runtimes, positive_scores
 from algorank.core.strategies import similarity
 
 BY_RESULTS = {

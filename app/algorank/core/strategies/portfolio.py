@@ -9,10 +9,11 @@ from pydantic import Field
 
 from algorank.core.arrays import Floats
 from algorank.core.history import History
+from algorank.core.learners.imputation import fill_additively
 from algorank.core.method import Method, Options, Prediction, Progress, Proposal, State
 from algorank.core.query import Pick, Query, Search
 from algorank.core.rankers.average_rank import average_merit
-from algorank.core.scales import fill_additively, min_max
+from algorank.core.scales import min_max
 
 # Without a limit from the user, the portfolio reported as worth keeping stops at this regret.
 REPORTED_TOLERANCE = 0.01

@@ -1,0 +1,176 @@
+"""Every number of `auto` that was set by hand."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Constants:
+    """One set serves all data; docs/strategies.md says how it was chosen.
+
+    Each section is named after the module whose docstrings give the formulas. A *unit* is one of
+    warped scores: about the standard deviation of a typical dataset's. To try other values:
+
+    >>> class Greedy(Auto):
+    ...     constants = Constants(runtime_exponent=1.0)
+    >>> model = Model(Greedy(history, Options(), Greedy.learn(history, Options(), print)))
+
+    A stored model is read with the constants of the code that opens it. After changing one that a
+    fit reads (in `ranker`, `warping`, `completion` or `runtime_features`), raise
+    `Auto.state_version`.
+    """
+
+    # ranker
+    min_groups: int = 8
+    """Of datasets, for metafeatures to be used: a back-test on fewer tells nothing."""
+    min_groups_for_forests: int = 30
+    """With fewer, the Gaussian process works alone."""
+    significance: float = 0.1
+    """The level at which the blend must beat average ranking in the back-test."""
+    max_process_datasets: int = 600
+    """That the Gaussian process sees. This and the next four keep a fit about linear in size."""
+    max_tested_algorithms: int = 256
+    """That the back-test judges: those with the most results."""
+    split_components: int = 32
+    """The principal components of the ranks, on which the trees split."""
+    forest_rows: int = 100_000
+    """Trees × datasets in each forest."""
+    tree_range: tuple[int, int] = (40, 500)
+    """The fewest and the most trees in each forest."""
+
+    # curve_forecast
+    curve_dataset_range: tuple[int, int] = (25, 400)
+    """The bounds on how many past datasets a forecast reads."""
+    curve_cells: int = 500_000
+    """Datasets × algorithms that it reads, within those bounds."""
+    curve_extrapolations: tuple[float, ...] = (0, 2, 5, 10)
+    """How far a curve is extended, in multiples of its rise so far. The first must be 0."""
+    curve_noise: float = 0.3
+    """The variance of what is peculiar to a dataset, beside 1 that its neighbours share."""
+    curve_trend_penalty: float = 0.1
+    """The ridge penalty of the linear trend."""
+    curve_weight_decay: float = 4.0
+    """How fast a past dataset's weight falls with its squared distance from the new one."""
+
+    # policy
+    prior_exponent: float = 0.8
+    """The power of the ranker's weight in a particle's weight."""
+    prior_floor: float = 0.3
+    """Of an even share, added to the ranker's weight: metafeatures rule no particle out."""
+    score_likelihood_exponent: float = 1.3
+    """The power of the scores' likelihood in a particle's weight."""
+    runtime_likelihood_exponent: float = 0.5
+    """The power of the runtimes' likelihood."""
+    max_observations: int = 36
+    """The full results that weigh and condition the particles."""
+    first_observations: int = 12
+    """How many of those are the session's first, which differ most. The others are its best."""
+    step_cells: int = 2_500_000
+    """Particles × algorithms that a step reads, which keeps it quick on a large history."""
+    min_particles: int = 100
+    """That a step reads, however many algorithms there are."""
+    gain_half_life: float = 5
+    """The tests after which a reported gain is shrunk by half, against the winner's curse."""
+    gain_shrinkage_exponent: float = 1.5
+    """How fast that shrinkage sets in."""
+
+    # observations
+    tail_start: float = 0.1
+    """Of the mean squared residual: smaller residuals all count as a match."""
+    tempering: float = 0.6
+    """Evidence grows as t^(1 − tempering), or one particle would soon have all the weight."""
+
+    # gains
+    regret_exponent: float = 0.25
+    """Below 1, so that closing the last of a regret counts most: that is what ends a search."""
+    regret_floor: float = 0.1
+    """In units. Added to a regret before it is raised to that power."""
+    range_discount: float = 0.3
+    """Keeps a few particles with huge ranges of scores from deciding alone."""
+    exploration_deviation: float = 0.25
+    """Of the score of an algorithm without results, as a share of the range of scores."""
+    exploration_decay: float = 1.5
+    """The power of an algorithm's results by which that variance falls."""
+
+    # acquisition
+    runtime_exponent: float = 1.15
+    """Above 1, since a quick test also informs the choice of the next."""
+    failed_sample_discount: float = 0.01
+    """What is left of an algorithm's acquisition value once it has failed on a sample."""
+    tie_tolerance: float = 1e-4
+    """Acquisition values that differ by less than this share are equal."""
+
+    # fidelity
+    sample_reduction: float = 8
+    """A sample has at most one row in this many."""
+    sample_min_datasets: float = 8
+    """The effective number of past curves that the decision to sample needs."""
+    sample_margin: float = 2.0
+    """How many times the full test's gain per second a sample must be expected to bring."""
+    sample_min_cost: float = 1.0
+    """A test shorter than this share of the session so far is run in full at once."""
+
+    # scores; variances are in squared units
+    score_noise: float = 0.1
+    """The variance of one full result."""
+    score_offset_variance: float = 1.0
+    """Of a shift of all scores at once, beyond the shifts that the history shows."""
+    sample_noise: float = 0.2
+    """The variance of a score on a sample."""
+    unknown_curve_variance: float = 1.0
+    """Added to that where the history has no curve to compare it with."""
+    unknown_curve_shared: float = 4.0
+    """Times that variance: of the shortfall that all such samples have in common."""
+    max_observed_samples: int = 32
+    """The highest curves, whose last points weigh and condition the particles."""
+
+    # warping
+    warp_quantiles: int = 100
+    """The knots among the scores seen. Twice as many lie on each of the ladders beyond them."""
+    warp_linear_reach: float = 10
+    """How far the map is about linear, in typical gaps between the best and the median score."""
+    warp_quantile_share: float = 0.5
+    """The weight of the normal quantile beside the score itself."""
+    warp_log_advantage: float = 0.5
+    """Logs are taken if they cut the variety of the datasets' spreads to this share."""
+    warp_cells: int = 1_000_000
+    """Of the history, that the map is drawn from."""
+
+    # completion
+    score_factors: int = 16
+    """The rank of the model of the warped scores."""
+    runtime_factors: int = 8
+    """The rank of the model of the log runtimes."""
+    completion_rounds: int = 15
+    """Of variational updates."""
+    completion_min_variance: float = 1e-3
+    """The floor of the noise's and the loadings' variances."""
+    completion_noise_cells: float = 5
+    """A dataset's noise is shrunk towards that of all datasets as by this many cells."""
+    completion_penalty: float = 0.3
+    """The ridge penalty from an algorithm's parameters to its loadings."""
+    landmarks: int = 96
+    """Of each Nyström approximation, here and in `runtime_features`."""
+
+    # runtimes; variances are of the natural logs of seconds
+    runtime_noise: float = 0.03
+    """The variance of one timing."""
+    machine_variance: float = 0.3
+    """Of another machine's speed, which shifts all timings at once."""
+    runtime_deviation: float = 0.6
+    """The standard deviation of a log runtime around its forecast."""
+    runtime_locality: float = 0.5
+    """How far the particles' weights, and not equal ones, set the mean and the covariance."""
+
+    # runtime_features
+    runtime_min_datasets: int = 10
+    """With runtimes, for these to be learned from metafeatures."""
+    runtime_penalties: tuple[float, ...] = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0, 1e4)
+    """The ridge penalties that leave-one-out chooses from."""
+    runtime_tuning_algorithms: int = 256
+    """At most this many take part in that choice."""
+    max_predictors: int = 6
+    """The metafeatures that forward selection may pick."""
+    predictor_min_gain: float = 0.05
+    """The share of the squared error that one more of them must remove."""
+    predictor_scale: float = 0.5
+    """Of their linear terms. A larger column is penalised less."""

@@ -1,0 +1,115 @@
+"""The method `auto`, which joins a ranker, a forecaster of learning curves and a policy."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import ClassVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from algorank.core.arrays import Floats, Ints, Mask
+from algorank.core.auto.constants import Constants
+from algorank.core.auto.curve_forecast import CurveForecaster
+from algorank.core.auto.policy import Policy, Prior
+from algorank.core.auto.ranker import StackedRanker
+from algorank.core.history import History
+from algorank.core.method import Method, Options, Prediction, Progress, Proposal, State
+from algorank.core.query import Query, Search
+from algorank.core.spaces.surrogate import Surrogate, SurrogateOptions
+from algorank.errors import MissingData
+
+RANKER_SHARE_OF_PROGRESS = 0.6
+NO_RESULTS = (
+    "The history has no results, so all algorithms tie in a ranking, and a session learns from "
+    "its own tests alone. Add results, or publish sessions."
+)
+
+
+class Auto(Method[Options]):
+    """The default: uses whatever is known of the new dataset to rank and to choose tests.
+
+    The state holds that of the `StackedRanker` under "ranker", and that of the `Policy` under
+    "planner". It is empty for a history without results, whose sessions are the `Surrogate`'s.
+    """
+
+    name = "auto"
+    options_type = Options
+    reads_metafeatures = True
+    estimates_gain = True
+    needs_results = False
+    constants: ClassVar[Constants] = Constants()
+
+    def __init__(self, history: History, options: Options, state: State) -> None:
+        super().__init__(history, options, state)
+        self._forecaster = CurveForecaster(history, self.constants)
+        self._priors: WeakKeyDictionary[Query, Prior] = WeakKeyDictionary()
+
+    @classmethod
+    def learn(cls, history: History, options: Options, progress: Progress) -> State:
+        if not history.datasets:
+            if not any(algorithm.parameters for algorithm in history.algorithms):
+                raise MissingData(
+                    "auto has nothing to learn from. Add results, or algorithms with parameters."
+                )
+            return {}
+        ranker = StackedRanker.learn(
+            history, cls.constants, lambda share: progress(RANKER_SHARE_OF_PROGRESS * share)
+        )
+        return {"ranker": ranker, "planner": Policy.learn(history, cls.constants)}
+
+    def predict(self, query: Query) -> Prediction:
+        if not self.history.datasets:
+            return Prediction(np.zeros(len(self.history.algorithms)))
+        if forecast := self._forecaster.forecast(query):
+            return forecast.prediction()
+        return self._ranker.predict(query)
+
+    def propose(self, search: Search) -> Proposal:
+        if not self.history.datasets:
+            return self._surrogate.propose(search)
+        if (prior := self._priors.get(search.query)) is None:
+            weights = self.predict(search.query).dataset_weights
+            prior = self._priors[search.query] = self._policy.prior(search.query, weights)
+        proposal = self._policy.propose(search, prior)
+        if proposal.pick and self._never_run[proposal.pick.algorithm]:
+            return self._best_never_run(search, proposal)
+        return proposal
+
+    def warnings(self) -> list[str]:
+        return [] if self.history.datasets else [NO_RESULTS]
+
+    def describe(self) -> str:
+        return self._ranker.describe() if self.history.datasets else NO_RESULTS
+
+    def held_out_weights(self, rows: Ints) -> Floats | None:
+        return self._ranker.held_out_weights(rows)
+
+    def _best_never_run(self, search: Search, proposal: Proposal) -> Proposal:
+        """The policy says when an algorithm without results has its turn; the surrogate, which."""
+        narrowed = replace(search, candidates=search.candidates & self._never_run)
+        if narrowed.untried.sum() < 2:
+            return proposal
+        refined = self._surrogate.propose(narrowed)
+        if refined.expected_gain is None or refined.expected_gain < search.min_gain:
+            return proposal
+        return replace(
+            refined, expected_loss=max(proposal.expected_loss or 0, refined.expected_gain)
+        )
+
+    @cached_property
+    def _never_run(self) -> Mask:
+        """The algorithms that have parameters and no results."""
+        described = [bool(algorithm.parameters) for algorithm in self.history.algorithms]
+        return np.array(described) & ~self.history.known.any(0)
+
+    @cached_property
+    def _ranker(self) -> StackedRanker:
+        return StackedRanker(self.history, self.state["ranker"])
+
+    @cached_property
+    def _surrogate(self) -> Surrogate:
+        return Surrogate(self.history, SurrogateOptions(), {})
+
+    @cached_property
+    def _policy(self) -> Policy:
+        return Policy(self.history, self.constants, self.state["planner"])

@@ -1,0 +1,127 @@
+"""A session's step: weigh the particles, value each test, and propose the best."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from algorank.core.arrays import Floats
+from algorank.core.auto.acquisition import acquisition_values, choose
+from algorank.core.auto.constants import Constants
+from algorank.core.auto.fidelity import FidelityRule
+from algorank.core.auto.gains import GainModel
+from algorank.core.auto.observations import Rows
+from algorank.core.auto.runtimes import RuntimeModel, RuntimePrior, median_so_far
+from algorank.core.auto.scores import ScoreModel
+from algorank.core.curves.samples import Samples
+from algorank.core.history import History
+from algorank.core.method import Proposal, State
+from algorank.core.query import Outcome, Pick, Query, Search
+from algorank.core.spaces.encoding import encode_parameters
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """What follows from the query alone, and so holds for a whole session."""
+
+    log_weights: Floats  # (n,), up to a constant
+    runtimes: RuntimePrior | None  # None for a history without runtimes
+
+
+class Policy:
+    """Proposes the test with the most expected gain for its cost. It keeps nothing between steps.
+
+    The posterior weight of particle i is
+
+        wᵢ ∝ (n · rᵢ + prior_floor)^prior_exponent
+             · Lᵢ(scores)^score_likelihood_exponent · Lᵢ(runtimes)^runtime_likelihood_exponent,
+
+    where r are the ranker's weights and L is the likelihood of `Observations`.
+
+    The test that is chosen tends to be the most overrated one, and more so the less is really left
+    to gain (the winner's curse). So after k tests its expected improvement is reported times
+
+        1 / (1 + (k / gain_half_life)^gain_shrinkage_exponent).
+    """
+
+    def __init__(self, history: History, constants: Constants, state: State) -> None:
+        self._constants = constants
+        self._scores = ScoreModel(history, constants, state["scores"])
+        self._gains = GainModel(self._scores, constants)
+        self._fidelity = FidelityRule(self._scores, constants)
+        timed = state["runtimes"]
+        self._runtimes = RuntimeModel(history, constants, timed) if timed else None
+        self._n, m = history.scores.shape
+        self._max_particles = max(constants.step_cells // m, constants.min_particles)
+        # Equal weights are thinned in a scattered order, since like datasets have like names.
+        self._scattered = np.random.default_rng(0).permutation(self._n)
+
+    @staticmethod
+    def learn(history: History, constants: Constants) -> State:
+        parameters, timed = encode_parameters(history.algorithms), history.has_runtimes
+        return {
+            "scores": ScoreModel.learn(history, constants, parameters),
+            "runtimes": RuntimeModel.learn(history, constants, parameters) if timed else None,
+        }
+
+    def prior(self, query: Query, dataset_weights: Floats | None) -> Prior:
+        """`dataset_weights` are the ranker's r, of shape (n,). None stands for equal ones."""
+        shares = np.ones(self._n) if dataset_weights is None else self._n * dataset_weights
+        return Prior(
+            self._constants.prior_exponent * np.log(shares + self._constants.prior_floor),
+            self._runtimes.prior(query) if self._runtimes else None,
+        )
+
+    def propose(self, search: Search, prior: Prior) -> Proposal:
+        constants, runtimes = self._constants, prior.runtimes
+        outcomes = self._most_informative(search.full_outcomes)
+        has_samples = search.query.curves or len(search.outcomes) > len(search.full_outcomes)
+        samples = Samples(search.query, search.outcomes) if has_samples else None
+
+        scores = self._scores.observe(outcomes, samples)
+        log_weights = prior.log_weights + (
+            constants.score_likelihood_exponent * scores.log_likelihood(constants)
+        )
+        if runtimes:
+            timings = runtimes.observe(outcomes)
+            log_weights += constants.runtime_likelihood_exponent * timings.log_likelihood(constants)
+        posterior = np.exp(log_weights - log_weights.max())
+        rows = self._heaviest(posterior)
+        weights = posterior[rows] / posterior[rows].sum()
+
+        gains = self._gains.estimate(search, scores, rows, weights)
+        seconds = runtimes.seconds(timings, rows, weights) if runtimes else median_so_far(search)
+        reported = self._shrinkage(search) * gains.score_per_unit * gains.improvement.astype(float)
+        values = acquisition_values(gains, samples, constants)
+        chosen = choose(search, values, reported, seconds, constants)
+        if chosen is None:
+            return Proposal(None, expected_loss=gains.expected_loss)
+
+        gain = float(reported[chosen])
+        loss = max(gains.expected_loss, gain)
+        if seconds is None:
+            return Proposal(Pick(chosen), gain, None, loss)
+        pick, runtime = Pick(chosen), float(seconds[chosen])
+        if sample := self._fidelity.sample_that_pays(search, chosen, runtime, posterior):
+            pick, runtime = Pick(chosen, sample.size), runtime * sample.share_of_runtime
+        return Proposal(pick, gain, runtime, loss)
+
+    def _most_informative(self, outcomes: Sequence[Outcome]) -> Sequence[Outcome]:
+        """The first, which differ most from each other, and the best of the rest."""
+        first, most = self._constants.first_observations, self._constants.max_observations
+        if len(outcomes) <= most:
+            return outcomes
+        later = sorted(outcomes[first:], key=lambda o: inf if o.failed else -o.score)
+        return [*outcomes[:first], *later][:most]
+
+    def _heaviest(self, posterior: Floats) -> Rows:
+        """The particles that a step reads."""
+        if self._n <= self._max_particles:
+            return slice(None)
+        order = np.argsort(-posterior[self._scattered], kind="stable")
+        return self._scattered[order[: self._max_particles]]
+
+    def _shrinkage(self, search: Search) -> float:
+        half_lives = len(search.full_outcomes) / self._constants.gain_half_life
+        return 1 / (1 + half_lives**self._constants.gain_shrinkage_exponent)

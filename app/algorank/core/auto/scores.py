@@ -1,0 +1,82 @@
+"""The history's scores as particles, and a session's results laid beside them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from algorank.core.arrays import Floats, Ints, known_mean
+from algorank.core.auto.completion import complete
+from algorank.core.auto.constants import Constants
+from algorank.core.auto.observations import Observations
+from algorank.core.auto.warping import Warping
+from algorank.core.curves.samples import Samples
+from algorank.core.curves.table import CurveTable
+from algorank.core.history import History
+from algorank.core.method import State
+from algorank.core.query import Outcome
+
+
+class ScoreModel:
+    """The prior over a new dataset's scores.
+
+    Attributes
+    ----------
+    warping : Warping
+    warped : float32 array of shape (n, m)
+        The history's warped scores, without gaps. Each row is a particle.
+    """
+
+    def __init__(self, history: History, constants: Constants, state: State) -> None:
+        self.history, self._constants = history, constants
+        self.warping = Warping(**state["scale"])
+        self.warped: Floats = state["units"]
+        self._worst = self.warped.min(1)
+
+    @staticmethod
+    def learn(history: History, constants: Constants, parameters: Floats) -> State:
+        """`parameters` are the algorithms' encoded ones, of shape (m, d)."""
+        warping, factors = Warping.learn(history, constants), constants.score_factors
+        warped = complete(warping.warp(history.scores), parameters, factors, constants)
+        return {"scale": dict(vars(warping)), "units": warped.astype(np.float32)}
+
+    @cached_property
+    def curves(self) -> CurveTable:
+        return CurveTable(self.history)
+
+    def observe(self, outcomes: Sequence[Outcome], samples: Samples | None) -> Observations:
+        """One observation for each full result, and one for the last point of each curve."""
+        past = self.warped.T[[outcome.algorithm for outcome in outcomes]].astype(np.float64)
+        new = self.warping.warp(np.array([outcome.score for outcome in outcomes]))
+        residuals = new[:, None] - past
+        if (failed := np.isnan(new)).any():
+            residuals[failed] = self._failure_value(residuals[~failed]) - past[failed]
+        noise = self._constants.score_noise * np.eye(len(outcomes))
+        if samples:
+            points, sampled, sample_noise = self._last_points(samples)
+            past = np.vstack([past, points])
+            residuals = np.vstack([residuals, sampled[:, None] - points])
+            noise = block_diag(noise, sample_noise)
+        return Observations(past, residuals, noise, self._constants.score_offset_variance)
+
+    def _failure_value(self, residuals_of_successes: Floats) -> Floats:
+        """What a failure counts as: the penalty, or each particle's worst at this level."""
+        if self.history.failure_score is not None:
+            return self.warping.warp(self.history.failure_score)
+        return self._worst + residuals_of_successes.sum(0) / max(len(residuals_of_successes), 1)
+
+    def _last_points(self, samples: Samples) -> tuple[Floats, Floats, Floats]:
+        """The ends of the k highest curves: past ones (k, n), new ones (k,), and noise (k, k)."""
+        constants = self._constants
+        scores, sizes = samples.last(samples.score), samples.last(samples.size)
+        kept = np.argsort(-scores, kind="stable")[: constants.max_observed_samples]
+        algorithms: Ints = samples.algorithms[kept]
+        points = self.warping.warp(self.curves.scores(algorithms, sizes[kept], hold_ends=True))
+        full, lacking = self.warped[:, algorithms], np.isnan(points)
+        points = np.where(lacking, full - known_mean(full - points, 0, default=0), points)
+        # Without past curves, it is unknown how far all samples fall short, and how far each does.
+        unknown = np.sqrt(constants.unknown_curve_variance * lacking.mean(0))
+        shared = constants.unknown_curve_shared * np.outer(unknown, unknown)
+        noise = np.diag(constants.sample_noise + unknown**2) + shared
+        return points.T, self.warping.warp(scores[kept]), noise
