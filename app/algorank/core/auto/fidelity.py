@@ -64,11 +64,11 @@ class FidelityRule:
         """The largest past sample that is small enough, for a dear test that has had none."""
         if not search.allow_samples or search.cost != "seconds" or search.best is None:
             return None
-        started = (*search.outcomes, *search.query.curves, *search.pending)
         spent = np.nansum([outcome.runtime for outcome in search.outcomes])
         if seconds < self._constants.sample_min_cost * spent:
             return None
-        if any(each.algorithm == algorithm for each in started):
+        finished = (outcome.algorithm for outcome in (*search.outcomes, *search.query.curves))
+        if algorithm in (*finished, *(pick.algorithm for pick in search.pending)):
             return None
         rows = search.query.rows or search.query.metafeatures.get(ROWS_METAFEATURE) or 0
         sizes = self._sizes[self._sizes <= rows / self._constants.sample_reduction]

@@ -99,7 +99,7 @@ def most_likely(
     The signal's variance has a closed form, which leaves log Σ yᵀ K⁻¹ y + log |K| / n to minimise.
     """
     if targets.shape[1] > len(targets):  # only Σ y yᵀ matters, which n columns can hold
-        targets = np.linalg.qr(targets.T, mode="r").T
+        targets = np.transpose(np.linalg.qr(targets.T, mode="r"))
     identity, scored = np.eye(len(points)), []
     for kernel in kernels:
         signal = kernel(points, points)
