@@ -1,4 +1,5 @@
-"""Time and memory of reading results, beside pandas reading the same file, at two sizes.
+"""Time and memory of reading results, beside pandas reading the same file, at two sizes;
+and the time of reading the cells of a very wide table.
 
 Usage: python benchmarks/reading.py [ROWS]
 """
@@ -15,9 +16,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from algorank.formats import open_source
+from algorank.formats import ImportOptions, ReadLimits, open_source
+from algorank.formats.tables.files import open_files
 
 ALGORITHMS = 1000
+WIDE = (200, 20_000)
 
 
 def write(path: Path, rows: int) -> None:
@@ -37,6 +40,11 @@ def write(path: Path, rows: int) -> None:
 def read_with_algorank(path: Path) -> int:
     with open_source(path) as source:
         return sum(map(len, source.results()))
+
+
+def read_cells(path: Path) -> int:
+    with open_files(path, ImportOptions(), ReadLimits()) as files:
+        return len(files.table(files.members[0]).whole())
 
 
 def read_with_pandas(path: Path) -> int:
@@ -72,6 +80,12 @@ def main(rows: int) -> None:
                 f"the memory; beside a tenth of the rows {large / small:.1f}× and "
                 f"{large_peak / small_peak:.2f}×"
             )
+        path = Path(folder, "wide.csv")
+        cells = np.random.default_rng(0).normal(size=WIDE).round(4)
+        pd.DataFrame(cells).add_prefix("gene").to_csv(path, index=False)
+        ours, _ = fresh.submit(measure, read_cells, path, len(cells)).result()
+        plain, _ = fresh.submit(measure, read_with_pandas, path, len(cells)).result()
+        print(f"{WIDE} cells as text in {ours:.1f} s; beside pandas {ours / plain:.1f}× the time")
 
 
 if __name__ == "__main__":

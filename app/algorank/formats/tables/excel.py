@@ -1,6 +1,7 @@
 """Excel workbooks: a table for each sheet that holds one."""
 
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +15,6 @@ from algorank.formats.tables.table import CHUNK_CELLS, MAX_CELLS_IN_MEMORY, Chun
 
 _MAX_BYTES = 256 * 2**20
 _MAX_MEMORY_BYTES = 2 * 2**30
-_OUT_OF_ROOM = ("MemoryError", "pointer is null", "limit exceeded")  # as the parser words it
 Sheet = list[list[object]]
 
 
@@ -44,9 +44,9 @@ def _parse(path: Path, name: str, only: str | None) -> dict[str, Sheet]:
     request = pickle.dumps((path, only, MAX_CELLS_IN_MEMORY, _MAX_MEMORY_BYTES))
     with TemporaryFile() as output:
         child = subprocess.run(command, input=request, stdout=output, stderr=subprocess.PIPE)
-        cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        if child.returncode == 1 and not any(words in cause for words in _OUT_OF_ROOM):
-            cause = cause.split(": ", 1)[-1]
+        complaint = child.stderr.decode(errors="replace").strip()
+        if child.returncode == 1 and not re.search("MemoryError|limit exceeded", complaint):
+            cause = complaint.rpartition("\n")[2].split(": ", 1)[-1]
             raise InvalidInput(f"{name} cannot be opened ({cause}). Save it again as xlsx.")
         if child.returncode or output.tell() > _MAX_BYTES:
             raise _too_large(name)
