@@ -6,7 +6,7 @@ OLDEST := build/oldest
 # Each of the many processes would otherwise compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-oldest lint chromium constraints
+.PHONY: run test test-quick test-oldest lint chromium constraints
 
 # make run ARGS="--port 9000"
 run: .venv/installed
@@ -15,6 +15,10 @@ run: .venv/installed
 # make test ARGS="tests/core -k knn"
 test: lint chromium
 	OMP_NUM_THREADS=1 $(BIN)/pytest $(PYTEST_ARGS)
+
+# The tests that need neither Postgres nor a browser, and take no time to speak of.
+test-quick: .venv/installed-dev
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -m "not slow" $(PYTEST_ARGS)
 
 # The same tests on the lower bounds in pyproject.toml. The test tools have none, so they come second.
 test-oldest: chromium

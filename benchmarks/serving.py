@@ -9,12 +9,13 @@ from pathlib import Path
 from algorank import Client
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.server import Server, wait_for
+from support.server import Server, environment, wait_for
 from support.service import ACCURACY, job_processes, new_database
 
 __all__ = [
     "ACCURACY",
     "Server",
+    "environment",
     "fresh_server",
     "job_processes",
     "load_oboe",

@@ -56,6 +56,14 @@ def database_url(server):
     return new_database(server)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`make test-quick` starts no Postgres."""
+    for item in items:
+        if "server" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
 def pytest_make_parametrize_id(val, argname):
     """Keeps file contents out of test ids: archives hold the time, and workers must agree."""
     return argname if isinstance(val, bytes) else None

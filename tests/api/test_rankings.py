@@ -86,7 +86,7 @@ def test_a_sparse_history_shows_its_coverage(http, scenario_name):
 def test_requests_that_cannot_be_answered_say_why(http, path, scenario_name):
     assert "'nope'" in refused(http.post(f"{path}/rankings", json={"candidates": ["nope"]}), 422)
     empty = create(http, f"{scenario_name}-empty")
-    assert "Upload results" in refused(http.post(f"{empty}/rankings", json={}), 422)
+    assert "Add results" in refused(http.post(f"{empty}/rankings", json={}), 422)
     foreign = {"model": rank(http, path)["model"]}
     assert scenario_name in refused(http.post(f"{empty}/rankings", json=foreign), 409)
 

@@ -3,6 +3,7 @@
 import copy
 import gzip
 import json
+from contextlib import closing
 from pathlib import Path
 
 import procrastinate
@@ -12,7 +13,9 @@ from alembic import command
 
 from algorank import AlgorankError
 from algorank.db.migrate import alembic_config, migrate
+from algorank.db.store import Store
 from algorank.db.tables import models
+from algorank.settings import Settings
 from support.compatibility import breaking_changes
 from support.released import RELEASES, each_release, recorded
 from support.server import Server, run_cli, wait_for
@@ -112,6 +115,18 @@ def test_a_model_in_another_layout_is_refitted_from_its_own_snapshot(server, htt
             lambda: (answer := upgraded.post(url, json=body)).is_success and answer.json()
         )
     assert (step["model"], step["next"]["algorithm"]) == (model, "b")
+
+
+def test_the_starters_of_an_older_store_gain_their_task(database_url):
+    names = [("starter-classification", "accuracy"), ("starter-regression", "mae"), ("mine", "r2")]
+    with closing(Store(Settings(database_url=database_url))) as store, store.transaction() as db:
+        db.execute(sa.text("CREATE SCHEMA algorank"))
+        command.upgrade(alembic_config(db), "0001")
+        insert = "INSERT INTO scenarios (name, metric, direction) VALUES (%s, %s, 'maximize')"
+        db.exec_driver_sql(insert, names)
+    with api_alone(database_url) as http:
+        tasks = [scenario["task"] for scenario in ok(http.get("/v1/scenarios"))["items"]]
+    assert tasks == ["classification", None, None]
 
 
 def test_a_newer_schema_is_refused(server):

@@ -80,13 +80,13 @@ class Transport:
         **request: Any,
     ) -> httpx.Response:
         """A call that is not `repeatable` is retried only where it surely had no effect."""
-        if self._http.is_closed:
-            raise errors.Unavailable("This client has been closed. Make a new one.")
         if body is not None:
             request["content"] = as_json(body)
             headers = {"Content-Type": "application/json", **(headers or {})}
 
         def attempt() -> httpx.Response:
+            if self._http.is_closed:
+                raise errors.Unavailable("This client has been closed. Make a new one.")
             built = self._http.build_request(method, path, headers=headers, **request)
             response = self._http.send(built, stream=stream)
             self._has_answered = True
