@@ -101,7 +101,7 @@ def test_algorithms_with_parameters_need_no_results(http, scenario_name):
 
 
 def test_an_upload_answers_what_its_file_leaves_open(http):
-    table = "kind;size\n" + "".join(f"{'ab'[n % 2]};{n + 1}.500\n" for n in range(8)) + "total;9\n"
+    table = "kind;size\n" + "".join(f"{'ab'[n % 2]};{n + 1}.500\n" for n in range(8)) + "total;\n"
 
     def describe(**options):
         form = {"target": "kind", **options}

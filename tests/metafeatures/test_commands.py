@@ -54,11 +54,11 @@ def test_recommend_prints_the_figures_of_the_ranking(run, client, scenario_name,
     assert "Warning: Left out as identifiers: 'row'." in printed.stderr
 
 
-def test_the_task_can_be_overridden(run, on_flowers):
+def test_the_task_can_be_overridden(run, client, scenario_name):
+    add_described_history(client, scenario_name, "regression")
     table = flowers().head(40).assign(species=[1, 2, 3, 4] * 10)
-    answer = json.loads(
-        run("recommend", table, *on_flowers, "--task", "regression", "--json").stdout
-    )
+    flags = ["--target", "species", "--scenario", scenario_name, "--task", "regression", "--json"]
+    answer = json.loads(run("recommend", table, *flags).stdout)
     assert answer["task"] == "regression"
     assert not any("taken as" in warning for warning in answer["warnings"])
 

@@ -102,7 +102,11 @@ def test_spreadsheet_dates_are_the_same_as_cells_serials_and_text(tmp_path):
     problem = learn(tmp_path / "a.xlsx")
     days = [(day - date(1970, 1, 1)).days for day in DAYS]
     assert problem.X["x"].tolist() == days
-    for cells in (pd.read_excel(tmp_path / "a.xlsx")["x"], serials, pd.to_datetime(DAYS)):
+    for cells in (
+        pd.read_excel(tmp_path / "a.xlsx", engine="calamine")["x"],
+        serials,
+        pd.to_datetime(DAYS),
+    ):
         assert problem.schema.transform(pd.DataFrame({"x": cells}))["x"].tolist() == days
 
 

@@ -76,7 +76,7 @@ def test_every_spelling_gives_the_same_predictions(tmp_path, seed):
     rows = with_pandas(paths[0], sep=sep)
     readings = [
         *map(read_data_file, [*paths, tmp_path / "c.xlsx"]),
-        pd.read_excel(tmp_path / "c.xlsx"),
+        pd.read_excel(tmp_path / "c.xlsx", engine="openpyxl"),
         rows,
         rows.sample(frac=1, axis="columns", random_state=seed).assign(extra=1),
     ]

@@ -44,9 +44,10 @@ def test_a_dropped_file_gets_a_ranking(home):
     home.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
 
 
-def test_a_question_about_the_file_is_answered_in_the_form(home):
+def test_a_question_about_the_file_is_answered_in_the_form(home, refusals):
+    refusals.add(422)
     rows = "".join(f"{'ab'[n % 2]};{n + 1}.500\n" for n in range(20))
-    home.evaluate(DROP, ["data.csv", f"kind;size\n{rows}total;9\n"])
+    home.evaluate(DROP, ["data.csv", f"kind;size\n{rows}total;\n"])
     expect(home.get_by_label("Target")).to_have_value("size")
     home.get_by_label("Target").select_option("kind")
     home.get_by_text("Options, for what the file leaves open").click()

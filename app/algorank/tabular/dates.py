@@ -7,9 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
-_YEAR_LAST = r"^(?:[A-Za-z]+,? )?(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(?:\d{4}|\d\d)\b"
+_YEAR_LAST = (
+    r"^(?:[A-Za-z]+,? )?(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<second>\d\d?)[-/.] ?\d\d(?:\d\d)?\b"
+)
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 # pandas alone would also take "May", "3rd" and "1.2" for dates.
 _DATE = re.compile(
@@ -91,9 +95,10 @@ def days_of_serials(numbers: np.ndarray) -> np.ndarray:
 
 def _leading_numbers(texts: pd.Series) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Those of dates such as 01/02/2020, or NaN; and whether points part them."""
-    parts = texts[texts.str.match(_YEAR_LAST)].str.extract(_YEAR_LAST).reindex(texts.index)
-    first, second = (parts[group].astype(float).to_numpy() for group in (0, 2))
-    return first, second, (parts[1] == ".").to_numpy()
+    parts = pc.extract_regex(pa.array(texts), _YEAR_LAST)
+    first, mark, second = (pc.struct_field(parts, name) for name in ("first", "mark", "second"))
+    has_points = np.asarray(pc.equal(mark, ".").fill_null(False))
+    return np.asarray(first.cast(pa.float64())), np.asarray(second.cast(pa.float64())), has_points
 
 
 def _parse(texts: pd.Series, day_first: bool) -> np.ndarray:
