@@ -3,20 +3,14 @@
     pip install --no-deps --target PACKAGES flaml==2.8.0 lightgbm==4.7.0 xgboost-cpu==3.2.0
     python benchmarks/search.py PACKAGES [--jobs 2] [--seconds 10 30] [--datasets NAME...]
 
-PACKAGES also holds the packages named in public_datasets.py. The script starts its own server and
-prints Markdown. Budgets are on the clock, so run it on an otherwise idle Linux machine.
+PACKAGES also holds the packages named in public_datasets.py. The script prints Markdown.
+Budgets are on the clock, so run it on an otherwise idle Linux machine.
 """
 
 import argparse
-import contextlib
 import multiprocessing
 import os
-import socket
-import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from math import nan
@@ -26,41 +20,10 @@ import pandas as pd
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.model_selection import train_test_split
 
-from algorank.client import Client
-from algorank.errors import AlgorankError
 from public_datasets import TARGET, PublicDataset, public_datasets
 from search_contenders import CONTENDERS, Contest
 
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-START_SECONDS = 600
-
-
-@contextlib.contextmanager
-def serve() -> Iterator[str]:
-    """The address of a new server, once it has fitted a model to each starter scenario."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    with tempfile.TemporaryDirectory() as store, Client(f"http://127.0.0.1:{port}") as client:
-        command = [Path(sys.executable).with_name("algorank"), "serve", f"--port={port}"]
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        with subprocess.Popen([*command, f"--data-dir={store}/store"], **quiet) as server:
-            try:
-                deadline = time.monotonic() + START_SECONDS
-                while not is_ready(client):
-                    if server.poll() is not None or time.monotonic() > deadline:
-                        sys.exit("The server did not start. Run `algorank serve` to see why.")
-                    time.sleep(1)
-                yield client.url
-            finally:
-                server.terminate()
-
-
-def is_ready(client: Client) -> bool:
-    try:
-        tasks = ("classification", "regression")
-        return all(client.scenario(f"starter-{task}").default_model for task in tasks)
-    except AlgorankError:
-        return False
 
 
 def claim_core(cores: "multiprocessing.Queue[int]", packages: Path) -> None:
@@ -69,14 +32,14 @@ def claim_core(cores: "multiprocessing.Queue[int]", packages: Path) -> None:
     sys.path.append(str(packages))
 
 
-def compete(url: str, packages: Path, dataset: PublicDataset, seconds: float) -> list[dict]:
+def compete(packages: Path, dataset: PublicDataset, seconds: float) -> list[dict]:
     frame, classifies = dataset.load(packages), dataset.task == "classification"
     train, test = train_test_split(
         frame, test_size=1 / 3, random_state=0, stratify=frame[TARGET] if classifies else None
     )
     metric, rows = accuracy_score if classifies else r2_score, []
     for name, contender in CONTENDERS.items():
-        predict, spent = contender(Contest(train, dataset.task, seconds, url))
+        predict, spent = contender(Contest(train, dataset.task, seconds))
         score = 100 * metric(test[TARGET], predict(test.drop(columns=TARGET))) if predict else nan
         print(f"{dataset.name} {seconds:g} s: {name} {score:.2f} in {spent:.1f} s", file=sys.stderr)
         rows.append(
@@ -118,9 +81,9 @@ def main() -> None:
     for core in cores:
         free_cores.put(core)
     workers = ProcessPoolExecutor(args.jobs, context, claim_core, (free_cores, args.packages))
-    with serve() as url, workers:
+    with workers:
         for seconds in args.seconds:
-            contests = workers.map(partial(compete, url, args.packages, seconds=seconds), datasets)
+            contests = workers.map(partial(compete, args.packages, seconds=seconds), datasets)
             print_table(seconds, pd.DataFrame([row for rows in contests for row in rows]))
             sys.stdout.flush()
 

@@ -5,21 +5,24 @@ import random
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from concurrent.futures import wait
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
-from algorank.runner.tester import Tester
 
-from algorank.client import Client
+from algorank import Advisor
 from algorank.metafeatures import Problem, define_problem
 from algorank.metafeatures.target import Task
+from algorank.runner.budgeted_search import SearchSettings, start_search
 from algorank.runner.catalogue import built_in_algorithms
-from algorank.runner.opening import SearchSettings, load_problem, open_search
+from algorank.runner.evaluators import ProcessEvaluator
+from algorank.runner.loop import FixedTrials
 from algorank.runner.pipelines import build_pipeline
 from algorank.runner.scoring import DEFAULT_METRICS
-from algorank.runner.search import PipelineSearch
+from algorank.runner.search import Search
 from algorank.runner.validation import Validation
+from algorank.starter import starter_for
 from public_datasets import TARGET
 
 # What predicts a table, or None if no model was ready in time; and the seconds that it took.
@@ -31,39 +34,30 @@ class Contest:
     train: pd.DataFrame
     task: Task
     seconds: float
-    url: str
 
     def problem(self) -> Problem:
         return define_problem(self.train, TARGET, self.task)
 
-    def settings(self) -> SearchSettings:
-        return SearchSettings(self.seconds, f"starter-{self.task}")
-
 
 def algorank_search(contest: Contest) -> Entry:
-    with Client(contest.url) as client, _warm_tester(contest) as tester:
-        started = time.monotonic()
-        search, session, _ = open_search(
-            client, tester, contest.problem(), contest.settings(), started
-        )
-        list(search.follow(session))
-        session.finish()
-        return search.pipeline and search.pipeline.predict, time.monotonic() - started
+    with _warm_evaluator(contest) as evaluator:
+        started, settings = time.monotonic(), SearchSettings(contest.seconds)
+        advisor = Advisor(starter_for(contest.task))
+        search, session, _ = start_search(advisor, evaluator, contest.problem(), settings, started)
+        search.follow(session)
+        return search.model and search.model.predict, time.monotonic() - started
 
 
 def random_search(contest: Contest) -> Entry:
-    algorithms, settings = built_in_algorithms(contest.task), contest.settings()
+    algorithms, settings = built_in_algorithms(contest.task), SearchSettings(contest.seconds)
     random.Random(f"{contest.train.shape}").shuffle(algorithms)
-    with _warm_tester(contest) as tester:
+    with _warm_evaluator(contest) as evaluator:
         started = time.monotonic()
-        load_problem(tester, contest.problem(), DEFAULT_METRICS[contest.task], settings)
-        search = PipelineSearch(
-            tester, deadline=started + contest.seconds, time_limit=settings.test_seconds
-        )
-        for algorithm in algorithms:
-            if search.has_time:
-                search.attempt(algorithm.name, algorithm.estimator)
-        return search.pipeline and search.pipeline.predict, time.monotonic() - started
+        validation = settings.validation(contest.problem(), DEFAULT_METRICS[contest.task])
+        deadline = started + contest.seconds
+        search = Search(validation, evaluator, deadline=deadline, time_limit=settings.test_seconds)
+        search.run(FixedTrials(filter(None, map(search.plan, algorithms))))
+        return search.model and search.model.predict, time.monotonic() - started
 
 
 def flaml(contest: Contest) -> Entry:
@@ -85,12 +79,11 @@ def random_forest(contest: Contest) -> Entry:
 
 
 @contextlib.contextmanager
-def _warm_tester(contest: Contest) -> Iterator[Tester]:
-    """A tester whose child has done its imports, and has no folds to test on yet."""
-    with Tester() as tester:
-        tester.load(Validation(contest.problem(), [], DEFAULT_METRICS[contest.task]))
-        tester.wait_until_ready()
-        yield tester
+def _warm_evaluator(contest: Contest) -> Iterator[ProcessEvaluator]:
+    """One whose child has done its imports, and has no folds to test on yet."""
+    with ProcessEvaluator() as evaluator:
+        wait(evaluator.load(Validation(contest.problem(), [], DEFAULT_METRICS[contest.task])))
+        yield evaluator
 
 
 CONTENDERS: dict[str, Callable[[Contest], Entry]] = {

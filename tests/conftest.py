@@ -1,11 +1,13 @@
 """One real server, with its Postgres and its worker, for all tests that need no other."""
 
+import socket
 from uuid import uuid4
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from algorank import Client
+from algorank.client import transport
 from support.server import Server
 from support.service import create, ladder, new_database
 
@@ -38,6 +40,17 @@ def client(server):
 @pytest.fixture(scope="session")
 def http(server):
     return server.http
+
+
+@pytest.fixture
+def silent_url(monkeypatch):
+    """The default address, made one of ours at which nothing listens."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{reserved.getsockname()[1]}"
+        monkeypatch.setattr(transport, "DEFAULT_URL", url)
+        monkeypatch.delenv("ALGORANK_URL", raising=False)
+        yield url
 
 
 @pytest.fixture

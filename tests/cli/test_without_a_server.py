@@ -1,7 +1,6 @@
 """The commands with a history in a file, and the starters when no server answers."""
 
 import json
-import socket
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -16,16 +15,7 @@ from algorank.connect import connect
 from support.runner import classification_table, messy_table
 from support.service import ladder
 
-
-@pytest.fixture(autouse=True)
-def silent_url(monkeypatch):
-    """The default address, made one of ours at which nothing listens."""
-    with socket.socket() as reserved:
-        reserved.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{reserved.getsockname()[1]}"
-        monkeypatch.setattr(transport, "DEFAULT_URL", url)
-        monkeypatch.delenv("ALGORANK_URL", raising=False)
-        yield url
+pytestmark = pytest.mark.usefixtures("silent_url")
 
 
 @pytest.fixture

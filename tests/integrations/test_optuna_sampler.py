@@ -3,36 +3,39 @@ import pickle
 import optuna
 import pytest
 from optuna.samplers import RandomSampler
+from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 from algorank import AlgorankSampler
 from algorank.errors import InvalidInput
-from support.described import add_history
+from algorank.runner.catalogue import built_in_algorithms
+from support.described import add_history, advisor_of
 
 SETTINGS = {
     "a": {"rate": 0.1, "depth": 3, "kind": None},
     "b": {"rate": "0.5", "depth": 4.0, "kind": "True"},  # as a text file leaves them
     "c": {"rate": 0.9, "depth": 9},
 }
+ALGORITHMS = [{"name": name, "parameters": values} for name, values in SETTINGS.items()]
 
-pytestmark = pytest.mark.filterwarnings("ignore:The default model is not ready")
+
+@pytest.fixture(scope="module")
+def advisor():
+    return advisor_of(ALGORITHMS)
 
 
 @pytest.fixture
-def new_study(server, client, scenario_name):
-    algorithms = [{"name": name, "parameters": values} for name, values in SETTINGS.items()]
-    add_history(client, scenario_name, algorithms)
-
+def new_study(advisor):
     def create(direction="maximize", **request):
-        sampler = AlgorankSampler(scenario_name, url=server.url, **request)
+        sampler = AlgorankSampler(advisor, **request)
         return optuna.create_study(direction=direction, sampler=sampler)
 
     return create
 
 
 @pytest.fixture
-def posted(client):
-    def results(study):
-        details = client.join_session(study.user_attrs["algorank_session"]).details()
+def posted(advisor):
+    def results(study, host=advisor):
+        details = host.join_session(study.user_attrs["algorank_session"]).details()
         assert details.pending == []
         return {result.algorithm: (result.status, result.score) for result in details.results}
 
@@ -83,14 +86,69 @@ def test_enqueued_trials_are_not_posted(new_study, posted):
     assert posted(study) == {"a": ("ok", 0.1)}
 
 
-def test_open_trials_get_different_tests_and_a_pickled_study_goes_on(new_study, posted):
-    study = new_study()
+@pytest.mark.filterwarnings("ignore:The default model is not ready")
+def test_on_a_server_open_trials_differ_and_a_pickled_study_goes_on(client, scenario_name, posted):
+    sampler = AlgorankSampler(add_history(client, scenario_name, ALGORITHMS), url=client.url)
+    study = optuna.create_study(direction="maximize", sampler=sampler)
     trials = [study.ask(), study.ask()]
     for trial, value in [(trial, objective(trial)) for trial in trials]:
         study.tell(trial, value)
     resumed = pickle.loads(pickle.dumps(study))
     resumed.optimize(objective, n_trials=1)
-    assert posted(resumed) == {"a": ("ok", 0.1), "b": ("ok", 0.5), "c": ("ok", 0.9)}
+    assert posted(resumed, client) == {"a": ("ok", 0.1), "b": ("ok", 0.5), "c": ("ok", 0.9)}
+
+
+def test_a_pickled_study_takes_its_advisor_and_its_session_along(new_study):
+    study = new_study()
+    study.optimize(objective, n_trials=1)
+    resumed = pickle.loads(pickle.dumps(study))
+    resumed.optimize(objective, n_trials=2)
+    assert [trial.value for trial in resumed.trials] == [0.1, 0.5, 0.9]
+    assert resumed.user_attrs == study.user_attrs
+
+
+def test_a_fresh_advisor_goes_on_from_the_trials_of_a_stored_study(tmp_path, posted):
+    def resume(trials, algorithms=ALGORITHMS, **request):
+        advisor, storage = advisor_of(algorithms), JournalStorage(JournalFileBackend(log))
+        stored = {"study_name": "s", "storage": storage, "load_if_exists": True}
+        sampler = AlgorankSampler(advisor, **request)
+        study = optuna.create_study(direction="maximize", sampler=sampler, **stored)
+        study.optimize(objective, n_trials=trials)
+        return posted(study, advisor), [trial.value for trial in study.trials]
+
+    log = str(tmp_path / "study.log")
+    resume(1)
+    results, values = resume(2, budget={"tests": 2})
+    assert results == {"a": ("ok", 0.1), "b": ("ok", 0.5)}
+    assert values[:2] == [0.1, 0.5]
+    assert values[2] != 0.9  # the earlier trial counted towards the budget
+    assert resume(1, ALGORITHMS[1:])[0] == {"b": ("ok", 0.5), "c": ("ok", 0.9)}
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("silent_url")
+@pytest.mark.filterwarnings("ignore:The model knows these metafeatures")
+def test_with_no_server_a_pickled_study_on_a_starter_repeats_no_test():
+    names = [algorithm.name for algorithm in built_in_algorithms("regression")]
+
+    def by_name(trial):
+        return names.index(trial.suggest_categorical("algorithm", names)) / 100
+
+    def new_study():
+        sampler = AlgorankSampler("starter-regression")
+        return optuna.create_study(direction="maximize", sampler=sampler)
+
+    unbroken, broken = new_study(), new_study()
+    unbroken.optimize(by_name, n_trials=4)
+    broken.optimize(by_name, n_trials=2)
+    resumed = pickle.loads(pickle.dumps(broken))
+    resumed.optimize(by_name, n_trials=2)
+    assert [trial.value for trial in resumed.trials] == [trial.value for trial in unbroken.trials]
+
+
+def test_a_misspelt_field_is_refused_at_once(advisor):
+    with pytest.raises(TypeError, match="buget"):
+        AlgorankSampler(advisor, buget={"tests": 1})
 
 
 def test_a_study_in_the_other_direction_is_refused(new_study):

@@ -64,10 +64,12 @@ def inputs(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_the_folder_has_folds_runtimes_curves_failures_and_descriptions(built):
     folder, run = built
     results, source = read_folder(folder / "out")
     assert (run.exit_code, source.metric, source.direction) == (0, "accuracy", "maximize")
+    assert source.task == "classification"
     assert "broken on large: crash, RuntimeError: no fit today" in run.stderr
 
     large = results[results["dataset"] == "large"]
@@ -92,6 +94,7 @@ def test_the_folder_has_folds_runtimes_curves_failures_and_descriptions(built):
     assert {each.name: each.estimator for each in source.algorithms} == ALGORITHMS
 
 
+@pytest.mark.slow
 def test_a_second_run_takes_it_all_from_the_journal_to_a_server(built, client, scenario_name):
     folder, _ = built
     listing = f"--listing={folder / 'listing.csv'}"
@@ -99,12 +102,14 @@ def test_a_second_run_takes_it_all_from_the_journal_to_a_server(built, client, s
     assert "0 tests to run; 9 are in the journal" in run.stderr
     expected, _ = read_folder(folder / "out")
     stored = [result.score for result in client.results(scenario_name)]
+    assert client.scenario(scenario_name).task == "classification"
     assert len(stored) == len(expected)
     assert sorted(filter(None, stored)) == pytest.approx(sorted(expected["score"].dropna()))
     assert {each.name: each.estimator for each in client.algorithms(scenario_name)} == ALGORITHMS
     assert {each.group for each in client.datasets(scenario_name)} == {None, "twins"}
 
 
+@pytest.mark.slow
 def test_other_settings_are_measured_anew(built):
     folder, _ = built
     assert not library_build(folder).missing()
@@ -116,6 +121,7 @@ def test_other_settings_are_measured_anew(built):
     assert library_build(folder, target="colour").missing()
 
 
+@pytest.mark.slow
 def test_failures_can_be_tried_again(built):
     build = library_build(built[0], algorithms=ALGORITHMS)
     build.forget_failures()
@@ -124,6 +130,7 @@ def test_failures_can_be_tried_again(built):
     ]
 
 
+@pytest.mark.slow
 def test_a_timeout_stands_until_the_limit_is_raised(inputs):
     short = Protocol("classification", "accuracy", curves=False, time_limit=1e-6)
     library_build(inputs, short, ["linear"]).run(LocalEvaluator())
@@ -132,6 +139,7 @@ def test_a_timeout_stands_until_the_limit_is_raised(inputs):
     assert library_build(inputs, replace(short, time_limit=2), ["linear"]).missing()
 
 
+@pytest.mark.slow
 def test_a_stopped_build_goes_on_unless_the_data_or_a_library_has_changed(inputs, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
@@ -158,6 +166,7 @@ def test_the_key_holds_the_version_of_an_allowed_class_however_deep(monkeypatch)
     assert [algorithm_key(each) in before for each in algorithms] == [False, True]
 
 
+@pytest.mark.slow
 def test_a_damaged_journal_is_named(inputs):
     (inputs / "journal").mkdir()
     (inputs / "journal" / "journal.sqlite3").write_text("something else")
@@ -198,7 +207,8 @@ def test_a_dask_cluster_tunes_and_measures(inputs):
         (["large.csv", "amounts.csv"], "large.csv looks like classification and amounts.csv"),
         (["amounts.csv"], "'linear': .* is not an estimator for regression"),
         (["large.csv", "--only=svm"], "No algorithm matches 'svm'"),
-        (["large.csv", "--metric=auc"], "'auc' cannot be computed"),
+        (["large.csv", "--metric=lift"], "'lift' cannot be computed"),
+        (["large.csv", "--metric=logloss"], "negation is called 'neg_log_loss'"),
         (["--listing=large.csv"], "A listing needs `file`"),
         (["large.csv", "--out=."], "is not empty"),
     ],

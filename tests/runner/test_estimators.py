@@ -80,7 +80,7 @@ def nested(depth):
         (pipeline_of(LINEAR, memory="cache"), "may not set 'memory'"),
         ({**LINEAR, "tune": {"ranges": {"n_jobs": {"low": 1, "high": 9}}}}, "may not set 'n_jobs'"),
         ({**LINEAR, "tune": {"ranges": {"D": {"low": 1, "high": 9}}}}, "no parameter 'D' to tune"),
-        ({**LINEAR, "tune": {"ranges": {"C": {"low": 9, "high": 1}}}}, "low must be below high"),
+        ({**LINEAR, "tune": {"ranges": {"C": {"low": 9, "high": 1}}}}, "must not be above high"),
         ({**LINEAR, "scale": "loud"}, "not valid at scale"),
         ({"params": {}}, "not valid at class"),
         ({"class": "sklearn.linear_model.Ridge"}, "not an estimator for classification"),

@@ -1,4 +1,4 @@
-"""The search loop and `algorank search`, against a real server."""
+"""`algorank search`: with a history in a file, with a starter, and against a real server."""
 
 import json
 import multiprocessing
@@ -12,10 +12,7 @@ from typer.testing import CliRunner
 
 from algorank.cli import app
 from algorank.errors import InvalidInput
-from algorank.records import Algorithm
-from algorank.runner.evaluators import LocalEvaluator
-from algorank.runner.loop import FixedTrials
-from algorank.runner.search import Search
+from support.described import add_history, described, write_history
 from support.runner import (
     DUMMY,
     LINEAR,
@@ -24,28 +21,10 @@ from support.runner import (
     classification_table,
     marked_process,
     unruly,
-    validation_of,
 )
 from support.server import Process, is_gone, wait_for
 
-
-@pytest.fixture
-def scenario_of(client, scenario_name):
-    """Makes a scenario and a model that proposes its algorithms in the order given."""
-
-    def make(estimators, metric="accuracy", direction="maximize"):
-        client.create_scenario(scenario_name, metric=metric, direction=direction)
-        algorithms = [{"name": name, "estimator": each} for name, each in estimators.items()]
-        client.add_algorithms(scenario_name, algorithms)
-        sign = 1 if direction == "maximize" else -1
-        results = [
-            {"dataset": "past", "algorithm": name, "score": sign / place}
-            for place, name in enumerate(estimators, start=1)
-        ]
-        client.add_results(scenario_name, results)
-        return scenario_name, client.fit(scenario_name, "average_rank").id
-
-    return make
+SEARCH = ["search", "data.csv", "--target=label"]
 
 
 @pytest.fixture
@@ -55,9 +34,11 @@ def data(tmp_path, monkeypatch):
     return tmp_path / "data.csv"
 
 
-def arguments(client, scenario, model, seconds=600):
-    where = [f"--url={client.url}", f"--scenario={scenario}", f"--model={model}"]
-    return ["search", "data.csv", "--target=label", f"--seconds={seconds}", *where]
+def arguments(estimators, seconds=600, **history):
+    """For a history that proposes its algorithms in the order given."""
+    write_history(Path("past"), described(estimators), **history)
+    where = ["--history=past", "--history-option=method=average_rank"]
+    return [*SEARCH, f"--seconds={seconds}", *where, "--allow", UNRULY]
 
 
 def invoke(*command):
@@ -69,13 +50,15 @@ def heed_ctrl_c():
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
-def test_it_saves_the_best_pipeline_and_reports_every_test(client, scenario_of, data):
+@pytest.mark.slow
+def test_it_saves_the_best_pipeline_and_reports_every_test(client, scenario_name, data):
     foreign = {"class": "subprocess.Popen"}
     estimators = {"broken": unruly("raise"), "foreign": foreign, "dummy": DUMMY, "bare": None}
-    scenario, model = scenario_of(estimators | {"linear": LINEAR, "stump": STUMP})
+    add_history(client, scenario_name, described(estimators | {"linear": LINEAR, "stump": STUMP}))
     data.with_suffix(".joblib").write_text("an earlier model")
 
-    run = invoke(*arguments(client, scenario, model), "--allow", UNRULY, "--json")
+    where = [f"--url={client.url}", f"--scenario={scenario_name}"]
+    run = invoke(*SEARCH, "--seconds=600", *where, "--allow", UNRULY, "--json")
     answer = json.loads(run.stdout)
     assert {result["algorithm"]: result["status"] for result in answer["results"]} == {
         "broken": "crash",
@@ -97,10 +80,11 @@ def test_it_saves_the_best_pipeline_and_reports_every_test(client, scenario_of, 
     assert "foreign" not in {result.algorithm for result in session.results}
 
 
-def test_ctrl_c_keeps_the_best_so_far_and_ends_the_child(client, scenario_of, data, monkeypatch):
+@pytest.mark.slow
+def test_ctrl_c_keeps_the_best_so_far_and_ends_the_child(data, monkeypatch):
     marker = data.with_name("hanging")
-    scenario, model = scenario_of({"linear": LINEAR, "slow": unruly("hang", marker=str(marker))})
-    command = [*arguments(client, scenario, model), "--allow", UNRULY, "--out=best.joblib"]
+    estimators = {"linear": LINEAR, "slow": unruly("hang", marker=str(marker))}
+    command = [*arguments(estimators), "--out=best.joblib"]
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]), prepend=os.pathsep)
     with Process(data.parent, *command, popen={"preexec_fn": heed_ctrl_c}) as search:
         wait_for(lambda: marked_process(marker) or search.process.poll() is not None)
@@ -112,33 +96,31 @@ def test_ctrl_c_keeps_the_best_so_far_and_ends_the_child(client, scenario_of, da
     assert set(joblib.load("best.joblib").predict(classification_table())) == {"yes", "no"}
 
 
-def test_the_budget_ends_a_test_that_would_never_end(client, scenario_of, data):
-    scenario, model = scenario_of({"linear": LINEAR, "slow": unruly("hang")})
+@pytest.mark.slow
+def test_the_budget_ends_a_test_that_would_never_end(data):
     children = set(multiprocessing.active_children())
-    command = [*arguments(client, scenario, model, 3), "--allow", UNRULY, "--time-limit=900"]
-    answer = json.loads(invoke(*command, "--json").stdout)
+    command = arguments({"linear": LINEAR, "slow": unruly("hang")}, seconds=3)
+    answer = json.loads(invoke(*command, "--time-limit=900", "--json").stdout)
     assert [result["status"] for result in answer["results"]] == ["ok", "cancelled"]
     assert answer["stop_reason"] == "wall_seconds"
-    assert client.join_session(answer["session"]).details().tests == 1
     assert set(multiprocessing.active_children()) <= children
 
 
-def test_a_minimised_metric_is_posted_in_its_own_direction(client, scenario_of):
-    scenario, model = scenario_of({"dummy": DUMMY, "linear": LINEAR}, "log_loss", "minimize")
-    session = client.start_session(scenario, model=model)
-    search = Search(validation_of(scoring="neg_log_loss"), LocalEvaluator())
-    search.follow(session)
-    assert search.best.algorithm.name == session.best.algorithm == "linear"
-    assert 0 < session.best.score < 0.5
+@pytest.mark.slow
+@pytest.mark.usefixtures("silent_url")
+def test_with_no_server_it_says_so_in_one_line_and_saves_a_model(data):
+    table = classification_table()[["size", "colour", "label"]]
+    table.to_csv(data, index=False)
+    run = invoke(*SEARCH, "--seconds=4")
+    assert "starter-classification is answered in this process" in run.stderr.splitlines()[0]
+    assert "Saved to data.joblib" in run.stdout
+    assert (joblib.load("data.joblib").predict(table) == table["label"]).mean() > 0.85
 
 
-def test_a_winner_that_cannot_be_fitted_on_all_rows_is_not_kept():
-    search = Search(validation_of(), LocalEvaluator())
-    search.run(FixedTrials([search.plan(Algorithm("a", estimator=unruly("raise", above=100)))]))
-    (attempt,) = search.results
-    assert attempt.measurement.status == "ok"
-    assert (search.best, search.model) == (None, None)
-    assert "could not be fitted on all rows" in attempt.measurement.error
+@pytest.mark.slow
+def test_a_history_for_the_other_task_is_refused(data):
+    with pytest.raises(InvalidInput, match=r"(?=.*regression)(?=.*classification)"):
+        invoke(*arguments({"linear": LINEAR}, metric="r2", task="regression"))
 
 
 @pytest.mark.parametrize(
@@ -150,6 +132,6 @@ def test_a_winner_that_cannot_be_fitted_on_all_rows_is_not_kept():
         ("--out=absent/model.joblib", "Cannot write to the folder 'absent'"),
     ],
 )
-def test_bad_options_are_refused_at_once(client, data, option, message):
+def test_bad_options_are_refused_at_once(data, option, message):
     with pytest.raises(InvalidInput, match=message):
-        invoke("search", "data.csv", "--target=label", "--seconds=9", f"--url={client.url}", option)
+        invoke(*arguments({"linear": LINEAR}), option)

@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 from sklearn.dummy import DummyClassifier
 
+from algorank.errors import InvalidInput
 from algorank.records import Algorithm
 from algorank.runner.catalogue import built_in_algorithms
 from algorank.runner.default_spaces import with_swarm
-from algorank.runner.description import Tuning
+from algorank.runner.description import Tuning, parse_description
 from algorank.runner.swarm import fly_swarm
 from support.runner import DUMMY, LINEAR, measure, messy_table, validation_of
 
@@ -53,6 +54,7 @@ def test_the_swarm_never_sees_the_fold_that_scores_it():
     assert Witness.seen == set(table["row"][validation.splits[0][0]])
 
 
+@pytest.mark.slow
 def test_tuning_repairs_a_bad_setting():
     stiff = Algorithm("stiff", estimator={**LINEAR, "params": {"C": 1e-6}})
     tuned, folds = with_swarm(stiff, particles=3, rounds=1), validation_of()
@@ -73,6 +75,19 @@ def test_every_built_in_algorithm_has_ranges_for_parameters_of_its_own(task, tar
         tuned = with_swarm(algorithm, 2, 1).estimator
         settable = validation.pipeline(tuned).get_params()
         assert all(any(key.endswith(name) for key in settable) for name in tuned["tune"]["ranges"])
+
+
+def test_ranges_are_a_space_in_which_whole_bounds_mean_integers():
+    ranges = {
+        "depth": {"low": 2, "high": 5},
+        "rate": {"low": 1, "high": 100.0, "log": True},
+        "kind": {"type": "categorical", "choices": ["a", "b"]},
+    }
+    values = [each.value_at(0.5) for each in Tuning(ranges=ranges).ranges.root.values()]
+    assert list(map(repr, values)) == ["4", "10.0", "'b'"]
+    conditional = {**ranges, "rate": {**UNIT, "when": {"kind": ["a"]}}}
+    with pytest.raises(InvalidInput, match="none can have `when`"):
+        parse_description({**LINEAR, "tune": {"ranges": conditional}})
 
 
 def test_own_ranges_win_and_unknown_classes_have_none():

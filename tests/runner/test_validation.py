@@ -18,6 +18,7 @@ from support.runner import LINEAR, classification_table, measure, messy_table, u
 KNN = {"class": "sklearn.neighbors.KNeighborsClassifier"}
 
 
+@pytest.mark.slow
 def test_scores_equal_those_of_the_whole_pipeline_refitted_in_each_fold():
     table = classification_table()
     table.loc[0, "size"] = 1e4  # scaling with this row in sight would squash the column
@@ -55,6 +56,7 @@ def test_a_fitted_pipeline_reads_tables_as_they_come():
         ("regression", "amount", "label", "r2", 0.9),
     ],
 )
+@pytest.mark.slow
 def test_every_built_in_algorithm_learns_a_messy_table(task, target, other, metric, good):
     validation = validation_of(messy_table(150).drop(columns=other), target, metric)
     algorithms = built_in_algorithms(task)
@@ -89,8 +91,23 @@ def test_a_dreadful_r2_is_reported_as_it_is():
     assert worse < -1000 < bad < -10
 
 
-def test_metrics_are_scorers():
-    assert scorer_name("log_loss", "minimize") == "neg_log_loss"
+@pytest.mark.parametrize(
+    ("metric", "direction", "scorer"),
+    [
+        ("log_loss", "minimize", "neg_log_loss"),
+        ("RMSE", "minimize", "neg_root_mean_squared_error"),
+        ("neg_mae", "maximize", "neg_mean_absolute_error"),
+        ("area_under_roc_curve", "maximize", "roc_auc"),
+        ("jaccard_macro", "maximize", "jaccard_macro"),
+    ],
+)
+def test_a_metric_in_any_spelling_has_its_scorer(metric, direction, scorer):
+    assert scorer_name(metric, direction) == scorer
+
+
+def test_a_metric_that_is_unknown_or_in_the_wrong_direction_is_refused():
+    with pytest.raises(InvalidInput, match="one to minimize, not to maximize"):
+        scorer_name("rmse", "maximize")
     with pytest.raises(InvalidInput, match="such as 'accuracy'"):
         scorer_name("acuracy", "maximize")
 

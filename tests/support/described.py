@@ -1,7 +1,16 @@
 """Small scenarios whose algorithms can really be run."""
 
+import tempfile
+from pathlib import Path
+
+import pandas as pd
 from sklearn.datasets import load_diabetes, load_iris
 
+from algorank import Advisor
+from algorank.formats import ScenarioContent, write_export
+from algorank.records import RESULT_DTYPES, Algorithm, Dataset
+
+PAST = ["past-0", "past-1", "past-2"]
 ALGORITHMS = {
     "classification": {
         "linear": ("discriminant_analysis.LinearDiscriminantAnalysis", {"solver": "lsqr"}),
@@ -17,29 +26,57 @@ ALGORITHMS = {
 METRICS = {"classification": "accuracy", "regression": "r2"}
 
 
-def add_history(client, scenario, algorithms, metric="accuracy", direction="maximize"):
-    """Three past datasets, on each of which the algorithms rank in the order given."""
+def past_results(algorithms, direction):
+    """On each past dataset the algorithms rank in the order given."""
     sign = 1 if direction == "maximize" else -1
+    return [
+        {
+            "dataset": dataset,
+            "algorithm": algorithm["name"],
+            "score": 0.5 - sign * (0.05 + row / 100) * place,
+            "runtime": 0.01,
+        }
+        for row, dataset in enumerate(PAST)
+        for place, algorithm in enumerate(algorithms)
+    ]
+
+
+def add_history(client, scenario, algorithms, metric="accuracy", direction="maximize"):
     client.create_scenario(scenario, metric=metric, direction=direction)
     client.add_algorithms(scenario, algorithms)
-    client.add_results(
-        scenario,
-        [
-            {
-                "dataset": f"past-{row}",
-                "algorithm": algorithm["name"],
-                "score": 0.5 - sign * (0.05 + row / 100) * place,
-                "runtime": 0.01,
-            }
-            for row in range(3)
-            for place, algorithm in enumerate(algorithms)
-        ],
-    )
+    client.add_results(scenario, past_results(algorithms, direction))
     return scenario
 
 
-def add_described_history(client, scenario, task):
-    algorithms = [
+def write_history(folder, algorithms, metric="accuracy", direction="maximize", task=None):
+    results = pd.DataFrame(past_results(algorithms, direction), columns=list(RESULT_DTYPES))
+    content = ScenarioContent(
+        name="past",
+        metric=metric,
+        direction=direction,
+        failure_score=None,
+        task=task,
+        datasets=list(map(Dataset, PAST)),
+        algorithms=[Algorithm(**each) for each in algorithms],
+        results=[results.assign(status="ok", repetition=1).astype(RESULT_DTYPES)],
+    )
+    write_export(content, "parquet", folder)
+    return folder
+
+
+def advisor_of(algorithms, *objective, **options):
+    """It proposes the algorithms in the order given."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = write_history(Path(scratch, "past"), algorithms, *objective, **options)
+        return Advisor(folder, method="average_rank")
+
+
+def described(estimators):
+    return [{"name": name, "estimator": estimator} for name, estimator in estimators.items()]
+
+
+def algorithms_for(task):
+    return [
         {
             "name": name,
             "parameters": params,
@@ -47,7 +84,10 @@ def add_described_history(client, scenario, task):
         }
         for name, (path, params) in ALGORITHMS[task].items()
     ]
-    return add_history(client, scenario, algorithms, METRICS[task])
+
+
+def add_described_history(client, scenario, task):
+    return add_history(client, scenario, algorithms_for(task), METRICS[task])
 
 
 def flowers():

@@ -101,7 +101,8 @@ def build_history(
         else:
             metric = _settle_metric(client, scenario, metric)
         kind = task.value if task else inputs.detect_task(data_files)
-        metric = scorer_name(metric or DEFAULT_METRICS[kind], "maximize")
+        metric = metric or DEFAULT_METRICS[kind]
+        scorer_name(metric, "maximize")  # refuses one that cannot be computed
         chosen = inputs.read_algorithms(algorithms) if algorithms else built_in_algorithms(kind)
         chosen = inputs.select_algorithms(chosen, only or ["*"])
         build = HistoryBuild(
@@ -113,7 +114,7 @@ def build_history(
         if retry_failed:
             build.forget_failures()
         if not out:
-            client.create_scenario(scenario, metric=metric, direction="maximize")
+            client.create_scenario(scenario, metric=metric, direction="maximize", task=kind)
         _measure(build, jobs, dask)
         _report_failures(build)
         if out:

@@ -20,9 +20,16 @@ from algorank.cli.data_file import (
     TaskOption,
     read_problem,
     with_reading_flags,
+    working,
 )
 from algorank.cli.search_report import SearchReport
-from algorank.client import Client
+from algorank.cli.source import (
+    DirectionOption,
+    HistoryOption,
+    HistorySource,
+    ImportOption,
+    MetricOption,
+)
 from algorank.errors import AlgorankError, InvalidInput
 from algorank.files import replacing
 from algorank.formats.options import DataFileOptions
@@ -60,6 +67,10 @@ def search(
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For folds and fits.")] = 0,
     allow: AllowOption = None,
+    history: HistoryOption = None,
+    metric: MetricOption = None,
+    direction: DirectionOption = None,
+    history_options: ImportOption = None,
     url: UrlOption = None,
     as_json: JsonOption = False,
     *,
@@ -70,20 +81,21 @@ def search(
     if not (isfinite(seconds) and 0 < seconds <= _LONGEST_SEARCH):
         raise InvalidInput(f"--seconds must be above 0 and at most {_LONGEST_SEARCH:,.0f}.")
     out = _check_output(out or _free_name(file), file)
-    with Client(url, retry_seconds=_SHARE_FOR_RETRIES * seconds) as client:
-        client.health()  # fail before the file is read, which may take a while
-        from algorank.runner.evaluators import ProcessEvaluator
-        from algorank.runner.opening import SearchSettings, open_search
+    source = HistorySource(scenario, url, history, metric, direction, history_options)
+    source.check()
+    from algorank.runner.evaluators import ProcessEvaluator
 
-        with ProcessEvaluator() as evaluator:
-            problem = read_problem(file, target, task, reading)
-            scenario = scenario or f"starter-{problem.task}"
-            settings = SearchSettings(
-                seconds, scenario, model, folds, time_limit, allow or (), seed
-            )
-            found, session, warnings = open_search(client, evaluator, problem, settings, started)
-            report = SearchReport(found, session, started, seconds, warnings)
-            _follow(found, session, report, live=not as_json)
+    with contextlib.ExitStack() as stack:
+        evaluator = stack.enter_context(ProcessEvaluator())  # first, since it takes a while
+        from algorank.runner.budgeted_search import SearchSettings, start_search
+
+        problem = read_problem(file, target, task, reading)
+        recommender = stack.enter_context(source.open(problem.task, _SHARE_FOR_RETRIES * seconds))
+        settings = SearchSettings(seconds, model, folds, time_limit, allow or (), seed)
+        with working("Computing metafeatures"):
+            found, session, notes = start_search(recommender, evaluator, problem, settings, started)
+        report = SearchReport(found, session, started, seconds, notes)
+        _follow(found, session, report, live=not as_json)
         if found.model is not None:
             _save(found.model, out)
         if report.stop_reason != "server_error":

@@ -1,25 +1,30 @@
 """An Optuna sampler whose trials are the tests of a session."""
 
+import contextlib
 import math
 import threading
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from optuna import Study
 from optuna.distributions import BaseDistribution, CategoricalDistribution, IntDistribution
 from optuna.samplers import BaseSampler, TPESampler
 from optuna.trial import FrozenTrial, TrialState
 
-from algorank.client.client import Client
+from algorank.connect import connect
 from algorank.contract.sessions import NextTest
-from algorank.errors import InvalidInput
+from algorank.errors import InvalidInput, NotFound
+from algorank.interface.bodies import Budget, Rows
+from algorank.interface.recommender import Recommender
 from algorank.interface.session import Session
+from algorank.records import Cost, Scalar, Task
 
 _SESSION_ATTRIBUTE = "algorank_session"
+_RESULT_ATTRIBUTE = "algorank:result"  # of a trial: what was posted for it
 _UNAVAILABLE = object()
 
 
@@ -39,30 +44,60 @@ class AlgorankSampler(BaseSampler):
     """Answers `trial.suggest_*` with the parameters of the algorithm that a session asks for.
 
     A parameter called "algorithm" gets its name. `fallback`, by default TPE, samples whatever
-    the algorithm does not set, and all trials after the session's end. `request` holds the fields
-    of a new session, such as `metafeatures` and `budget`.
+    the algorithm does not set, and all trials after the session's end.
+
+    Parameters
+    ----------
+    scenario : the history to learn from, as a name or an `Advisor`
+    url : by default ALGORANK_URL. The key comes from ALGORANK_API_KEY.
+    metafeatures, ..., dataset : start the study's session, as in `Advisor.start_session`
     """
 
     def __init__(
         self,
-        scenario: str,
+        scenario: str | Recommender,
         *,
         url: str | None = None,
         fallback: BaseSampler | None = None,
-        **request: Any,
+        metafeatures: Mapping[str, float | None] | None = None,
+        columns: Rows | None = None,
+        curves: Rows | None = None,
+        rows: int | None = None,
+        traits: Mapping[str, Scalar] | None = None,
+        candidates: Sequence[str] | None = None,
+        task: Task | None = None,
+        model: UUID | str | None = None,
+        cost: Cost | None = "tests",
+        budget: Budget | None = None,
+        lease_seconds: float | None = None,
+        dataset: str | None = None,
     ) -> None:
-        self._scenario, self._url, self._request = scenario, url, request
+        self._scenario, self._url = scenario, url
+        self._request: dict[str, Any] = {
+            "metafeatures": metafeatures,
+            "columns": columns,
+            "curves": curves,
+            "rows": rows,
+            "traits": traits,
+            "candidates": candidates,
+            "task": task,
+            "model": model,
+            "cost": cost,
+            "budget": budget,
+            "lease_seconds": lease_seconds,
+            "dataset": dataset,
+        }
         self._fallback = fallback or TPESampler()
-        self._client: Client | None = None
+        self._recommender: Recommender | None = None
         self._leases: dict[tuple[str, int], _Lease | None] = {}
         self._starting = threading.Lock()
 
     def __getstate__(self) -> dict[str, Any]:
         """Studies get pickled, and a connection or a lock cannot be."""
-        return {**vars(self), "_client": None, "_leases": {}, "_starting": None}
+        return {**vars(self), "_recommender": None, "_leases": {}, "_starting": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _starting=threading.Lock())
+        vars(self).update(state, _recommender=None, _starting=threading.Lock())
 
     def reseed_rng(self) -> None:
         self._fallback.reseed_rng()
@@ -109,13 +144,15 @@ class AlgorankSampler(BaseSampler):
         self._fallback.after_trial(study, trial, state, values)
         if lease := self._leases.pop((study.study_name, trial.number), None):
             status = _status_of(lease, trial, state, values)
-            lease.session.tell(
-                lease.test.algorithm,
-                values[0] if values and status == "ok" else None,
-                runtime=time.monotonic() - lease.started,
-                status=status,
-                ask=False,
-            )
+            result: dict[str, Any] = {
+                "algorithm": lease.test.algorithm,
+                "score": float(values[0]) if values and status == "ok" else None,
+                "runtime": time.monotonic() - lease.started,
+                "status": status,
+            }
+            # Optuna's own samplers keep their state so, for want of a public way.
+            study._storage.set_trial_system_attr(trial._trial_id, _RESULT_ATTRIBUTE, result)
+            lease.session.tell(**result, ask=False)
 
     def _lease(self, study: Study, trial: FrozenTrial) -> _Lease | None:
         """Taken at the first suggestion, so that an enqueued trial holds up no test."""
@@ -136,25 +173,39 @@ class AlgorankSampler(BaseSampler):
 
     def _join(self, study: Study) -> Session:
         """As a new worker. The study holds the session's id, so it can be resumed or shared."""
-        with self._starting:
-            client = self._client = self._client or Client(self._url)
-            if _SESSION_ATTRIBUTE not in study.user_attrs:
-                study.set_user_attr(_SESSION_ATTRIBUTE, self._start(client, study))
         worker = f"optuna-{uuid4().hex[:12]}"
-        return client.join_session(study.user_attrs[_SESSION_ATTRIBUTE], worker=worker)
+        with self._starting:
+            recommender = self._recommender or connect(self._scenario, url=self._url)
+            self._recommender = recommender
+            if known := study.user_attrs.get(_SESSION_ATTRIBUTE):
+                with contextlib.suppress(NotFound):  # an Advisor's sessions end with its process
+                    return recommender.join_session(known, worker=worker)
+            session = self._start(recommender, study, worker)
+            study.set_user_attr(_SESSION_ATTRIBUTE, str(session.id))
+            return session
 
-    def _start(self, client: Client, study: Study) -> str:
-        scenario = client.scenario(self._scenario)
+    def _start(self, recommender: Recommender, study: Study, worker: str) -> Session:
+        scenario = recommender.scenario
         if [direction.name.lower() for direction in study.directions] != [scenario.direction]:
             raise InvalidInput(
                 f"The scenario {scenario.name!r} is to {scenario.direction} {scenario.metric} "
                 f"alone. Create the study with direction={scenario.direction!r}."
             )
-        request = {"cost": "tests", **self._request, "ask": False}
-        session = client.start_session(self._scenario, **request)
+        request: dict[str, Any] = {"cost": "tests", **self._request, "worker": worker, "ask": False}
+        session = recommender.start_session(**request)
         for warning in session.step.warnings:
             warnings.warn(warning, stacklevel=2)
-        return str(session.id)
+        _post_earlier_results(session, study)
+        return session
+
+
+def _post_earlier_results(session: Session, study: Study) -> None:
+    """So that a new session goes on where the study's last one stopped."""
+    for trial in study.get_trials(deepcopy=False):
+        result = trial.system_attrs.get(_RESULT_ATTRIBUTE)
+        if result and result["status"] != "cancelled":
+            with contextlib.suppress(InvalidInput):  # this history lacks the algorithm
+                session.tell(**result, ask=False, replace=True)
 
 
 def _as_value_of(distribution: Any, value: Any) -> Any:

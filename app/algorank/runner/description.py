@@ -1,10 +1,11 @@
 """The `estimator` description of an algorithm. It is stored in histories, so it only ever grows."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import pydantic
 
+from algorank.core.spaces.space import Space
 from algorank.errors import InvalidInput
 
 Encoding = Literal["onehot", "ordinal"]
@@ -15,24 +16,33 @@ class _Strict(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class Range(_Strict):
-    """Where to look for a parameter. Two integers make a range of integers."""
-
-    low: int | float
-    high: int | float
-    log: bool = False
-
-    @pydantic.model_validator(mode="after")
-    def _check_order(self) -> Self:
-        if self.low >= self.high or (self.log and self.low <= 0):
-            raise ValueError("low must be below high, and above 0 if log is set")
-        return self
-
-
 class Tuning(_Strict):
-    ranges: dict[str, Range] = pydantic.Field(min_length=1)
+    ranges: Space
     particles: int = pydantic.Field(6, ge=2, le=1000)
     rounds: int = pydantic.Field(4, ge=1, le=1000)
+
+    @pydantic.field_validator("ranges", mode="before")
+    @classmethod
+    def _with_types(cls, ranges: Any) -> Any:
+        """Without a `type`, two integers make a range of integers."""
+        if not isinstance(ranges, Mapping):
+            return ranges
+        return {
+            name: _typed(span) if isinstance(span, Mapping) else span
+            for name, span in ranges.items()
+        }
+
+    @pydantic.field_validator("ranges")
+    @classmethod
+    def _check_unconditional(cls, ranges: Space) -> Space:
+        if any(distribution.when for distribution in ranges.root.values()):
+            raise ValueError("a swarm sets every parameter, so none can have `when`")
+        return ranges
+
+
+def _typed(span: Mapping[str, Any]) -> dict[str, Any]:
+    is_whole = all(isinstance(span.get(bound), int) for bound in ("low", "high"))
+    return {"type": "int" if is_whole else "float", **span}
 
 
 class Component(_Strict):

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
+from algorank.interface.session import Session
 from algorank.records import Algorithm
 from algorank.runner.trials import Measurement, Trial
-
-if TYPE_CHECKING:
-    from algorank.interface.session import Session
 
 
 class TrialSource(Protocol):
@@ -37,10 +35,12 @@ def run_trials(
             running[evaluator.submit(trial)] = trial
         if not running:
             return
-        for ended in wait(running, return_when=FIRST_COMPLETED).done:
-            trial, measurement = running.pop(ended), ended.result()
-            report(trial, measurement)
-            source.tell(trial, measurement)
+        wait(running, return_when=FIRST_COMPLETED)
+        # One at a time, so that a test which a result brings is taken up at once.
+        ended = next(future for future in running if future.done())
+        trial, measurement = running.pop(ended), ended.result()
+        report(trial, measurement)
+        source.tell(trial, measurement)
 
 
 class FixedTrials:
@@ -64,9 +64,9 @@ class SessionTrials:
 
     def __init__(
         self,
-        session: "Session",
+        session: Session,
         plan: Callable[[Algorithm, int | None], Trial | None],
-        join: "Callable[[], Session] | None" = None,
+        join: Callable[[], Session] | None = None,
     ) -> None:
         self._plan, self._join = plan, join
         self._idle = [session]
@@ -90,8 +90,7 @@ class SessionTrials:
         self._idle.append(worker)
         if measurement.status == "cancelled" or measurement.refusal:
             # Neither counts against the algorithm, and a cancelled test would come straight back.
-            worker.worker = f"{worker.worker[:19]}-{id(trial)}-{name}"
-            worker.ask()
+            worker.tell(name, status="skipped")
             return
         worker.tell(
             name,

@@ -95,11 +95,11 @@ def _build_model(
     if not suits:
         raise InvalidInput(f"{description.class_name} is not an estimator for {problem.task}.")
     if tuning := description.tune:
-        if unknown := tuning.ranges.keys() - settable:
+        if unknown := tuning.ranges.root.keys() - settable:
             raise InvalidInput(
                 f"{description.class_name} has no parameter {quote_names(sorted(unknown))} to tune."
             )
-        for name in tuning.ranges:
+        for name in tuning.ranges.root:
             check_settable(name)
         scorer = make_metric_scorer(metric or DEFAULT_METRICS[problem.task])
         model = SwarmTuned(model, tuning.model_dump(), scorer, seed)

@@ -4,16 +4,14 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from math import inf
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from algorank.interface.session import Session
 from algorank.processes import CallFailed
 from algorank.records import Algorithm
 from algorank.runner.evaluators import LocalEvaluator, ProcessEvaluator
 from algorank.runner.loop import SessionTrials, TrialSource, run_trials
 from algorank.runner.trials import Measurement, Objective, Trial
-
-if TYPE_CHECKING:
-    from algorank.interface.session import Session
 
 _SHORTEST_TEST = 0.05
 _REFIT_MARGIN = 1.25  # most fits grow faster than their rows
@@ -59,7 +57,7 @@ class Search:
     def has_time(self) -> bool:
         return self._deadline - time.monotonic() > _SHORTEST_TEST
 
-    def follow(self, session: "Session", join: "Callable[[], Session] | None" = None) -> None:
+    def follow(self, session: Session, join: Callable[[], Session] | None = None) -> None:
         """Until the session or the time ends. The caller finishes the session."""
         self.run(SessionTrials(session, self.plan, join))
 

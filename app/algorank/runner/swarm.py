@@ -9,7 +9,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 
-from algorank.runner.description import Range, Tuning
+from algorank.runner.description import Tuning
 from algorank.runner.scoring import Scorer
 from algorank.runner.splits import make_splits
 
@@ -35,11 +35,11 @@ class SwarmTuned(MetaEstimatorMixin, BaseEstimator):
         tuning = Tuning.model_validate(self.tuning)
         splits = make_splits(np.asarray(y), is_classifier(self), _INNER_FOLDS, self.seed)
 
-        def params_at(position: np.ndarray) -> dict[str, float]:
-            shares = zip(tuning.ranges.items(), position, strict=True)
-            return {name: _value_at(span, share) for (name, span), share in shares}
+        def params_at(position: np.ndarray) -> dict[str, Any]:
+            shares = zip(tuning.ranges.root.items(), position, strict=True)
+            return {name: span.value_at(float(share)) for (name, span), share in shares}
 
-        def score(params: dict[str, float]) -> float:
+        def score(params: dict[str, Any]) -> float:
             model = clone(self.estimator).set_params(**params)
             try:
                 scores = cross_val_score(
@@ -81,7 +81,7 @@ def fly_swarm(
 ) -> tuple[np.ndarray, float]:
     """The best point found in the unit cube, and its value. Each round tries every particle."""
     rng = np.random.default_rng(seed)
-    shape = (tuning.particles, len(tuning.ranges))
+    shape = (tuning.particles, len(tuning.ranges.root))
     # A Latin hypercube, since a small swarm can easily start all on one side.
     positions = (rng.random(shape).argsort(axis=0) + rng.random(shape)) / tuning.particles
     velocities = (rng.random(shape) - positions) / 2
@@ -98,10 +98,3 @@ def fly_swarm(
         positions = moved.clip(0, 1)
         velocities[moved != positions] = 0
     return own_best[own_values.argmax()], float(own_values.max())
-
-
-def _value_at(span: Range, share: float) -> float:
-    low, high = span.low, span.high
-    value = float(low * (high / low) ** share if span.log else low + (high - low) * share)
-    value = min(max(value, float(low)), float(high))  # rounding may overshoot a hard bound
-    return round(value) if isinstance(low, int) and isinstance(high, int) else value

@@ -10,24 +10,27 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier, is_regressor
 from sklearn.model_selection import check_cv
 from sklearn.utils import ClassifierTags, RegressorTags, Tags, check_random_state, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_array, check_is_fitted, indexable, validate_data
 
-from algorank.client.client import Client
+from algorank.connect import connect
 from algorank.errors import InvalidInput
 from algorank.integrations.sklearn.inputs import as_problem, as_table
 from algorank.integrations.sklearn.results import as_cv_results
 from algorank.integrations.sklearn.validation import EstimatorValidation
+from algorank.interface.recommender import Recommender
 from algorank.interface.session import Session
 from algorank.metafeatures import Problem, extract
+from algorank.records import Task
 from algorank.runner.evaluators import LocalEvaluator, ProcessEvaluator
 from algorank.runner.scoring import Scorer, make_metric_scorer, scorer_name
 from algorank.runner.search import Search
 from algorank.runner.splits import Split, default_folds, make_splits
 from algorank.runner.validation import Validation
+from algorank.starter import starter_for
 
 
 def _best_has(method: str) -> Callable[["AlgorankSearchCV"], bool]:
@@ -46,13 +49,13 @@ class AlgorankSearchCV(MetaEstimatorMixin, BaseEstimator):
     Parameters
     ----------
     estimator : an estimator or None
-    scenario : the history to learn from; by default the starter of the task
+    scenario : the history to learn from, as a name or an `Advisor`; by default the task's starter
     task : "classification" or "regression"; by default the estimator's, or detected from y
     n_iter : the most tests, or None
     seconds : the most time, or None
     scoring : a scorer or its name; by default the scenario's metric
     cv : a number of shuffled folds, a splitter or splits; by default 5, or 3 from 2,000 rows
-    metafeatures : whether to describe the data to the server
+    metafeatures : whether to describe the data to the session
     candidates : the algorithms to choose from; by default all
     allow : further classes that descriptions may use, such as "xgboost.XGBClassifier"
     random_state : seeds the folds and the described algorithms
@@ -69,8 +72,8 @@ class AlgorankSearchCV(MetaEstimatorMixin, BaseEstimator):
         self,
         estimator: Any = None,
         *,
-        scenario: str | None = None,
-        task: str | None = None,
+        scenario: str | Recommender | None = None,
+        task: Task | None = None,
         n_iter: int | None = 10,
         seconds: float | None = None,
         scoring: str | Scorer | None = None,
@@ -106,8 +109,8 @@ class AlgorankSearchCV(MetaEstimatorMixin, BaseEstimator):
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         splits = self._split(X, y if problem is None else problem.y, groups, seed)
 
-        with Client(self.url) as client:
-            session = self._start_session(client, problem, deadline)
+        with connect(self.scenario or starter_for(self._task), url=self.url) as recommender:
+            session = self._start_session(recommender, problem, deadline)
             try:
                 scoring = self.scoring or scorer_name(session.step.metric, session.step.direction)
                 self.scorer_ = scoring if callable(scoring) else make_metric_scorer(scoring)
@@ -161,10 +164,15 @@ class AlgorankSearchCV(MetaEstimatorMixin, BaseEstimator):
             tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
         return tags
 
-    def _own_task(self) -> str | None:
+    def _own_task(self) -> Task | None:
         if self.estimator is None:
             return None
         return "classification" if is_classifier(self.estimator) else "regression"
+
+    def _stated_task(self) -> Task | None:
+        """An estimator that is neither classifier nor regressor may use any history."""
+        known = is_classifier(self.estimator) or is_regressor(self.estimator)
+        return self.task or (self._own_task() if known else None)
 
     def _split(self, X: Any, y: Any, groups: Any, seed: int) -> list[Split]:
         if self.cv is None or isinstance(self.cv, Integral):
@@ -173,11 +181,13 @@ class AlgorankSearchCV(MetaEstimatorMixin, BaseEstimator):
             return make_splits(y.reshape(len(y), -1)[:, 0], is_classifier(self), folds, seed)
         return list(check_cv(self.cv).split(*indexable(X, y, groups)))
 
-    def _start_session(self, client: Client, problem: Problem | None, deadline: float) -> Session:
+    def _start_session(
+        self, recommender: Recommender, problem: Problem | None, deadline: float
+    ) -> Session:
         described = extract(problem) if problem and self.metafeatures else None
         left = max(deadline - time.monotonic(), 0.001) if self.seconds else None
-        session = client.start_session(
-            self.scenario or f"starter-{self._task}",
+        session = recommender.start_session(
+            task=self._task if self.estimator is None else self._stated_task(),
             metafeatures=described.metafeatures if described else None,
             columns=described.columns if described else None,
             candidates=self.candidates,

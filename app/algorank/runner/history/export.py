@@ -25,6 +25,7 @@ def write_folder(build: HistoryBuild, scenario: str, folder: Path) -> None:
         metric=build.protocol.metric,
         direction="maximize",
         failure_score=None,
+        task=build.protocol.task,
         datasets=sorted(build.datasets, key=lambda dataset: dataset.name),
         algorithms=list(build.algorithms),
         results=tables,

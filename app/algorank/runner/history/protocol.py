@@ -10,6 +10,7 @@ from algorank.formats import read_data_file
 from algorank.formats.options import DataFileOptions
 from algorank.metafeatures.problem import Problem, define_problem
 from algorank.metafeatures.target import Task
+from algorank.runner.scoring import scorer_name
 from algorank.runner.splits import sample_rows, split_problem
 from algorank.runner.validation import Validation
 
@@ -29,7 +30,9 @@ class Protocol:
 
     def validation(self, problem: Problem) -> Validation:
         splits = split_problem(problem, self.folds, self.seed)
-        return Validation(problem, splits, self.metric, self.allow, self.seed)
+        return Validation(
+            problem, splits, scorer_name(self.metric, "maximize"), self.allow, self.seed
+        )
 
     def sample_sizes(self, validation: Validation) -> list[int]:
         """The sizes of a learning curve: 128, 512, ... up to half of a fold's training rows."""
