@@ -87,8 +87,10 @@ class Source:
         return self._datasets.get(name) or Dataset(self.checked(name))
 
     def describe_algorithm(self, name: str, **fields: Any) -> None:
-        known = self._algorithms.get(name) or Algorithm(self.checked(name))
-        self._algorithms[name] = replace(known, **fields)
+        if known := self._algorithms.get(name):
+            self._algorithms[name] = replace(known, **fields)
+        else:
+            self._algorithms[name] = Algorithm(self.checked(name), **fields)
 
     def state_direction(self, direction: Direction, reason: str) -> None:
         if self.options.direction not in (None, direction):

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import yaml
 
 from algorank.errors import InvalidInput
 from algorank.formats import layout
@@ -46,6 +45,8 @@ def read_aslib(files: Files, source: Source) -> list[str]:
 
 def _read_description(text: str, source: Source) -> tuple[str, bool]:
     """The measure to read, and whether it is a runtime."""
+    import yaml  # slow to import, and only ASlib needs it
+
     name = layout.ASLIB_DESCRIPTION
     try:
         about = yaml.load(text, yaml.BaseLoader)  # every value stays text

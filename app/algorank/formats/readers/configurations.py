@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from algorank.core.configuration import ADDRESS, Configuration, plain
 from algorank.formats.readers.headers import suits, without_prefix
@@ -17,6 +18,7 @@ from algorank.formats.source import Source
 from algorank.formats.tables.cells import read_labels
 from algorank.tabular.numbers import parse_numbers
 
+_EXACT = 2**53  # below it, a float holds every whole number
 _CONSTANTS = {"true": True, "false": False, "none": None}
 _PRINTED_VALUE = re.compile(
     r"(?s)\(.*,.*\)|\(\)|\[.*\]|\{.*\}|(np|numpy)\.(True_|False_|\w+\(.*\))"
@@ -50,13 +52,16 @@ def name_configurations(
         named = rows.names(family_column, "algorithm")
         families, family_codes = list(named.cat.categories), named.cat.codes.to_numpy()
     distinct, inverse = np.unique(np.stack([family_codes, *codes], 1), axis=0, return_inverse=True)
+    pa.default_memory_pool().release_unused()  # Python cannot reuse what Arrow has freed
     names = []
     for family, *chosen in map(np.ndarray.tolist, distinct):
         given = zip(parts.items(), chosen, strict=True)
         parameters = {name: values[code] for (name, (_, values)), code in given if code >= 0}
         configuration = Configuration(plain(families[family]), parameters)
         names.append(describe(rows.source, configuration, _without_decimal_zeros(configuration)))
-    algorithms = pd.Series(np.array(names, dtype=object)[inverse], rows.cells.index, "category")
+    # As objects, the categories share the names with the records. As `str` they would copy them.
+    merged, categories = pd.factorize(pd.Index(names, dtype=object))
+    algorithms = pd.Series(pd.Categorical.from_codes(merged[inverse], categories), rows.cells.index)
     for column in filter(None, [family_column, *columns]):
         refuse_lookalikes(rows, column, datasets, algorithms)
     return algorithms
@@ -112,20 +117,29 @@ def _names_family(rows: Rows, column: str) -> bool:
 def _read_values(rows: Rows, column: str) -> tuple[np.ndarray, list[Any]]:
     """Each row's place among the column's distinct values, or -1; and those values."""
     cells = rows.cells[column]
-    labels = read_labels(rows.table, cells)
-    codes = labels.cat.codes.to_numpy()
-    used, firsts = np.unique(codes, return_index=True)
-    numbers, _ = parse_numbers(cells.iloc[firsts[used >= 0]], rows.table.decimal)
+    numbers, _ = parse_numbers(cells, rows.table.decimal)
+    if cells.dtype == object or pd.api.types.is_bool_dtype(cells):
+        numbers[[isinstance(cell, bool | np.bool_) for cell in cells]] = np.nan
     finite = numbers[np.isfinite(numbers)]
-    are_whole = bool((finite == np.floor(finite)).all() and (np.abs(finite) < 2**53).all())
-    values: list[Any] = []
-    for text, number in zip(labels.cat.categories.tolist(), numbers.tolist(), strict=True):
-        if text.lower() in _CONSTANTS and text != "none":  # 'none' is a solver's word for it
-            values.append(_CONSTANTS[text.lower()])
-        elif abs(number) >= 2**53 and re.fullmatch(r"-?[0-9]{1,40}", text):
-            values.append(int(text))  # a seed, whose last digits a float would lose
-        elif math.isfinite(number):
-            values.append(int(number) if are_whole else number + 0.0)
-        else:
-            values.append(plain(parse_literal(text) if _PRINTED_VALUE.fullmatch(text) else text))
-    return codes, values
+    are_whole = bool((finite == np.floor(finite)).all() and (np.abs(finite) < _EXACT).all())
+    is_number = np.abs(numbers) < _EXACT
+    codes, distinct = pd.factorize(np.where(is_number, numbers + 0.0, np.nan))
+    values: list[Any] = distinct.astype(int if are_whole else float).tolist()
+
+    others = np.flatnonzero(~is_number)
+    labels = read_labels(rows.table, cells.iloc[others])
+    places = labels.cat.codes.to_numpy(np.int64)
+    codes[others] = np.where(places < 0, -1, places + len(values))
+    used, firsts = np.unique(places, return_index=True)
+    large = numbers[others[firsts[used >= 0]]]
+    values += map(_read_word, labels.cat.categories.tolist(), large.tolist())
+    return codes.astype(np.int32), values
+
+
+def _read_word(text: str, number: float) -> Any:
+    """A cell that is no ordinary number."""
+    if text.lower() in _CONSTANTS and text != "none":  # 'none' is a solver's word for it
+        return _CONSTANTS[text.lower()]
+    if math.isfinite(number):  # a float would lose the last digits of a seed
+        return int(text) if re.fullmatch(r"-?[0-9]{1,40}", text) else number
+    return plain(parse_literal(text) if _PRINTED_VALUE.fullmatch(text) else text)

@@ -31,8 +31,9 @@ def read_optuna(table: Table, source: Source) -> None:
     # A trial that ended before it chose anything has nothing to be named by.
     parameters = [column for column in _parameters(table) if column not in roles.taken]
     stated = roles.stated_algorithm()
-    chosen = pd.DataFrame({c: read_labels(table, rows.cells[c]) for c in stated or parameters})
-    is_blank = chosen.isna().all(axis="columns").reindex(rows.cells.index, fill_value=True)
+    is_blank = pd.Series(True, rows.cells.index)
+    for column in stated or parameters:
+        is_blank[is_blank] = read_labels(table, rows.cells[column][is_blank]).isna().to_numpy()
     is_unfinished = rows.statuses(status) == UNFINISHED
     problem = "left out, since the trial was pruned, never ended or has no parameters."
     source.warn_rows(table, is_blank.rename(None), is_blank | is_unfinished, problem)

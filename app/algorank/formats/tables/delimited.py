@@ -12,7 +12,6 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import TextIO
 
-import clevercsv
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
@@ -52,6 +51,8 @@ def read_delimited(text: TextFile, options: ImportOptions) -> Table:
 
 
 def _sniff(sample: str) -> str:
+    import clevercsv  # slow to import, and a starter has no CSV
+
     # JSON or prose between quotes triples the sniffer's mistakes, and it refuses NUL.
     bare = re.sub(r'(?:"[^"]*"|\x00)+', "x", sample[: 10 * _SNIFFED_CHARS])[:_SNIFFED_CHARS]
     dialect = clevercsv.Sniffer().sniff("\n".join(bare.splitlines()[:40]), delimiters=",;\t|")

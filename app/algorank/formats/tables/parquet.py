@@ -1,7 +1,7 @@
 """Parquet, read a batch at a time."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -38,8 +38,7 @@ def read_parquet(path: Path, name: str, limits: ReadLimits) -> Table:
             ) as file,
         ):
             rows = max(1, CHUNK_CELLS // max(1, len(schema)))
-            for batch in file.iter_batches(rows, use_threads=False):
-                batch_size = sum(map(_unpacked_bytes, batch.columns))
+            for batch, batch_size in _joined(file.iter_batches(rows, use_threads=False), rows):
                 size += batch_size
                 if size > limits.max_unpacked_bytes or batch_size > _MAX_BATCH_BYTES:
                     raise too_large
@@ -48,6 +47,24 @@ def read_parquet(path: Path, name: str, limits: ReadLimits) -> Table:
                 done += len(cells)
 
     return Table(name, schema.names, read, typed=True)
+
+
+def _joined(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[tuple[pa.Table, int]]:
+    """Tables of up to `rows` rows, with their unpacked bytes.
+
+    A batch ends with its row group, which may be tiny, and each chunk costs its reader some 30 ms.
+    """
+    held: list[pa.RecordBatch] = []
+    height = size = 0
+    for batch in batches:
+        batch_size = sum(map(_unpacked_bytes, batch.columns))
+        if held and (height + len(batch) > rows or size + batch_size > _MAX_BATCH_BYTES):
+            yield pa.Table.from_batches(held), size
+            held, height, size = [], 0, 0
+        held.append(batch)
+        height, size = height + len(batch), size + batch_size
+    if held:
+        yield pa.Table.from_batches(held), size
 
 
 def _is_text(kind: pa.DataType) -> bool:
@@ -61,13 +78,13 @@ def _unpacked_bytes(column: pa.Array) -> int:
     return int(column.nbytes)
 
 
-def _to_pandas(column: pa.Array, kind: pa.DataType) -> pd.Series:
+def _to_pandas(column: pa.ChunkedArray, kind: pa.DataType) -> pd.Series:
     if pa.types.is_nested(kind):
         values = column.to_pylist()
         texts = [None if value is None else json.dumps(value, default=str) for value in values]
         return pd.Series(texts, dtype="str")
     if _is_text(kind):
-        return column.cast(pa.large_string()).to_pandas()
+        return column.cast(pa.large_string()).combine_chunks().to_pandas()
     return (column.cast(pa.float64()) if pa.types.is_decimal(kind) else column).to_pandas()
 
 
