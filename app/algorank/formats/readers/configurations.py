@@ -15,8 +15,7 @@ from algorank.formats.readers.headers import suits, without_prefix
 from algorank.formats.readers.literals import parse_literal
 from algorank.formats.readers.rows import Rows
 from algorank.formats.source import Source
-from algorank.formats.tables.cells import read_labels
-from algorank.tabular.numbers import parse_numbers
+from algorank.formats.tables.cells import find_numbers, read_labels
 
 _EXACT = 2**53  # below it, a float holds every whole number
 _CONSTANTS = {"true": True, "false": False, "none": None}
@@ -117,7 +116,7 @@ def _names_family(rows: Rows, column: str) -> bool:
 def _read_values(rows: Rows, column: str) -> tuple[np.ndarray, list[Any]]:
     """Each row's place among the column's distinct values, or -1; and those values."""
     cells = rows.cells[column]
-    numbers, _ = parse_numbers(cells, rows.table.decimal)
+    numbers, _ = find_numbers(rows.table, cells)
     if cells.dtype == object or pd.api.types.is_bool_dtype(cells):
         numbers[[isinstance(cell, bool | np.bool_) for cell in cells]] = np.nan
     finite = numbers[np.isfinite(numbers)]

@@ -55,9 +55,12 @@ def read_exported_metafeatures(table: Table, source: Source) -> None:
 
 def read_matrix(rows: Rows, columns: list[str]) -> pd.DataFrame:
     """Finite numbers or NaN."""
-    values = np.empty((len(rows.cells), len(columns)))
-    for position, column in enumerate(columns):
-        numbers = read.read_numbers(rows.table, rows.cells[column])
+    cells = rows.cells[columns]
+    is_float = (cells.dtypes == np.float64).to_numpy()
+    values = np.full(cells.shape, np.inf)
+    values[:, is_float] = cells.loc[:, is_float]
+    for position in np.flatnonzero(np.isinf(values).any(axis=0)):  # the rest are as they should be
+        numbers = read.read_numbers(rows.table, cells[columns[position]])
         infinite = np.isinf(numbers.to_numpy())
         rows.source.warn_rows(rows.table, numbers, infinite, "infinity counts as missing.")
         values[:, position] = np.where(infinite, np.nan, numbers)

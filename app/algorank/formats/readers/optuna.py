@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from algorank.formats.readers.configurations import name_algorithms, name_configurations
@@ -9,7 +10,7 @@ from algorank.formats.readers.headers import has_columns, key, without_prefix
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import UNFINISHED, Rows, finish
 from algorank.formats.source import Source
-from algorank.formats.tables.cells import holds_numbers, read_labels, seconds_between
+from algorank.formats.tables.cells import find_numbers, holds_numbers, read_labels, seconds_between
 from algorank.formats.tables.table import Table
 
 # Not `algorithm` or `solver`: those are parameters of many estimators.
@@ -33,11 +34,14 @@ def read_optuna(table: Table, source: Source) -> None:
     stated = roles.stated_algorithm()
     is_blank = pd.Series(True, rows.cells.index)
     for column in stated or parameters:
+        is_blank &= np.isnan(find_numbers(table, rows.cells[column])[0])
+    for column in stated or parameters:  # labels cost far more than numbers, so they come second
         is_blank[is_blank] = read_labels(table, rows.cells[column][is_blank]).isna().to_numpy()
     is_unfinished = rows.statuses(status) == UNFINISHED
     problem = "left out, since the trial was pruned, never ended or has no parameters."
     source.warn_rows(table, is_blank.rename(None), is_blank | is_unfinished, problem)
-    rows = Rows(table, source, rows.cells[~(is_blank | is_unfinished)])
+    if (left_out := is_blank | is_unfinished).any():
+        rows = Rows(table, source, rows.cells[~left_out])
 
     datasets = rows.datasets(dataset)
     found = pd.DataFrame(

@@ -13,7 +13,6 @@ from algorank.formats.source import Source
 from algorank.formats.tables import cells as read
 from algorank.formats.tables.table import Table
 from algorank.records import RESULT_DTYPES, STATUSES
-from algorank.tabular.numbers import parse_numbers
 
 UNFINISHED = "unfinished"  # says nothing of the algorithm, so the row is left out
 _STATUS_WORDS = {
@@ -62,7 +61,7 @@ class Rows:
         """Scores and statuses. A word such as `timeout` may stand in the place of a score."""
         cells = self.cells[score]
         statuses = self.statuses(status)
-        scores, unreadable = parse_numbers(cells, self.table.decimal)
+        scores, unreadable = read.find_numbers(self.table, cells)
         if unreadable.any():
             said = read.relabel(cells.where(unreadable), status_of)
             is_failure = (said.notna() & (said != "ok")).to_numpy()

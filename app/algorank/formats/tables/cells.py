@@ -40,8 +40,13 @@ def read_labels(table: Table, cells: pd.Series) -> pd.Series:
     return relabel(read_names(table, cells), lambda text: None if text.lower() in MISSING else text)
 
 
+def find_numbers(table: Table, cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """As `parse_numbers`. The table's decimal mark is slow to find, and only text needs it."""
+    return parse_numbers(cells, None if pd.api.types.is_numeric_dtype(cells) else table.decimal)
+
+
 def read_numbers(table: Table, cells: pd.Series) -> pd.Series:
-    values, unreadable = parse_numbers(cells, table.decimal)
+    values, unreadable = find_numbers(table, cells)
     refuse_unreadable(table, cells, unreadable, remedy="")
     return pd.Series(values, index=cells.index, name=cells.name)
 
@@ -66,7 +71,8 @@ def holds_numbers(table: Table, column: str) -> bool:
 def read_whole_numbers(table: Table, cells: pd.Series, least: int, remedy: str = "") -> pd.Series:
     """Nullable integers that fit the database. `fold_3` is 3."""
     bare = relabel(cells, lambda text: re.sub(r"^\s*[A-Za-z]+[ _#-]*(?=\d+\s*$)", "", text))
-    distinct, unreadable = parse_numbers(bare.cat.categories.to_series(), table.decimal or ".")
+    decimal = "." if pd.api.types.is_numeric_dtype(cells) else table.decimal or "."
+    distinct, unreadable = parse_numbers(bare.cat.categories.to_series(), decimal)
     faulty = (
         unreadable | (distinct < least) | (distinct > INT32_MAX) | (np.floor(distinct) < distinct)
     )
@@ -81,7 +87,7 @@ def read_seconds(table: Table, cells: pd.Series, unit: float = 1.0) -> pd.Series
     """Numbers of `unit` seconds, or durations such as `1.2min` and `0 days 00:00:46.2`."""
     if pd.api.types.is_timedelta64_dtype(cells):
         return cells.dt.total_seconds()
-    values, unreadable = parse_numbers(cells, table.decimal)
+    values, unreadable = find_numbers(table, cells)
     values *= unit
     if unreadable.any():
         codes, distinct = pd.factorize(cells[unreadable])

@@ -26,6 +26,7 @@ MAX_COLUMNS = 200_000
 _BLOCK_CHARS = 4 * 2**20
 _SNIFFED_CHARS = 20_000
 _ARROW_COLUMNS = 2000
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 
 csv.field_size_limit(MAX_LINE_CHARS)
 
@@ -34,7 +35,8 @@ def read_delimited(text: TextFile, options: ImportOptions) -> Table:
     with text.open() as file:
         sample = file.read(_BLOCK_CHARS) + next(text.lines(file), "")
     delimiter = "\t" if options.delimiter == "tab" else options.delimiter or _sniff(sample)
-    top = list(islice(_parse(io.StringIO(sample, newline=""), delimiter, text.name), TOP_ROWS))
+    lines = (line[0] for line in _LINE.finditer(sample))  # StringIO would take four bytes a letter
+    top = list(islice(_parse(lines, delimiter, text.name), TOP_ROWS))
     position = find_header(text.name, top, options.header_row)
     header = top[position]
     if lacks_index_cell(header, top[position + 1 :]):

@@ -30,4 +30,5 @@ def parse_json(text: str, place: str, limits: ReadLimits) -> Any:
 def _depth(value: Any) -> int:
     if not isinstance(value, dict | list):
         return 0
-    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
+    inner = value.values() if isinstance(value, dict) else value
+    return 1 + max([_depth(each) for each in inner if type(each) in (dict, list)], default=0)

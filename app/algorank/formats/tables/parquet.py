@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -78,7 +79,9 @@ def _unpacked_bytes(column: pa.Array) -> int:
     return int(column.nbytes)
 
 
-def _to_pandas(column: pa.ChunkedArray, kind: pa.DataType) -> pd.Series:
+def _to_pandas(column: pa.ChunkedArray, kind: pa.DataType) -> pd.Series | np.ndarray:
+    if kind == pa.float64():
+        return column.to_numpy()  # a Series for each of many metafeatures is slow
     if pa.types.is_nested(kind):
         values = column.to_pylist()
         texts = [None if value is None else json.dumps(value, default=str) for value in values]

@@ -44,9 +44,13 @@ class Table:
         self.remarks: set[str] = set()
         self.progress = 0.0
         self._read = read
+        self._is_one_chunk = False  # then the head is all of it, and nothing is read twice
 
     def chunks(self) -> Iterator[pd.DataFrame]:
         """Read the table from its start. No chunk is empty."""
+        if self._is_one_chunk:
+            yield self.head.copy(deep=False)
+            return
         cells, columns = 0, pd.Index(self.columns)
         for chunk, done in self._read():
             self.progress = done
@@ -62,7 +66,11 @@ class Table:
     @cached_property
     def head(self) -> pd.DataFrame:
         """The first chunk, from which the meaning of the columns is told."""
-        return next(self.chunks(), pd.DataFrame(columns=self.columns, dtype=object))
+        chunks = self.chunks()
+        if (first := next(chunks, None)) is None:
+            return pd.DataFrame(columns=self.columns, dtype=object)
+        self._is_one_chunk = self.progress == 1 and next(chunks, None) is None
+        return first
 
     def whole(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
         wanted = slice(None) if columns is None else list(dict.fromkeys(columns))
