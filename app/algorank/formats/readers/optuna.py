@@ -32,11 +32,7 @@ def read_optuna(table: Table, source: Source) -> None:
     # A trial that ended before it chose anything has nothing to be named by.
     parameters = [column for column in _parameters(table) if column not in roles.taken]
     stated = roles.stated_algorithm()
-    is_blank = pd.Series(True, rows.cells.index)
-    for column in stated or parameters:
-        is_blank &= np.isnan(find_numbers(table, rows.cells[column])[0])
-    for column in stated or parameters:  # labels cost far more than numbers, so they come second
-        is_blank[is_blank] = read_labels(table, rows.cells[column][is_blank]).isna().to_numpy()
+    is_blank = _are_blank(rows, stated or parameters)
     is_unfinished = rows.statuses(status) == UNFINISHED
     problem = "left out, since the trial was pruned, never ended or has no parameters."
     source.warn_rows(table, is_blank.rename(None), is_blank | is_unfinished, problem)
@@ -47,13 +43,23 @@ def read_optuna(table: Table, source: Source) -> None:
     found = pd.DataFrame(
         {
             "dataset": datasets,
-            "algorithm": _algorithms(rows, stated, parameters, datasets),
             **rows.outcomes(score, status),
             "runtime": _runtimes(rows, roles),
             "repetition": rows.repetitions(repetition),
+            # Last, when the memory that reading the other columns took is free again.
+            "algorithm": _algorithms(rows, stated, parameters, datasets),
         }
     )
     source.add(table, iter([finish(table, source, found, score)]))
+
+
+def _are_blank(rows: Rows, columns: list[str]) -> pd.Series:
+    is_blank = pd.Series(True, rows.cells.index)
+    for column in columns:
+        cells = rows.cells[column][is_blank]
+        words = cells[np.isnan(find_numbers(rows.table, cells)[0])]  # numbers need no labels
+        is_blank = read_labels(rows.table, words).isna().reindex(is_blank.index, fill_value=False)
+    return is_blank
 
 
 def _values(table: Table) -> list[str]:
