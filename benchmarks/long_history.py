@@ -49,6 +49,22 @@ def trials() -> pd.DataFrame:
     )
 
 
+def as_folder(frame: pd.DataFrame, folder: Path, kind: str) -> Path:
+    names = [f"configuration-{row}" for row in range(len(frame))]
+    parameters = frame.filter(like="params_").rename(columns=lambda name: name[len("params_") :])
+    tables = {
+        "results": {"dataset": frame["dataset"], "algorithm": names, "score": frame["value"]},
+        "algorithms": {
+            "algorithm": names,
+            "parameters": list(map(json.dumps, parameters.to_dict("records"))),
+        },
+    }
+    folder.mkdir()
+    for name, columns in tables.items():
+        getattr(pd.DataFrame(columns), f"to_{kind}")(folder / f"{name}.{kind}", index=False)
+    return folder
+
+
 def report(title: str, path: Path) -> None:
     printed = subprocess.run([sys.executable, "-c", LOAD, path], capture_output=True, check=True)
     results, with_pandas, peak, importing, loading = json.loads(printed.stdout)
@@ -66,8 +82,10 @@ def main() -> None:
         frame, csv, parquet = trials(), Path(scratch, "t.csv"), Path(scratch, "t.parquet")
         frame.to_csv(csv, index=False)
         frame.to_parquet(parquet)
-        report("1,000 studies, CSV", csv)
-        report("1,000 studies, Parquet", parquet)
+        report("Optuna's trials, CSV", csv)
+        report("Optuna's trials, Parquet", parquet)
+        for kind in ("csv", "parquet"):
+            report(f"results and algorithms, {kind}", as_folder(frame, Path(scratch, kind), kind))
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from algorank.formats.tables import cells as read
 from algorank.formats.tables.json_values import parse_json
 from algorank.records import Scalar
 
+_ROWS_AT_ONCE = 1000  # reading labels copies their text several times
 _STRICT = ConfigDict(strict=True, allow_inf_nan=False)
 _SHAPES: dict[str, tuple[TypeAdapter[Any], str]] = {
     name: (TypeAdapter(shape, config=_STRICT), in_words)
@@ -35,13 +36,16 @@ def read_json_cells(rows: Rows, roles: Roles, field: str) -> list[Any]:
         column = roles.find(field, default="params")
     if column is None:
         return [None] * len(rows.cells)
-    cells = rows.cells[column]
-    return [
-        _parse_cell(text, rows.table.place(cells, position), field, rows.source)
-        if isinstance(text, str)
-        else None
-        for position, text in enumerate(read.read_labels(rows.table, cells).tolist())
-    ]
+    values = []
+    for start in range(0, len(rows.cells), _ROWS_AT_ONCE):
+        cells = rows.cells[column].iloc[start : start + _ROWS_AT_ONCE]
+        values += [
+            _parse_cell(text, rows.table.place(cells, position), field, rows.source)
+            if isinstance(text, str)
+            else None
+            for position, text in enumerate(read.read_labels(rows.table, cells).tolist())
+        ]
+    return values
 
 
 def _parse_cell(text: str, place: str, field: str, source: Source) -> Any:

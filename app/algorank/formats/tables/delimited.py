@@ -78,11 +78,14 @@ class _Body:
         self._file, self._name, self._delimiter, self._width = file, text.name, delimiter, width
         self._lines = text.lines(file)
         self._number = 1  # of the next row
+        # A block takes ten times its size to parse. Only long or wide files earn that back in time.
+        is_small = width <= _ARROW_COLUMNS and text.path.stat().st_size < 2 * _BLOCK_CHARS
+        self._block_chars = _BLOCK_CHARS // 4 if is_small else _BLOCK_CHARS
 
     def below(self, header_row: int) -> Iterator[pd.DataFrame]:
         for _ in islice(_parse(self._lines, self._delimiter, self._name), header_row):
             self._number += 1
-        while block := self._file.read(_BLOCK_CHARS) + next(self._lines, ""):
+        while block := self._file.read(self._block_chars) + next(self._lines, ""):
             rows = _parse_regular(block, self._delimiter, self._width)
             if rows is None:
                 yield from self._parse_irregular(block)

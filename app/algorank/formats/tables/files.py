@@ -14,7 +14,6 @@ from algorank.formats.tables.arff_tables import read_arff
 from algorank.formats.tables.delimited import read_delimited
 from algorank.formats.tables.excel import read_workbook
 from algorank.formats.tables.json_tables import read_json
-from algorank.formats.tables.parquet import read_parquet
 from algorank.formats.tables.table import Table
 from algorank.formats.tables.text import TextFile
 
@@ -95,6 +94,8 @@ class Files:
             size = self._unpacker.measure(path, name) if kind == "xlsx" else path.stat().st_size
             return read_workbook(path, name, size, self._options)
         if kind == "parquet":
+            from algorank.formats.tables.parquet import read_parquet  # loads Arrow's cloud clients
+
             return {name: read_parquet(path, name, self.limits)}
         if kind != "text" or suffix in _OTHER_ARCHIVES:
             raise InvalidInput(f"{name} is an archive that cannot be read. Use one zip or gzip.")
