@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from algorank.core.configuration import ADDRESS, Configuration, plain
 from algorank.formats.readers.headers import suits, without_prefix
@@ -16,6 +15,7 @@ from algorank.formats.readers.literals import parse_literal
 from algorank.formats.readers.rows import Rows
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import find_numbers, read_labels
+from algorank.formats.tables.table import free_arrow_memory
 
 _EXACT = 2**53  # below it, a float holds every whole number
 _CONSTANTS = {"true": True, "false": False, "none": None}
@@ -51,7 +51,7 @@ def name_configurations(
         named = rows.names(family_column, "algorithm")
         families, family_codes = list(named.cat.categories), named.cat.codes.to_numpy()
     distinct, inverse = np.unique(np.stack([family_codes, *codes], 1), axis=0, return_inverse=True)
-    pa.default_memory_pool().release_unused()  # Python cannot reuse what Arrow has freed
+    free_arrow_memory()
     names = []
     for family, *chosen in map(np.ndarray.tolist, distinct):
         given = zip(parts.items(), chosen, strict=True)

@@ -17,7 +17,7 @@ from algorank.formats.source import Source
 from algorank.formats.tables.archives import Member
 from algorank.formats.tables.files import Files, is_table, stem
 from algorank.formats.tables.json_values import parse_json
-from algorank.formats.tables.table import Table
+from algorank.formats.tables.table import Table, free_arrow_memory
 from algorank.records import Direction, Task
 
 _DESCRIBING = PARTS[:4]
@@ -86,6 +86,7 @@ def read_parts(tables: Mapping[str, Table], source: Source, *, exported: bool = 
         source.options = ImportOptions() if part in _DESCRIBING or exported else given
         source.understood = {}
         _reader(part, tables, source, exported)(tables[part], source)
+        free_arrow_memory()
         prefix = "" if part == "results" else f"{part}: "
         understood |= {prefix + role: column for role, column in source.understood.items()}
     source.options = ImportOptions() if exported else given

@@ -12,6 +12,7 @@ from algorank.formats.readers.rows import Rows
 from algorank.formats.source import Source
 from algorank.formats.tables import cells as read
 from algorank.formats.tables.json_values import parse_json
+from algorank.formats.tables.table import free_arrow_memory
 from algorank.records import Scalar
 
 _ROWS_AT_ONCE = 1000  # reading labels copies their text several times
@@ -36,6 +37,7 @@ def read_json_cells(rows: Rows, roles: Roles, field: str) -> list[Any]:
         column = roles.find(field, default="params")
     if column is None:
         return [None] * len(rows.cells)
+    free_arrow_memory()
     values = []
     for start in range(0, len(rows.cells), _ROWS_AT_ONCE):
         cells = rows.cells[column].iloc[start : start + _ROWS_AT_ONCE]

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from algorank.errors import InvalidInput, LimitExceeded
 from algorank.formats.escaping import unescape
@@ -94,6 +95,11 @@ class Table:
             position = int(np.argmax(faulty))
             shown = repr(str(cells.iloc[position])[:60])
             raise InvalidInput(f"{self.place(cells, position)}: {problem.replace('{}', shown)}")
+
+
+def free_arrow_memory() -> None:
+    """Arrow keeps what it has freed, where Python cannot use it for the records that come next."""
+    pa.default_memory_pool().release_unused()
 
 
 def frame_of(rows: Sequence[Sequence[object]], numbers: Sequence[int]) -> pd.DataFrame:
