@@ -5,8 +5,12 @@ import json
 import pytest
 
 from algorank import JobFailed
+from algorank.formats import ImportOptions, read_results
+from algorank.services.imports import import_path
+from algorank.services.snapshots import current_snapshot
+from support.histories import assert_same_history, random_rows, results_frame
 from support.server import run_cli
-from support.service import ACCURACY, create, ended, ladder, ok, upload
+from support.service import ACCURACY, api_alone, create, ended, ladder, ok, upload
 
 TABLE = "dataset,algorithm,score,runtime\nd0,a,0.9,10\nd0,b,0.1,1\n00003,NA,0.5,\n"
 NOTHING = {"datasets": 0, "algorithms": 0, "results": 0}
@@ -111,3 +115,21 @@ def test_a_scenario_keeps_its_task_through_an_export(client, scenario_name, tmp_
     client.create_scenario(copy, metric="score", direction="maximize", task="classification")
     with pytest.raises(JobFailed, match="for classification, but this import is for regression"):
         client.import_file(copy, file)
+
+
+def test_a_file_gives_the_same_history_with_and_without_a_server(database_url, tmp_path):
+    """Most rows repeat a key, so this also holds the bulk merge to the rule of `Results.of`."""
+    results_frame(random_rows(2000)).to_csv(tmp_path / "results.csv", index=False)
+    (tmp_path / "metafeatures.csv").write_text("dataset,rows,gaps\nd1,150,\nunused,3,0.5\n")
+    (tmp_path / "algorithms.csv").write_text('algorithm,parameters\na1,"{""C"": 1.0}"\n')
+    options = ImportOptions(metric="rmse", direction="minimize")
+    local, warnings = read_results(tmp_path, options)
+    with api_alone(database_url) as http:
+        store = http.app.state.store
+        with store.transaction() as connection:
+            report = import_path(store, connection, "s", tmp_path, options)
+        stored = current_snapshot(store, "s").results
+    assert (report.results.added, report.warnings) == (len(local), warnings)
+    assert local.repeated_rows == 2000 - len(local) > 1000
+    assert stored.datasets == local.datasets
+    assert_same_history(stored.matrix(), local.matrix())

@@ -1,9 +1,11 @@
 """Small histories for tests, from literal matrices."""
 
+from dataclasses import fields
+
 import numpy as np
 import pandas as pd
 
-from algorank.core.history import Results
+from algorank.core.history import Points, Results
 from algorank.records import RESULT_DTYPES, Dataset
 
 DEFAULTS = {"score": np.nan, "runtime": np.nan, "status": "ok", "repetition": 1}
@@ -35,3 +37,29 @@ def history_of(scores, runtimes=None, metafeatures=None, algorithms=(), **settin
         for i, row in enumerate(() if metafeatures is None else metafeatures)
     ]
     return matrix_of(results_frame(rows), datasets, algorithms, **settings)
+
+
+def random_rows(count, seed=0):
+    """Results of every kind, among which many have the same key."""
+    rng = np.random.default_rng(seed)
+    return [
+        {
+            "dataset": f"d{rng.integers(4)}",
+            "algorithm": f"a{rng.integers(3)}",
+            "score": rng.random(),
+            "runtime": rng.choice([rng.random(), np.nan]),
+            "status": str(rng.choice(["ok", "timeout"], p=[0.8, 0.2])),
+            "repetition": rng.choice([1, 2, 2**31 - 1]),
+            "fold": rng.choice([None, 0, 1]),
+            "sample_size": rng.choice([None, None, 200]),
+        }
+        for _ in range(count)
+    ]
+
+
+def assert_same_history(found, expected):
+    for field in fields(expected):
+        one, other = getattr(found, field.name), getattr(expected, field.name)
+        if isinstance(other, Points):
+            one, other = vars(one), vars(other)
+        np.testing.assert_equal(one, other, err_msg=field.name)

@@ -77,7 +77,11 @@ def read_results(
             return _collect(opened, options)
     if not isinstance(source, pd.DataFrame | Mapping):
         raise InvalidInput(f"A history is a path or a DataFrame, not {type(source).__name__}.")
-    return _collect(open_frame(pd.DataFrame(source), options), options)
+    try:
+        frame = pd.DataFrame(source)
+    except ValueError as error:
+        raise InvalidInput(f"The columns do not make a table: {error}.") from None
+    return _collect(open_frame(frame, options), options)
 
 
 def _collect(source: Source, options: ImportOptions) -> tuple[Results, list[str]]:

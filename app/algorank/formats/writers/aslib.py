@@ -111,7 +111,10 @@ def _whole_tests(results: pd.DataFrame) -> pd.DataFrame:
     merged = by_run.agg(
         score=("score", "mean"), runtime=("runtime", "mean"), status=("status", "first")
     )
-    merged = merged.assign(runtime=merged["runtime"] * by_run.size()).fillna({"status": "ok"})
+    merged = merged.assign(
+        score=merged["score"].where(merged["status"].isna()),  # not that of the surviving folds
+        runtime=merged["runtime"] * by_run.size(),
+    ).fillna({"status": "ok"})
     return pd.concat([results[~is_fold], merged.reset_index()]).drop_duplicates(_RUN)
 
 
