@@ -38,7 +38,7 @@ def ask(store: TheStore, id: Id, body: Ask | None = None) -> SessionStep:
     return sessions.advance(store, id, events.Ask(body.worker if body else None))
 
 
-@router.post("/v1/sessions/{id}/renew")
+@router.post("/v1/sessions/{id}/renew", dependencies=[WRITE])
 def renew_lease(store: TheStore, id: Id, body: Ask | None = None) -> SessionStep:
     """Say that this worker is still at its test. It leases no new one."""
     return sessions.advance(store, id, events.Renew(body.worker if body else None))
