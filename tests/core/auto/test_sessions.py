@@ -269,6 +269,15 @@ def test_a_sample_decides_whether_the_full_test_follows():
     assert after(0.65) == after(0.65, posted=True) == after(NAN) == 2
 
 
+def test_an_algorithm_that_is_skipped_after_its_sample_no_longer_counts():
+    outcomes = Outcome(0, 0.8, 1), Outcome(1, 0.85, 2, 100)
+    search = Search(Query(), np.ones(3, dtype=bool), outcomes, cost="seconds")
+    skipped = replace(search, candidates=np.array([True, False, True]))
+    before, after = map(with_curves().propose, (search, skipped))
+    assert (before.pick, after.pick) == (Pick(1), Pick(2))
+    assert after.expected_loss < before.expected_loss / 2
+
+
 def test_posted_curves_change_the_ranking():
     def top(score):
         curves = Outcome(0, 0.75, sample_size=100), Outcome(1, score, sample_size=100)

@@ -10,6 +10,7 @@ from algorank.core.learners.gaussian_process import GaussianProcess
 from algorank.core.learners.kernels import DotProduct
 
 Rows = Ints | slice
+ALL_ROWS = slice(None)  # reads a matrix without copying it
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,19 +28,21 @@ class Observations:
         The same measurements on the past datasets.
     residuals : array of shape (t, n)
         The new dataset's values less those.
-    noise : array of shape (t, t)
-        The covariance of the part that says nothing about other algorithms.
+    noise : float, or array of shape (t, t)
+        The variance, or the covariance, of the part that says nothing about other algorithms.
     offset_variance : float
         Of a shift of all values at once, beyond the shifts that the history shows.
     """
 
     past: Floats
     residuals: Floats
-    noise: Floats
+    noise: Floats | float
     offset_variance: float
 
     def take(self, rows: Rows) -> "Observations":
         """Beside these past datasets alone."""
+        if rows is ALL_ROWS:
+            return self
         past, residuals = self.past[:, rows], self.residuals[:, rows]
         return Observations(past, residuals, self.noise, self.offset_variance)
 

@@ -11,7 +11,7 @@ from algorank.core.auto.acquisition import acquisition_values, choose
 from algorank.core.auto.constants import Constants
 from algorank.core.auto.fidelity import FidelityRule
 from algorank.core.auto.gains import GainModel
-from algorank.core.auto.observations import Rows
+from algorank.core.auto.observations import ALL_ROWS, Rows
 from algorank.core.auto.runtimes import RuntimeModel, RuntimePrior, median_so_far
 from algorank.core.auto.scores import ScoreModel
 from algorank.core.curves.samples import Samples
@@ -118,7 +118,7 @@ class Policy:
     def _heaviest(self, posterior: Floats) -> Rows:
         """The particles that a step reads."""
         if self._n <= self._max_particles:
-            return slice(None)
+            return ALL_ROWS
         order = np.argsort(-posterior[self._scattered], kind="stable")
         return self._scattered[order[: self._max_particles]]
 

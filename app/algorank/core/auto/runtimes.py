@@ -42,8 +42,8 @@ class RuntimePrior:
         counted = errors > [0 if outcome.failed else -inf for outcome in outcomes]  # never NaN
         past = self.errors.T[columns[counted]].astype(np.float64)
         residuals = errors[counted, None] - past
-        noise = self.constants.runtime_noise * np.eye(len(past))
-        return Observations(past, residuals, noise, self.constants.machine_variance)
+        noise, machine = self.constants.runtime_noise, self.constants.machine_variance
+        return Observations(past, residuals, noise, machine)
 
     def seconds(self, timings: Observations, rows: Rows, weights: Floats) -> Floats:
         """Shape (m,): the posterior median runtimes, from the weighted particles `rows`.

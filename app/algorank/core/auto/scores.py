@@ -52,12 +52,12 @@ class ScoreModel:
         residuals = new[:, None] - past
         if (failed := np.isnan(new)).any():
             residuals[failed] = self._failure_value(residuals[~failed]) - past[failed]
-        noise = self._constants.score_noise * np.eye(len(outcomes))
+        noise: Floats | float = self._constants.score_noise
         if samples:
             points, sampled, sample_noise = self._last_points(samples)
             past = np.vstack([past, points])
             residuals = np.vstack([residuals, sampled[:, None] - points])
-            noise = block_diag(noise, sample_noise)
+            noise = block_diag(noise * np.eye(len(outcomes)), sample_noise)
         return Observations(past, residuals, noise, self._constants.score_offset_variance)
 
     def _failure_value(self, residuals_of_successes: Floats) -> Floats:

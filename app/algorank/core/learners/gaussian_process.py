@@ -37,8 +37,11 @@ class GaussianProcess:
 
     def __init__(self, kernel: Kernel, points: Floats, noise: Floats | float) -> None:
         self._kernel, self._points = kernel, points
-        noise = noise if isinstance(noise, np.ndarray) else noise * np.eye(len(points))
-        self._covariance = kernel(points, points) + noise
+        self._covariance = kernel(points, points)
+        if isinstance(noise, np.ndarray):
+            self._covariance += noise
+        else:
+            self._covariance.flat[:: len(points) + 1] += noise
 
     @cached_property
     def precision(self) -> Floats:

@@ -1,4 +1,4 @@
-"""Covariance functions. Each takes (q, d) and (n, d) points, and gives a (q, n) matrix."""
+"""Covariance functions. Each takes (q, d) and (n, d) points, and gives a new (q, n) matrix."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
