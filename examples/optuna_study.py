@@ -1,10 +1,11 @@
-"""An Optuna study whose first four trials come from a session. TPE goes on from there."""
+"""An Optuna study whose first four trials come from a session. TPE goes on. It needs no server."""
 
 import optuna
+import pandas as pd
 from sklearn.datasets import load_breast_cancer
-from svm_history import SCENARIO, evaluate, record_history
+from svm_history import SETTINGS, evaluate, measure_history
 
-from algorank import AlgorankSampler, Client
+from algorank import Advisor, AlgorankSampler
 
 X, y = load_breast_cancer(return_X_y=True)
 
@@ -18,10 +19,18 @@ def objective(trial):
     return score
 
 
-with Client() as client:
-    record_history(client)
+# In the layout of scikit-learn's `cv_results_`, which gives each row's parameters.
+history = pd.DataFrame(
+    {
+        "dataset": row["dataset"],
+        "params": SETTINGS[row["algorithm"]],
+        "mean_test_score": row["score"],
+    }
+    for row in measure_history()
+)
+advisor = Advisor(history, metric="accuracy", direction="maximize", family="SVC")
 
-sampler = AlgorankSampler(SCENARIO, budget={"tests": 4})
+sampler = AlgorankSampler(advisor, budget={"tests": 4})
 study = optuna.create_study(direction="maximize", sampler=sampler)
 study.optimize(objective, n_trials=12)
 print(f"Best: {study.best_params}, accuracy {study.best_value:.3f}")

@@ -8,9 +8,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from algorank import Client
-
-SCENARIO = "example-svm"
 SETTINGS = {
     f"C={C}, gamma={gamma}": {"C": C, "gamma": gamma}
     for C, gamma in product([0.1, 1.0, 100.0], [0.001, 0.03, 1.0])
@@ -23,8 +20,8 @@ def evaluate(parameters, X, y):
     return folds["test_score"].mean(), (folds["fit_time"] + folds["score_time"]).sum()
 
 
-def record_history(client: Client) -> None:
-    """Running this again replaces the same results."""
+def measure_history():
+    """A row for each setting on each dataset."""
     past = {
         "iris": datasets.load_iris(return_X_y=True),
         "wine": datasets.load_wine(return_X_y=True),
@@ -36,6 +33,4 @@ def record_history(client: Client) -> None:
         results.append(
             {"dataset": dataset, "algorithm": algorithm, "score": score, "runtime": runtime}
         )
-    client.create_scenario(SCENARIO, metric="accuracy", direction="maximize")
-    client.add_algorithms(SCENARIO, [{"name": n, "parameters": p} for n, p in SETTINGS.items()])
-    client.add_results(SCENARIO, results)
+    return results

@@ -4,19 +4,21 @@ from pathlib import Path
 
 import pytest
 
-from support.described import add_described_history
-
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.slow
+@pytest.mark.usefixtures("silent_url")
+@pytest.mark.filterwarnings("ignore:The default model is not ready")
 @pytest.mark.parametrize("script", ["session_loop.py", "optuna_study.py", "sklearn_search.py"])
-def test_an_example_finds_a_good_model(script, server, client, scenario_name, monkeypatch, capsys):
-    add_described_history(client, scenario_name, "classification")
-    monkeypatch.setenv("ALGORANK_URL", server.url)
-    monkeypatch.setattr(sys, "argv", [script, scenario_name])
+def test_an_example_finds_a_good_model(script, request, monkeypatch, capsys):
+    if script == "session_loop.py":
+        monkeypatch.setenv("ALGORANK_URL", request.getfixturevalue("server").url)
+    monkeypatch.setattr(sys, "argv", [script])
     monkeypatch.syspath_prepend(EXAMPLES)
-    runpy.run_path(str(EXAMPLES / script), run_name="__main__")
+    names = runpy.run_path(str(EXAMPLES / script), run_name="__main__")
+    if study := names.get("study"):
+        assert all(trial.params in names["SETTINGS"].values() for trial in study.trials[:4])
     last_line = capsys.readouterr().out.splitlines()[-1]
     assert last_line.startswith("Best: ")
     assert float(last_line.split()[-1]) > 0.9
