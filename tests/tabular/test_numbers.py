@@ -51,6 +51,15 @@ def test_the_mark_settles_only_what_is_in_doubt(decimal, numbers):
     assert [parse_number(cell, decimal) for cell in cells] == numbers
 
 
+def test_random_amounts_are_read_to_the_last_bit():
+    rng = np.random.default_rng(0)
+    amounts = (rng.normal(size=300) * 10.0 ** rng.integers(-3, 16, 300)).tolist()
+    for spelling in ("${:,.2f}", "{:,.4%}", "({:,.9f})", "{:.2e} €", "{:.3f} ± 0.25"):
+        cells = [spelling.format(amount) for amount in amounts]
+        each = np.array([parse_number(cell, ".") for cell in cells], dtype=float)
+        np.testing.assert_equal(parse_numbers(pd.Series(cells), ".")[0], each)
+
+
 def test_typed_cells_among_text_keep_their_value():
     values, unreadable = parse_numbers(pd.Series([1.234, "1.234", None, "NA", "x"]), ",")
     np.testing.assert_equal(values, [1.234, 1234, np.nan, np.nan, np.nan])

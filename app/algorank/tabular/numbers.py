@@ -1,8 +1,7 @@
 """Numbers as people write them: 0.85, 0,85, 85%, $1,234.50, 1 234,5 €, −3 or 0.85 ± 0.02.
 
-Arrow converts the plain ones, and a pattern takes the distinct cells that are left. Babel would
-need the locale beforehand, knows no percentages or currencies, and is many times slower, as
-benchmarks/tables.py shows.
+Arrow converts the digits, and one pattern reads what surrounds them. Babel would need the locale
+beforehand, knows no percentages or currencies, and is slower, as benchmarks/tables.py shows.
 """
 
 import re
@@ -26,7 +25,7 @@ DecimalMark = Literal[".", ","]
 # A cell's traits, as bits.
 WORD = 1  # neither a number nor missing
 POINT, COMMA = 2, 4  # the decimal mark, beyond doubt
-POINT_OR_GROUP, COMMA_OR_GROUP = 8, 16  # 1.234 and 1,234
+POINT_OR_GROUP, COMMA_OR_GROUP = POINT << 2, COMMA << 2  # 1.234 and 1,234
 CODE = 32  # a leading zero
 UNIT = 64  # a percent sign or a currency
 TYPED = 128  # not text
@@ -58,6 +57,8 @@ _UNGROUP = {
     mark: str.maketrans({mark: "."} | dict.fromkeys(group + _SPACES))
     for mark, group in (".,", ",.")
 }
+# One run of digits, short enough for a float to hold exactly, and no exponent or spread.
+_ONE_RUN = r"^\PN*\d[\d.,'\pZ]{0,13}\PN*$"
 _PROBED_CELLS = 5000
 
 
@@ -147,28 +148,52 @@ def scan_numbers(cells: pd.Series) -> Numbers:
 
 
 def _scan_text(text: pa.Array) -> Numbers:
-    def mask(found: pa.Array) -> np.ndarray:
-        return np.asarray(found.fill_null(False))
-
+    if 2 * len(text[:_PROBED_CELLS].unique()) > min(len(text), _PROBED_CELLS):
+        return _scan_distinct(text)
     encoded = pc.dictionary_encode(text, null_encoding="encode")
-    text, rows = pc.ascii_trim_whitespace(encoded.dictionary), np.asarray(encoded.indices)
-    is_plain = mask(pc.match_substring_regex(text, _PLAIN))
+    return _scan_distinct(encoded.dictionary)[np.asarray(encoded.indices)]
+
+
+def _scan_distinct(text: pa.Array) -> Numbers:
+    text = pc.ascii_trim_whitespace(text)
+    is_plain = np.asarray(pc.match_substring_regex(text, _PLAIN).fill_null(False))
     plain = text.filter(is_plain)
-    point, comma = (mask(pc.match_substring(plain, mark)) for mark in ".,")
+    point, comma = (np.asarray(pc.match_substring(plain, mark)) for mark in ".,")
     marks = point * np.uint8(POINT) | comma * np.uint8(COMMA)
-    marks[mask(pc.match_substring_regex(plain, f"^{EITHER_WAY.pattern}$"))] <<= 2
-    marks[mask(pc.match_substring_regex(plain, r"^0\d"))] |= CODE
+    # Patterns are slow, so each gets only the cells that could match it.
+    short = np.flatnonzero(np.asarray(pc.binary_length(plain)) <= len("-123.456"))
+    doubtful = pc.match_substring_regex(plain.take(short), f"^{EITHER_WAY.pattern}$")
+    marks[short[np.asarray(doubtful)]] <<= 2
+    zero = np.flatnonzero(pc.and_not(pc.starts_with(plain, "0"), pc.starts_with(plain, "0.")))
+    marks[zero[np.asarray(pc.match_substring_regex(plain.take(zero), r"^0\d"))]] |= CODE
     with_points = pc.replace_substring(plain, ",", ".") if comma.any() else plain
 
     values, traits = np.full(len(text), np.nan), np.zeros(len(text), np.uint8)
     values[is_plain], traits[is_plain] = np.asarray(with_points.cast(pa.float64())), marks
     left = ~is_plain & np.asarray(text.is_valid())
-    others, units = _scan_each(text.filter(left).to_pylist()), None
+    others, units = _scan_by_shape(text.filter(left)), None
     values[left], traits[left] = others.values, others.traits
     if others.units is not None:
         units = np.full(len(text), "", dtype=object)
         units[left] = others.units
-    return Numbers(values, traits, units)[rows]
+    return Numbers(values, traits, units)
+
+
+def _scan_by_shape(text: pa.Array) -> Numbers:
+    """A million prices have few shapes, such as $1,110.11, and a shape tells all but the digits."""
+    shapes = pc.replace_substring_regex(text, "[2-9]", "1")
+    encoded = pc.dictionary_encode(shapes)
+    numbers = _scan_each(encoded.dictionary.to_pylist())[np.asarray(encoded.indices)]
+    left = ~np.isnan(numbers.values) & (numbers.values != 0)
+    simple = left & np.asarray(pc.match_substring_regex(text, _ONE_RUN))
+    digits, of_shape = (
+        np.asarray(pc.replace_substring_regex(each.filter(simple), r"\D+", "").cast(pa.float64()))
+        for each in (text, shapes)
+    )
+    numbers.values[simple] = digits / (of_shape / numbers.values[simple]).round()
+    left &= ~simple
+    numbers.values[left] = _scan_each(text.filter(left).to_pylist()).values
+    return numbers
 
 
 def _scan_each(cells: list) -> Numbers:

@@ -142,7 +142,7 @@ def _read_new_numbers(
     if column.unit == "%":
         unscaled = lack_percent_signs(column, cells, values)
         values, lost = np.where(unscaled, np.nan, values), lost | unscaled
-    return values, lost
+    return values.copy() if values is numbers.values else values, lost  # never the caller's array
 
 
 def _decimal_mark(column: Column, cells: Cells, notation: Notation) -> DecimalMark | None:
