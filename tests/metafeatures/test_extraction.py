@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from algorank.errors import InvalidInput
 from algorank.metafeatures import define_problem, extract, extraction
 
+pytestmark = pytest.mark.slow
+
 ROWS = 150
 
 

@@ -6,6 +6,8 @@ from scipy.stats import norm
 from algorank.metafeatures import define_problem
 from algorank.runner.per_example import RowDifficulty
 
+pytestmark = pytest.mark.slow
+
 RNG = np.random.default_rng(0)
 EASY, HARD = RNG.uniform(0.5, 1, 50), RNG.uniform(-0.05, 0.05, 50)
 

@@ -11,6 +11,8 @@ import pytest
 
 from algorank.metafeatures import define_problem, extract
 
+pytestmark = pytest.mark.slow
+
 WEKA_LANDMARKERS = ("AUC", "ErrRate", "Kappa")
 
 

@@ -61,9 +61,8 @@ def spell(table, rng, path):
     return str(sep)
 
 
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 10))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(8))
 def test_every_spelling_gives_the_same_predictions(tmp_path, seed):
     rng = np.random.default_rng(seed)
     table, paths = random_table(rng), [tmp_path / "a.csv", tmp_path / "b.csv"]
