@@ -31,6 +31,16 @@ def test_a_saved_pipeline_predicts_as_it_did(release, task):
 
 
 @each_release
+@pytest.mark.filterwarnings("ignore:Unreadable cells")
+def test_a_saved_pipeline_takes_a_single_row_with_a_stray_word(release):
+    require(sklearn, release)
+    pipeline = joblib.load(release / "pipeline-classification.joblib")
+    row = pd.read_csv(release / "table.csv").query("stray == 'unknown'").head(1)
+    then = recorded(release, "pickles")["predictions"]["pipeline-classification"]
+    assert pipeline.predict(row).tolist() == [then[row.index[0]]]
+
+
+@each_release
 @pytest.mark.parametrize("kind", [*TASKS, "own"])
 def test_a_fitted_search_predicts_and_scores_as_it_did(release, kind):
     require(sklearn, release)

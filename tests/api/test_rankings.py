@@ -110,7 +110,7 @@ def test_an_upload_answers_what_its_file_leaves_open(http):
     assert "--decimal" in refused(describe(), 422)
     described = ok(describe(decimal=",", delimiter=";", encoding="cp1252"))
     assert described["metafeatures"]["MaxMeansOfNumericAtts"] == 5000
-    assert "left out the 'total' row" in described["warnings"][0]
+    assert "left out the 'total' row" in " ".join(described["warnings"])
 
 
 def test_an_uploaded_table_is_described(http):

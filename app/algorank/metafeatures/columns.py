@@ -65,7 +65,7 @@ def describe_numeric_target(target: pd.Series) -> Values:
 
 
 def _describe_alone(column: pd.Series, codes: Ints) -> Values:
-    present = codes[codes > 0] if is_nominal(column) else column.dropna().to_numpy()
+    present = (codes if is_nominal(column) else column.to_numpy())[codes > 0]
     counts = np.unique(present, return_counts=True)[1]
     quantities = np.empty(0) if is_nominal(column) else present.astype(np.float64)
     shape = moments(quantities)

@@ -66,13 +66,16 @@ def are_dates(cells: Cells) -> bool:
 
 def kind_of_numbers(name: str, values: np.ndarray) -> Kind:
     numbers = values[~np.isnan(values)]
-    if kind := without_variety(numbers):
-        return kind
-    if (numbers != np.floor(numbers)).any():
+    if not (rows := len(numbers)):
+        return "empty"
+    least, greatest = float(numbers.min()), float(numbers.max())
+    if least == greatest:
+        return "constant"
+    could_be_ids = greatest - least + 1 >= rows >= _FEWEST_IDS
+    if not (could_be_ids or least > 1e7) or (numbers != np.floor(numbers)).any():
         return "numeric"
-    least, rows = numbers.min(), len(numbers)
-    if rows >= _FEWEST_IDS:
-        counts_rows = least in (0, 1) and numbers.max() - least == rows - 1
+    if could_be_ids:
+        counts_rows = least in (0, 1) and greatest - least == rows - 1
         if (counts_rows or _is_named_like_id(name)) and len(np.unique(numbers)) == rows:
             return "id"
     is_date = least > 1e7 and np.isfinite(dates.days_of_compact(np.unique(numbers))).all()

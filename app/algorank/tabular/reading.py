@@ -12,7 +12,7 @@ from algorank.tabular.cells import Cells
 from algorank.tabular.columns import Column
 from algorank.tabular.labels import MISSING, Labels, loose_key
 from algorank.tabular.notation import Notation
-from algorank.tabular.numbers import DOUBTFUL, TYPED, UNIT, DecimalMark, evident_mark
+from algorank.tabular.numbers import DOUBTFUL, TYPED, UNIT, WORD, DecimalMark, evident_mark
 from algorank.tabular.thousands import restore_thousands, within_span
 
 Values = np.ndarray | Labels  # floats, finite or NaN, for a numeric or date column
@@ -50,7 +50,7 @@ def read_numbers(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Finite floats or NaN, and a mask of the unreadable cells. Another currency is unreadable."""
     numbers = cells.numbers
-    if cells.holds_quantities:
+    if cells.holds_quantities or not numbers.any_traits & (WORD | DOUBTFUL):
         values, lost = numbers.values, np.zeros(len(numbers.values), bool)
     else:
         values, lost = numbers.read(decimal)
