@@ -33,7 +33,7 @@ class Settings(BaseSettings):
     max_archive_entries: PositiveInt = 10_000
     max_nesting: PositiveInt = 32
     max_name_length: PositiveInt = 2000
-    # A snapshot takes 17 bytes a cell and is stored as one Postgres value, which may be 1 GB.
+    # At most `core.history.MAX_CELLS`, the largest matrix that is ever built.
     max_matrix_cells: int = Field(25_000_000, ge=1, le=50_000_000)
     max_queued_jobs: PositiveInt = 200
     max_job_seconds: PositiveFloat = 6 * 3600

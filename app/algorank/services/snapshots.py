@@ -11,8 +11,11 @@ from algorank.core.storage import pack_results, unpack_results
 from algorank.db.store import Store, read_bytes
 from algorank.db.tables import scenarios as scenarios_table
 from algorank.db.tables import snapshots
+from algorank.errors import LimitExceeded
 from algorank.services import scenarios
 from algorank.services.history_reader import HistoryReader
+
+MOST_BYTES = 10**9  # of one Postgres value
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,13 @@ class Snapshot:
         stored = stored.with_for_update(read=True, key_share=True)
         if (snapshot_id := connection.scalar(stored)) is not None:
             return snapshot_id
+        if len(data := pack_results(self.results)) > MOST_BYTES:
+            raise LimitExceeded(
+                f"The history's {len(self.results):,} results take more than 1 GB. Delete some "
+                "folds or repetitions, or split the scenario."
+            )
         row = insert(snapshots).values(
-            scenario_id=self.scenario_id, revision=self.revision, data=pack_results(self.results)
+            scenario_id=self.scenario_id, revision=self.revision, data=data
         )
         connection.execute(row.on_conflict_do_nothing())
         return connection.execute(stored).scalar_one()

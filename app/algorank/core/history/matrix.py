@@ -17,7 +17,7 @@ MAX_SCORE = 1e30
 def orient(scores: Floats | float, sign: int) -> Floats:
     """Users' scores as methods see them."""
     # Adding 0.0 turns -0.0 into 0.0, so that both directions give the same bits.
-    return sign * np.clip(scores, -MAX_SCORE, MAX_SCORE) + 0.0
+    return np.clip(scores, -MAX_SCORE, MAX_SCORE) * sign + 0.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -124,14 +124,18 @@ class Results:
         columns = self.columns
         failed = columns.status != _OK
         is_measured = failed | ~np.isnan(columns.values[metric])
-        is_listed = np.zeros(len(self.datasets), dtype=bool)
-        is_listed[columns.dataset[is_measured & (columns.sample_size == WHOLE)]] = True
+        # Rows are sorted by dataset, so each dataset's are one slice.
+        starts = np.searchsorted(columns.dataset, compact(np.arange(len(self.datasets))))
+        counts = np.diff(starts, append=len(columns))
+        is_full = is_measured & (columns.sample_size == WHOLE)
+        is_listed = counts > 0
+        is_listed[is_listed] = np.logical_or.reduceat(is_full, starts[is_listed])
         shape = (int(is_listed.sum()), len(self.algorithms))
         _check_cells(*shape)
 
         rows = pd.DataFrame(
             {
-                "dataset": compact(is_listed.cumsum() - 1)[columns.dataset],
+                "dataset": compact(is_listed.cumsum() - 1).repeat(counts),
                 "algorithm": columns.algorithm,
                 "sample_size": columns.sample_size,
                 "repetition": columns.repetition,
@@ -142,22 +146,17 @@ class Results:
             },
             copy=False,
         )
-        if not (is_used := is_measured & is_listed[columns.dataset]).all():
+        if not (is_used := is_measured & is_listed.repeat(counts)).all():
             rows = rows[is_used]
         tests, curves, folds = score_tests(rows, penalty, self.failures_are_scored)
 
-        cells = (tests["dataset"].to_numpy(), tests["algorithm"].to_numpy())
-        scores, runtimes = np.full(shape, np.nan), np.full(shape, np.nan)
-        failures = np.zeros(shape, dtype=bool)
-        scores[cells], runtimes[cells] = tests["score"], tests["runtime"]
-        failures[cells] = tests["failed"]
         splits = folds.groupby(["repetition", "fold"]).ngroup()
         return History(
             datasets=tuple(self.datasets[row] for row in np.flatnonzero(is_listed)),
             algorithms=self.algorithms,
-            scores=scores,
-            failed=failures,
-            runtimes=runtimes,
+            scores=_spread(tests, "score", shape, np.nan),
+            failed=_spread(tests, "failed", shape, False),
+            runtimes=_spread(tests, "runtime", shape, np.nan),
             curves=_points(curves, curves["sample_size"]),
             fold_scores=_points(folds, splits),
             sign=sign,
@@ -227,6 +226,15 @@ def _check_cells(datasets: int, algorithms: int) -> None:
             f"{datasets:,} datasets by {algorithms:,} algorithms is more than the methods can "
             f"take: {MAX_CELLS:,} cells. Check which columns name them, or split the history."
         )
+
+
+def _spread(tests: pd.DataFrame, field: str, shape: tuple[int, int], absent: float) -> Column:
+    values = tests[field].to_numpy()
+    if len(values) == shape[0] * shape[1]:  # every cell, in order
+        return np.ascontiguousarray(values).reshape(shape)
+    matrix = np.full(shape, absent, values.dtype)
+    matrix[tests["dataset"].to_numpy(), tests["algorithm"].to_numpy()] = values
+    return matrix
 
 
 def _points(rows: pd.DataFrame, at: pd.Series) -> Points:

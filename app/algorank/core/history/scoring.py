@@ -40,10 +40,11 @@ def score_tests(rows: pd.DataFrame, penalty: float | None, failures_are_scored: 
         floor = _failure_scores(rows, is_full, penalty)
         rows = _count_failures_as(floor, rows)
     full = rows if is_full.all() else rows[is_full]
-    tests, curves = (_merge_runs(_merge_folds(part), penalty) for part in (full, rows[~is_full]))
+    samples = rows.iloc[np.flatnonzero(~is_full)]
+    tests, curves = (_merge_runs(_merge_folds(part), penalty) for part in (full, samples))
     if floor is not None:
         tests, curves = _count_failures_as(floor, tests), _count_failures_as(floor, curves)
-    return Scored(tests, curves, full[full["fold"] != WHOLE])
+    return Scored(tests, curves, full.iloc[np.flatnonzero(full["fold"] != WHOLE)])
 
 
 def _in_failed_run(rows: pd.DataFrame) -> pd.Series:
@@ -60,13 +61,26 @@ def _failure_scores(rows: pd.DataFrame, is_full: Mask, penalty: float | None) ->
     n_datasets = int(rows["dataset"].max()) + 1
     if penalty is not None:
         return np.full(n_datasets, penalty)
-    succeeded = _merge_runs(_merge_folds(rows[is_full & ~rows["failed"]]), penalty)
-    worst = succeeded.groupby("dataset")["score"].min().reindex(range(n_datasets))
+    counts = is_full & ~rows["failed"].to_numpy()
+    if not _starts(rows, _TEST).all():  # else each row is a test, and need not be copied
+        rows = _merge_runs(_merge_folds(rows[counts]), penalty)
+        counts = np.ones(len(rows), dtype=bool)
+    starts = np.flatnonzero(_starts(rows, ["dataset"]))
+    worst = pd.Series(
+        np.fmin.reduceat(np.where(counts, rows["score"], np.nan), starts),
+        rows["dataset"].to_numpy()[starts],
+    ).reindex(range(n_datasets))
     return worst.fillna(worst.min()).fillna(0.0).to_numpy()
 
 
 def _count_failures_as(floor: Floats, rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.assign(score=np.where(rows["failed"], floor[rows["dataset"]], rows["score"]))
+    failed = np.flatnonzero(rows["failed"])
+    scores, floors = rows["score"].to_numpy(), floor[rows["dataset"].to_numpy()[failed]]
+    if np.array_equal(scores[failed], floors):
+        return rows
+    scores = scores.copy()
+    scores[failed] = floors
+    return rows.assign(score=pd.Series(scores, rows.index, copy=False))
 
 
 def _merge_folds(rows: pd.DataFrame) -> pd.DataFrame:
