@@ -13,15 +13,13 @@ from algorank.contract.service import MethodInfo
 from algorank.core.model import Model
 from algorank.core.registry import METHODS, full_choice
 from algorank.core.storage import pack, unpack
-from algorank.db.store import Store, read_bytes
+from algorank.db.store import MOST_VALUE_BYTES, Store, read_bytes
 from algorank.db.tables import jobs, models, sessions
 from algorank.errors import Conflict, LimitExceeded, Unavailable
 from algorank.services import queue, scenarios
 from algorank.services.jobs import MODELS
 from algorank.services.paging import Window, slice_page
 from algorank.services.snapshots import Snapshot, current_snapshot, stored_snapshot
-
-MOST_STATE_BYTES = 1_000_000_000  # of one Postgres value
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ def save_model(
     connection: sa.Connection, job: UUID, snapshot: Snapshot, model: Model
 ) -> dict[str, Any]:
     """Returns the job's report."""
-    if len(state := pack(model.method.state)) > MOST_STATE_BYTES:
+    if len(state := pack(model.method.state)) > MOST_VALUE_BYTES:
         raise LimitExceeded("The model is larger than 1 GB. Choose options that make it smaller.")
     row = insert(models).values(
         id=job,

@@ -8,14 +8,12 @@ from sqlalchemy.dialects.postgresql import insert
 
 from algorank.core.history import History, Results
 from algorank.core.storage import pack_results, unpack_results
-from algorank.db.store import Store, read_bytes
+from algorank.db.store import MOST_VALUE_BYTES, Store, read_bytes
 from algorank.db.tables import scenarios as scenarios_table
 from algorank.db.tables import snapshots
 from algorank.errors import LimitExceeded
 from algorank.services import scenarios
 from algorank.services.history_reader import HistoryReader
-
-MOST_BYTES = 10**9  # of one Postgres value
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Snapshot:
         stored = stored.with_for_update(read=True, key_share=True)
         if (snapshot_id := connection.scalar(stored)) is not None:
             return snapshot_id
-        if len(data := pack_results(self.results)) > MOST_BYTES:
+        if len(data := pack_results(self.results)) > MOST_VALUE_BYTES:
             raise LimitExceeded(
                 f"The history's {len(self.results):,} results take more than 1 GB. Delete some "
                 "folds or repetitions, or split the scenario."
