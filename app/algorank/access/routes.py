@@ -64,9 +64,12 @@ class GuardedRoute(APIRoute):
         if self.role:
             await require_role(request, self.role)
         most = getattr(request.app.state.store.settings, self.body_setting)
+        stated = request.headers.get("content-length")
         # Starlette would refuse a stated length too, but in plain text that names no remedy.
-        if int(request.headers.get("content-length", 0)) > most:
+        if stated and int(stated) > most:
             raise HTTPException(413)
+        if stated and "transfer-encoding" not in request.headers:  # HTTP ends the body there
+            return await super().handle(scope, receive, send)
         await RequestBodyLimitMiddleware(super().handle, most)(scope, receive, send)
 
 

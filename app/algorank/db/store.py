@@ -16,8 +16,8 @@ from algorank.settings import Settings
 
 # A schema of our own, since users may share a database with Optuna, MLflow or procrastinate.
 SCHEMA = "algorank"
-# What the driver and the pool raise when the database is away or busy. A retry may succeed.
 MOST_VALUE_BYTES = 1_000_000_000  # of one Postgres value
+# What the driver and the pool raise when the database is away or busy. A retry may succeed.
 OUTAGES = (sa.exc.OperationalError, sa.exc.TimeoutError, psycopg.OperationalError)
 
 
