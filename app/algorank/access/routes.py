@@ -69,8 +69,9 @@ class GuardedRoute(APIRoute):
         if stated and int(stated) > most:
             raise HTTPException(413)
         if stated and "transfer-encoding" not in request.headers:  # HTTP ends the body there
-            return await super().handle(scope, receive, send)
-        await RequestBodyLimitMiddleware(super().handle, most)(scope, receive, send)
+            await super().handle(scope, receive, send)
+        else:
+            await RequestBodyLimitMiddleware(super().handle, most)(scope, receive, send)
 
 
 def explain_body_limit(request: Request) -> str:
