@@ -1,9 +1,10 @@
 """A table's columns as plain arrays, with what their cells say as numbers and as labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -79,14 +80,15 @@ def split_columns(table: pd.DataFrame, names: Sequence[str]) -> Iterator[Cells]:
 
 def _split_block(block: pd.DataFrame, names: Sequence[str]) -> Iterator[Cells]:
     dtype, (rows, width) = block.dtypes.iloc[0], block.shape
-    columns: np.ndarray | list
+    columns: Iterable[Any]
     if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
-        columns = np.ascontiguousarray(block.to_numpy().T)
-        numbers = scan_numbers(pd.Series(columns.ravel(), copy=False))
+        columns = cells = np.ascontiguousarray(block.to_numpy().T)
+        numbers = scan_numbers(pd.Series(cells.ravel(), copy=False))
     elif types.is_object_dtype(dtype):
         # Row by row, which is how a file's strings lie in memory.
-        columns = block.to_numpy().T
-        by_row = scan_numbers(pd.Series(columns.T.ravel(), dtype=object, copy=False))
+        cells = block.to_numpy()
+        columns = cells.T
+        by_row = scan_numbers(pd.Series(cells.ravel(), dtype=object, copy=False))
         numbers = by_row[np.arange(rows * width).reshape(rows, width).T.ravel()]
     else:
         series = [column for _, column in block.items()]
