@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import procrastinate
+import psycopg
 import pytest
 import sqlalchemy as sa
 from alembic import command
@@ -127,6 +128,20 @@ def test_the_starters_of_an_older_store_gain_their_task(database_url):
     with api_alone(database_url) as http:
         tasks = [scenario["task"] for scenario in ok(http.get("/v1/scenarios"))["items"]]
     assert tasks == ["classification", None, None]
+
+
+def test_an_older_store_is_refitted_where_a_test_failed_in_part(database_url, tmp_path):
+    folds = [{"dataset": "d", "algorithm": "flaky", "fold": 1, "score": 0.99}]
+    folds += [folds[0] | {"fold": fold, "score": None, "status": "crash"} for fold in (2, 3)]
+    with Server(tmp_path, database_url=database_url) as first:
+        paths = [create(first.http, "flaky", folds + ladder()), create(first.http, "s", ladder())]
+        before = [current_default(first.http, path) for path in paths]
+    with psycopg.connect(database_url, options="-c search_path=algorank") as db:
+        db.execute("ALTER TABLE scenarios DROP task; ALTER TABLE sessions DROP stamp")
+        db.execute("UPDATE algorank_version SET version_num = '0001'")
+    with Server(tmp_path, database_url=database_url) as second:
+        after = [current_default(second.http, path) for path in paths]
+    assert [old == new for old, new in zip(before, after, strict=True)] == [False, True]
 
 
 def test_a_newer_schema_is_refused(server):

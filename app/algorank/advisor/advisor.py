@@ -152,10 +152,7 @@ class Advisor(Recommender):
     def _served(self, question: Question) -> ServedModel:
         if question.model not in (None, self._model_id):
             raise NotFound(f"There is no model {question.model} here. Choose one with `method`.")
-        results = self._results
-        return ServedModel(
-            self._model_id, self._ready_model(), REVISION, results.metric, results.task
-        )
+        return ServedModel(self._model_id, self._ready_model(), REVISION)
 
     def _rank(self, body: Body) -> Ranking:
         request = read_request(RankingRequest, body)

@@ -23,7 +23,6 @@ from algorank.core.ranking import rank
 from algorank.core.sessions.engine import Step
 from algorank.core.sessions.state import SessionState, Trial
 from algorank.core.sessions.study import Study, StudyRequest
-from algorank.records import Task
 
 
 @dataclass(frozen=True)
@@ -33,23 +32,21 @@ class ServedModel:
     id: UUID
     model: Model
     revision: int
-    metric: str
-    task: Task | None
     warnings: Sequence[str] = ()
 
     def rank(self, request: RankingRequest) -> Ranking:
         question = Question.model_validate(request)
-        check_task(question, self.model.history, self.metric, self.task)
+        check_task(question, self.model.history)
         found = rank(self.model, question, request.top)
-        origin = {"model": self.id, "metric": self.metric, "revision": self.revision}
+        origin = {"model": self.id, "revision": self.revision}
         warnings = {"warnings": [*self.warnings, *found.warnings]}
         return Ranking.model_validate(vars(found) | origin | warnings, from_attributes=True)
 
     def plan(self, request: NewSession, *, is_default: bool) -> Study:
         wanted = StudyRequest.model_validate(request)
-        check_task(wanted, self.model.history, self.metric, self.task)
+        check_task(wanted, self.model.history)
         return Study.plan(
-            wanted, self.model, self.metric, chosen_by_caller=not is_default, warnings=self.warnings
+            wanted, self.model, chosen_by_caller=not is_default, warnings=self.warnings
         )
 
 

@@ -16,6 +16,7 @@ class Metric:
     task: Task | None  # None where either may use it
     aliases: str = ""  # separated by spaces; letter case and punctuation do not matter
     is_negated: bool = False
+    wild_below: float = -inf  # with higher as better; scores past it only say "useless"
 
     def negated(self) -> "Metric":
         """`neg_log_loss` for `log_loss`, and the other way round."""
@@ -42,7 +43,7 @@ METRICS = (
     Metric("kappa", "maximize", -1, 1, "classification", "cohen_kappa"),
     Metric("mcc", "maximize", -1, 1, "classification", "matthews_corrcoef"),
     Metric("log_loss", "minimize", 0, inf, "classification", "cross_entropy"),
-    Metric("r2", "maximize", -inf, 1, "regression", "r2_score r_squared"),
+    Metric("r2", "maximize", -inf, 1, "regression", "r2_score r_squared", wild_below=-1),
     Metric("rmse", "minimize", 0, inf, "regression", "root_mean_squared_error"),
     Metric("mse", "minimize", 0, inf, "regression", "mean_squared_error"),
     Metric("mae", "minimize", 0, inf, "regression", "mean_absolute_error"),

@@ -10,6 +10,7 @@ import numpy as np
 
 from algorank.core.arrays import Floats, Ints, Mask
 from algorank.core.history import History
+from algorank.core.history.tempering import tempered
 from algorank.core.method import (
     Method,
     Prediction,
@@ -49,12 +50,13 @@ class Model:
                 f"{name} has nothing to learn from. Add results to the history, or add algorithms "
                 "with parameters and use the method 'surrogate'."
             )
+        history = tempered(history)
         return cls(method(history, checked, method.learn(history, checked, progress)))
 
     @classmethod
     def restore(cls, history: History, name: str, options: Mapping[str, Any], state: State) -> Self:
         method, checked = resolve(name, options)
-        return cls(method(history, checked, state))
+        return cls(method(tempered(history), checked, state))
 
     @classmethod
     def load(cls, history: History, saved: bytes) -> Self | None:

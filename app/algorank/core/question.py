@@ -1,6 +1,7 @@
 """What a caller says of a new dataset, and that in the terms of one model."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from math import nan
 
 import numpy as np
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from algorank.core.arrays import Mask
 from algorank.core.curves.table import ROWS_METAFEATURE
 from algorank.core.history import History, orient
+from algorank.core.history.tempering import temper, wild_limit
 from algorank.core.metrics import find_metric
 from algorank.core.model import Model
 from algorank.core.query import Outcome, Query
@@ -44,7 +46,7 @@ class Question(Value):
     task: Task | None = None
 
 
-def check_task(question: Question, history: History, metric: str, task: Task | None) -> None:
+def check_task(question: Question, history: History) -> None:
     """Refuse a dataset whose task is not the history's.
 
     Where a task is not stated, the number of classes tells it, or else the history's metric.
@@ -52,8 +54,8 @@ def check_task(question: Question, history: History, metric: str, task: Task | N
     asked = question.task or _task_shown_by([question.metafeatures or {}])
     if asked is None:
         return
-    known = find_metric(metric)
-    task = task or _task_shown_by([each.metafeatures for each in history.datasets])
+    known = find_metric(history.metric)
+    task = history.task or _task_shown_by([each.metafeatures for each in history.datasets])
     task = task or (known.task if known else None)
     if task not in (None, asked):
         raise InvalidInput(
@@ -71,10 +73,10 @@ def _task_shown_by(datasets: Sequence[Mapping[str, float | None]]) -> Task | Non
 
 
 def query_of(question: Question, history: History) -> Query:
-    points = question.curves or []
+    points, orientation = question.curves or [], Orientation.of(history)
     columns = columns_of(history.algorithm_index, [point.algorithm for point in points], "curves")
     curves = tuple(
-        outcome_of(history.sign, column, point.score, point.runtime, point.sample_size)
+        orientation.outcome(column, point.score, point.runtime, point.sample_size)
         for column, point in zip(columns, points, strict=True)
     )
     metafeatures = question.metafeatures or {}
@@ -83,12 +85,25 @@ def query_of(question: Question, history: History) -> Query:
     return Query(metafeatures, question.columns, curves, question.traits or {}, rows)
 
 
-def outcome_of(
-    sign: int, column: int, score: float | None, runtime: float | None, size: int | None
-) -> Outcome:
-    """A score of None is a failure."""
-    oriented = nan if score is None else float(orient(score, sign))
-    return Outcome(column, oriented, nan if runtime is None else runtime, size)
+@dataclass(frozen=True)
+class Orientation:
+    """Turns a caller's results into the outcomes that methods see."""
+
+    sign: int
+    limit: float
+
+    @classmethod
+    def of(cls, history: History) -> "Orientation":
+        return cls(history.sign, wild_limit(history))
+
+    def outcome(
+        self, column: int, score: float | None, runtime: float | None, size: int | None
+    ) -> Outcome:
+        """A score of None is a failure."""
+        oriented = nan if score is None else float(orient(score, self.sign))
+        if oriented < self.limit:
+            oriented = float(temper(oriented, self.limit))
+        return Outcome(column, oriented, nan if runtime is None else runtime, size)
 
 
 def candidates_of(question: Question, history: History) -> Mask:

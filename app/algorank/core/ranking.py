@@ -54,6 +54,7 @@ class Ranking:
     """In the caller's terms: names, and scores in the metric's own direction."""
 
     method: str
+    metric: str
     direction: Direction
     ranking: list[RankedAlgorithm]
     similar_datasets: list[SimilarDataset]
@@ -69,6 +70,7 @@ def rank(model: Model, question: Question, top: int | None = None) -> Ranking:
     prediction = explanation.prediction
     return Ranking(
         method=model.method.name,
+        metric=history.metric,
         direction="maximize" if history.sign > 0 else "minimize",
         ranking=_entries(history, prediction, best_first(prediction.merit, candidates)[:top]),
         similar_datasets=[_similar(history, *near) for near in explanation.similar],

@@ -20,6 +20,7 @@ from algorank.server.app import create_app
 from algorank.server.database import owned_store
 from algorank.server.supervisor import WorkerProcess, supervising
 from algorank.services.keys import Keyring
+from algorank.services.scenarios import refit_outdated
 from algorank.services.starter import load_starters
 from algorank.services.status import health
 from algorank.settings import Settings
@@ -41,6 +42,7 @@ def serve(
         if postgres:
             stack.enter_context(supervising(postgres.restart_if_dead))
         migrate(store)
+        refit_outdated(store)
         if with_worker:
             worker = stack.enter_context(WorkerProcess(store.settings))
             stack.enter_context(supervising(worker.restart_if_dead))

@@ -35,9 +35,7 @@ def select_model(
     with store.transaction() as connection:
         scenario = scenarios.find(connection, name, scenarios.WITH_DEFAULT)
     loaded, warnings = _select(store, scenario, question, cost)
-    return scenario, ServedModel(
-        loaded.id, loaded.model, loaded.revision, scenario.metric, scenario.task, warnings
-    )
+    return scenario, ServedModel(loaded.id, loaded.model, loaded.revision, warnings)
 
 
 def _select(

@@ -128,6 +128,20 @@ def record_change(
     return revision
 
 
+def refit_outdated(store: Store) -> None:
+    """After a migration, which can raise a revision but cannot queue a job."""
+    has_refit = sa.exists().where(
+        jobs.c.scenario == scenarios.c.name, jobs.c.kind == "refit", queue.UNFINISHED
+    )
+    outdated = WITH_DEFAULT.where(
+        DEFAULT_MODEL.c.fitted_revision < scenarios.c.revision, ~has_refit
+    )
+    with store.transaction() as connection:
+        unlocked = outdated.with_for_update(of=scenarios, key_share=True, skip_locked=True)
+        for row in connection.execute(unlocked).all():
+            queue.request_refit(connection, row.name, delay=0)
+
+
 def _view(row: Row) -> Scenario:
     return Scenario(
         name=row.name,

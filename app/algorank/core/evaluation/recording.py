@@ -9,6 +9,7 @@ import numpy as np
 from algorank.core.arrays import Floats
 from algorank.core.curves.table import CurveTable
 from algorank.core.history import History
+from algorank.core.history.tempering import temper, wild_limit
 from algorank.core.query import Outcome, Pick, Query
 from algorank.core.scales import rank_rows
 
@@ -47,7 +48,8 @@ class Recording:
         """What a client could say beforehand, with its recorded samples of these sizes."""
         points, dataset = self.history.curves, self.history.datasets[0]
         shown = np.isin(points.at, curve_sizes) & (points.at < (self.rows or np.inf))
-        fields = (points.algorithm, points.score, points.runtime, points.at)
+        scores = temper(points.score, wild_limit(self.history))
+        fields = (points.algorithm, scores, points.runtime, points.at)
         curves = map(Outcome, *(field[shown].tolist() for field in fields))
         return Query(dataset.metafeatures, dataset.columns, tuple(curves), rows=self.rows)
 

@@ -8,7 +8,7 @@ from typing import Protocol
 from algorank.core.history import History
 from algorank.core.method import Proposal
 from algorank.core.query import Outcome, Pick, Search
-from algorank.core.question import columns_of, outcome_of
+from algorank.core.question import Orientation, columns_of
 from algorank.core.sessions.state import SessionState, Trial
 from algorank.records import Algorithm
 
@@ -45,7 +45,7 @@ class ColumnView:
 
     def __init__(self, history: History, start: Search) -> None:
         self.algorithms, self._column = history.algorithms, history.algorithm_index
-        self._start = start
+        self._start, self._orientation = start, Orientation.of(history)
         self._known: tuple[tuple[Trial, ...], tuple[Outcome, ...]] = (), ()
 
     def algorithm(self, name: str) -> Algorithm:
@@ -72,7 +72,9 @@ class ColumnView:
         for trial in results[len(outcomes) :]:
             column = self._column[trial.algorithm.name]
             score = trial.score if trial.status == "ok" else None
-            outcomes += (outcome_of(state.sign, column, score, trial.runtime, trial.sample_size),)
+            outcomes += (
+                self._orientation.outcome(column, score, trial.runtime, trial.sample_size),
+            )
         self._known = results, outcomes
         return outcomes
 

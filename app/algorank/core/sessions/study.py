@@ -42,7 +42,6 @@ class Study(Value):
         cls,
         request: StudyRequest,
         model: Model,
-        metric: str,
         *,
         chosen_by_caller: bool,
         warnings: Sequence[str] = (),
@@ -59,7 +58,7 @@ class Study(Value):
             warnings.append("The history has no runtimes, so time cannot be economised. Add some.")
         return cls(
             question=Question.model_validate(dict(request)),
-            metric=metric,
+            metric=history.metric,
             direction="maximize" if history.sign > 0 else "minimize",
             cost=request.cost or ("seconds" if history.has_runtimes else "tests"),
             budget=budget,

@@ -71,7 +71,7 @@ def read_state(
     )
     trials = []
     for row in connection.execute(query):
-        values = row._asdict() | {"algorithm": algorithm_called(row.algorithm)}
+        values: dict[str, Any] = row._asdict() | {"algorithm": algorithm_called(row.algorithm)}
         values |= {name: header.seconds_at(values[name]) for name in ("asked_at", "ends_at")}
         trials.append(Trial(**values))
     return SessionState.of(header.study.sign, trials, stop_reason)
