@@ -23,11 +23,11 @@ def peak():
     return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024 / 1e6
 import pandas
 with_pandas, began = peak(), time.process_time()
-from algorank.formats import ImportOptions, read_results
+from algorank import Advisor
 imported = time.process_time()
-results, _ = read_results(sys.argv[1], ImportOptions(metric="accuracy", direction="maximize"))
+advisor = Advisor(sys.argv[1], metric="accuracy", direction="maximize")
 took = time.process_time() - imported
-print(json.dumps([len(results), with_pandas, peak(), imported - began, took]))
+print(json.dumps([advisor.scenario.counts.results, with_pandas, peak(), imported - began, took]))
 """
 
 

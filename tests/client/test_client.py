@@ -70,6 +70,7 @@ def test_refusals_become_exceptions_with_the_servers_words(client, path, scenari
         client.create_scenario(scenario_name, metric="rmse", direction="minimize")
 
 
+@pytest.mark.slow
 def test_a_command_says_how_to_start_the_server():
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))

@@ -37,6 +37,7 @@ def still_says(now, then):
 
 
 @each_release
+@pytest.mark.slow
 def test_a_released_store_opens_whole_and_its_session_goes_on(release, tmp_path):
     facts = recorded(release, "facts")
     run_cli("restore", release / "store.dump", "--data-dir", tmp_path / "store").check_returncode()

@@ -134,6 +134,7 @@ results = st.tuples(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", FORMATS)
 @settings(max_examples=10, derandomize=True, deadline=None, database=None)
 @given(

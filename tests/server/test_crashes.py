@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import psutil
+import pytest
 
 from algorank.db.embedded import EmbeddedPostgres
 from support.server import Process, Server, is_gone, wait_for
@@ -81,6 +82,7 @@ def frozen_in_mid_fit(http, path, worker):
                     children[0].resume()
 
 
+@pytest.mark.slow
 def test_nothing_acknowledged_is_lost_and_everything_resumes(tmp_path, pytestconfig):
     with contextlib.ExitStack() as stack:
         postgres = stack.enter_context(EmbeddedPostgres(tmp_path / "store"))

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from support.server import Server, is_gone, run_cli, wait_for
 from support.service import bearer, create, current_default, ladder, new_database, ok, refused
 
@@ -28,6 +30,7 @@ def scenario_names(http):
     return [scenario["name"] for scenario in ok(http.get("/v1/scenarios"))["items"]]
 
 
+@pytest.mark.slow
 def test_a_store_survives_a_kill_and_a_stop_leaves_nothing_running(tmp_path):
     folder, command = tmp_path / "a folder", command_from_wheel(tmp_path)
     with Server(folder, command=command, load_starter=True) as first:
@@ -66,6 +69,7 @@ def test_a_second_server_is_told_what_is_taken(server, tmp_path):
     ok(server.http.get("/health"))
 
 
+@pytest.mark.slow
 def test_bad_settings_are_named_and_no_password_is_shown():
     assert "ALGORANK_MAX_NESTING" in run_cli("worker", max_nesting="deep").stderr
     finished = run_cli("worker", database_url="postgres:/me:s3cret@nowhere")

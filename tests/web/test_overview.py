@@ -73,6 +73,7 @@ def test_datasets_of_one_taste_are_neighbours():
     assert np.count_nonzero(np.diff(grid.beaten[0])) == 1
 
 
+@pytest.mark.slow
 @given(st.lists(st.lists(CELLS, min_size=3, max_size=3), min_size=1, max_size=4))
 def test_any_history_gives_ordered_ranks_and_valid_json(scores):
     _, table, grid = overview_of(history_of([[0.5, np.nan, np.nan], *scores]))

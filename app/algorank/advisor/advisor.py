@@ -20,7 +20,7 @@ from algorank.contract.rankings import Question, Ranking, RankingRequest
 from algorank.contract.sessions import NewSession, SessionStep
 from algorank.core.history import Results
 from algorank.core.model import Model
-from algorank.core.registry import full_choice
+from algorank.core.registry import resolve
 from algorank.core.storage import pack_results, unpack_results
 from algorank.errors import InvalidInput, NotFound, quote_names
 from algorank.formats.options import ImportOptions
@@ -65,7 +65,8 @@ class Advisor(Recommender):
         if space is not None:
             raise InvalidInput("space: only the algorithms of the history can be searched.")
         wanted = read_request(MethodChoice, method_choice(method))
-        choice = full_choice(wanted.method, wanted.options)
+        if method != "auto":  # checking loads a method's libraries, which can wait for the default
+            resolve(wanted.method, wanted.options)
         stated = given(metric=metric, direction=direction, **import_options)
         options = read_request(ImportOptions, stated)
 
@@ -79,7 +80,7 @@ class Advisor(Recommender):
             warnings.warn(note, stacklevel=2)
         fitted = starter.fitted() if starter and wanted.method == "auto" and not stated else None
         name = Path(source).stem if isinstance(source, str | os.PathLike) else "history"
-        self._open(name, results, choice, uuid4(), fitted)
+        self._open(name, results, wanted.model_dump(), uuid4(), fitted)
 
     @property
     def scenario(self) -> Scenario:

@@ -80,6 +80,11 @@ class Model:
         return PredictiveDistribution(self.history, self.method.held_out_weights)
 
     @cached_property
+    def _strategy(self) -> Strategy | None:
+        """Checking a protocol is too slow to do at every step."""
+        return self.method if isinstance(self.method, Strategy) else None
+
+    @cached_property
     def _merits(self) -> WeakKeyDictionary[Query, Floats]:
         """A session passes the same query at every step, so a ranker answers it once."""
         return WeakKeyDictionary()
@@ -96,8 +101,8 @@ class Model:
         return self._order_of_proposals(Search(query, candidates))
 
     def propose(self, search: Search) -> Proposal:
-        if isinstance(self.method, Strategy):
-            return self.method.propose(search)
+        if self._strategy:
+            return self._strategy.propose(search)
         if not search.untried.any():
             return Proposal(None)
         if (merit := self._merits.get(search.query)) is None:
