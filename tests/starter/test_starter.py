@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -41,16 +42,22 @@ def test_the_starter_is_small():
     assert sum(path.stat().st_size for path in STARTER.rglob("*.*")) < 3e6
 
 
+def layout(state):
+    return {key: layout(part) for key, part in state.items()} if isinstance(state, dict) else None
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", STARTERS)
 def test_the_shipped_model_is_what_a_fit_gives(name):
     """If this fails, run benchmarks/starter_models.py."""
     history = read_results(STARTERS[name].folder)[0].matrix()
     shipped, fresh = Model.load(history, STARTERS[name].fitted()), Model.fit(history, "auto")
-    for dataset in history.datasets[::8]:
-        query = Query({k: v and 1.1 * v for k, v in dataset.metafeatures.items()})
-        # Another processor may round a split the other way.
-        assert shipped.predict(query).merit == pytest.approx(fresh.predict(query).merit, abs=0.02)
+    assert layout(shipped.method.state) == layout(fresh.method.state)
+    queries = [Query(dataset.metafeatures) for dataset in history.datasets]
+    merits = [np.array([model.predict(q).merit for q in queries]) for model in (shipped, fresh)]
+    # Under another LAPACK the forests split otherwise, so the two need only be close.
+    by_dataset = [(merit - merit.mean(0)).ravel() for merit in merits]
+    assert np.corrcoef(by_dataset)[0, 1] > 0.98
 
 
 @pytest.mark.slow
