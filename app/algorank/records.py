@@ -1,5 +1,6 @@
 """The plain records of a scenario, as files, the database and the methods exchange them."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
@@ -45,3 +46,8 @@ class Algorithm:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     estimator: Mapping[str, Any] | None = None
     traits: Mapping[str, Scalar] = field(default_factory=dict)
+
+
+def typed_text(value: object) -> str:
+    """Tells 1 from 1.0 and from true, as an estimator's parameters do and Python's == does not."""
+    return json.dumps(value, sort_keys=True)

@@ -161,7 +161,7 @@ class Advisor(Recommender):
 
     def _start(self, body: Body) -> SessionStep:
         request = read_request(NewSession, body)
-        study = self._served(request).plan(request, is_default=False)
+        study = self._served(request).plan(request, chosen_by_caller=True)
         header = SessionHeader(uuid4(), self._name, self._model_id, datetime.now(UTC), study)
         return self._sessions.start(header, request.worker, request.ask)
 

@@ -42,11 +42,11 @@ class ServedModel:
         warnings = {"warnings": [*self.warnings, *found.warnings]}
         return Ranking.model_validate(vars(found) | origin | warnings, from_attributes=True)
 
-    def plan(self, request: NewSession, *, is_default: bool) -> Study:
+    def plan(self, request: NewSession, *, chosen_by_caller: bool) -> Study:
         wanted = StudyRequest.model_validate(request)
         check_task(wanted, self.model.history)
         return Study.plan(
-            wanted, self.model, chosen_by_caller=not is_default, warnings=self.warnings
+            wanted, self.model, chosen_by_caller=chosen_by_caller, warnings=self.warnings
         )
 
 

@@ -71,7 +71,7 @@ def rank(model: Model, question: Question, top: int | None = None) -> Ranking:
     return Ranking(
         method=model.method.name,
         metric=history.metric,
-        direction="maximize" if history.sign > 0 else "minimize",
+        direction=history.direction,
         ranking=_entries(history, prediction, best_first(prediction.merit, candidates)[:top]),
         similar_datasets=[_similar(history, *near) for near in explanation.similar],
         reasons=list(prediction.reasons),

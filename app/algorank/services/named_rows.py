@@ -1,6 +1,5 @@
 """A scenario's datasets, or its algorithms, during one write."""
 
-import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,6 +10,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 
 from algorank.contract.history import Changes
 from algorank.core.arrays import Ints
+from algorank.records import typed_text
 from algorank.services.paging import Row
 
 
@@ -64,7 +64,9 @@ class NamedRows:
                 }
             wanted[name] = wanted[name] | dict(fields)
 
-        changed = [row for name, row in wanted.items() if _as_text(row) != _as_text(stored[name])]
+        changed = [
+            row for name, row in wanted.items() if typed_text(row) != typed_text(stored[name])
+        ]
         self._updated.update(row["name"] for row in changed)
         if changed:
             update = self._table.update().where(self._table.c.id == sa.bindparam("row_id"))
@@ -84,11 +86,6 @@ class NamedRows:
             created = self._connection.execute(insert.returning(table.c.name, table.c.id))
             self._ids.update(created.all())
             self._added.update(new)
-
-
-def _as_text(row: Mapping[str, Any]) -> str:
-    """Tells 1 from 1.0 and from true, as an estimator's parameters do and Python's == does not."""
-    return json.dumps(row, sort_keys=True)
 
 
 def _assignments(id: int, scenario_id: int, name: str, **fields: Any) -> dict[str, Any]:

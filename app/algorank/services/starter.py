@@ -10,6 +10,7 @@ from algorank.formats.options import ImportOptions
 from algorank.services.history_reader import HistoryReader
 from algorank.services.imports import import_path
 from algorank.services.models import save_ready_model
+from algorank.services.scenarios import find
 from algorank.services.snapshots import Snapshot
 from algorank.starter import STARTERS, Starter
 
@@ -28,7 +29,7 @@ def load_starters(store: Store) -> None:
 
 def _adopt_shipped_model(connection: sa.Connection, starter: Starter) -> None:
     """It stands for the fit that the import queued, so the first answer is already `auto`'s."""
-    row = connection.execute(scenarios.select().where(scenarios.c.name == starter.name)).one()
+    row = find(connection, starter.name)
     snapshot = Snapshot(row.id, row.revision, HistoryReader(connection, row).history())
     if model := Model.load(snapshot.history, starter.fitted()):
         refit = sa.select(jobs.c.id).where(jobs.c.scenario == starter.name, jobs.c.kind == "refit")

@@ -8,7 +8,7 @@ from typing import Literal, Self
 import numpy as np
 
 from algorank.core.arrays import Floats, Ints, Mask
-from algorank.records import Algorithm, Dataset, Task
+from algorank.records import Algorithm, Dataset, Direction, Task
 
 # Tuners report the largest float as a penalty, and arithmetic on that overflows.
 MAX_SCORE = 1e30
@@ -64,6 +64,10 @@ class History:
     def __post_init__(self) -> None:
         for matrix in (self.scores, self.failed, self.runtimes):
             matrix.flags.writeable = False
+
+    @property
+    def direction(self) -> Direction:
+        return "maximize" if self.sign > 0 else "minimize"
 
     @cached_property
     def known(self) -> Mask:

@@ -192,7 +192,7 @@ def results_of_matrix(history: History) -> Results:
         algorithms=history.algorithms,
         columns=Columns.concatenate(parts).latest(),
         metric=history.metric,
-        directions={history.metric: "maximize" if history.sign > 0 else "minimize"},
+        directions={history.metric: history.direction},
         failure_score=None if penalty is None else history.sign * penalty,
         task=history.task,
         failures_are_scored=True,

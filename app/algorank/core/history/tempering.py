@@ -16,7 +16,7 @@ from algorank.core.metrics import find_metric
 def wild_limit(history: History) -> float:
     """The oriented score below which all scores of its metric mean much the same."""
     metric = find_metric(history.metric)
-    agrees = metric is not None and (metric.direction == "maximize") == (history.sign > 0)
+    agrees = metric is not None and metric.direction == history.direction
     return metric.wild_below if metric and agrees else -inf
 
 

@@ -1,6 +1,7 @@
 """One step of a session: take the event in, then decide what its worker does next."""
 
 from dataclasses import dataclass, replace
+from itertools import chain
 from math import inf
 
 from algorank.core.sessions.budget import Budget
@@ -42,7 +43,7 @@ class Engine:
         return self._serve(state, event.worker, now, lease=lease, renew=renew)
 
     def _algorithm(self, state: SessionState, name: str) -> Algorithm:
-        for trial in (*state.leases.values(), *state.trials.values()):
+        for trial in chain(state.leases.values(), state.trials.values()):
             if trial.algorithm.name == name:
                 return trial.algorithm
         return self.policy.algorithm(name)

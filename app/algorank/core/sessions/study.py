@@ -19,7 +19,7 @@ class StudyRequest(Question):
 
     cost: Cost | None = None
     budget: Budget | None = None
-    lease_seconds: float = 3600
+    lease_seconds: float
     allow_samples: bool = False
     dataset: str | None = None
 
@@ -44,7 +44,7 @@ class Study(Value):
         model: Model,
         *,
         chosen_by_caller: bool,
-        warnings: Sequence[str] = (),
+        warnings: Sequence[str],
     ) -> Self:
         """A budget that the model cannot keep is refused if the caller chose that model."""
         history, budget = model.history, request.budget or Budget()
@@ -59,7 +59,7 @@ class Study(Value):
         return cls(
             question=Question.model_validate(dict(request)),
             metric=history.metric,
-            direction="maximize" if history.sign > 0 else "minimize",
+            direction=history.direction,
             cost=request.cost or ("seconds" if history.has_runtimes else "tests"),
             budget=budget,
             lease_seconds=request.lease_seconds,

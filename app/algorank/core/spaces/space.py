@@ -17,6 +17,7 @@ import pydantic
 from pydantic import Field, JsonValue, StrictFloat, StrictInt
 
 from algorank.errors import InvalidInput, quote_names
+from algorank.records import typed_text
 
 Values = Annotated[tuple[JsonValue, ...], Field(min_length=1)]
 _LARGEST_INT = 2**53  # past it, floats and JSON readers lose digits
@@ -109,7 +110,7 @@ class Categorical(_Distribution):
             json.dumps(self.choices, allow_nan=False)
         except ValueError:
             raise ValueError("numbers among the choices must be finite") from None
-        if len(set(map(_typed, self.choices))) < len(self.choices):
+        if len(set(map(typed_text, self.choices))) < len(self.choices):
             raise ValueError("a choice is listed twice")
         return self
 
@@ -119,7 +120,7 @@ class Categorical(_Distribution):
         return self.choices[min(max(int(share * count), 0), count - 1)]
 
     def __contains__(self, value: object) -> bool:
-        return _typed(value) in map(_typed, self.choices)
+        return typed_text(value) in map(typed_text, self.choices)
 
 
 Distribution = Annotated[Float | Int | Categorical, Field(discriminator="type")]
@@ -166,8 +167,3 @@ def parse_space(space: Space | Mapping[str, Any]) -> Space:
 
 def _is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
-
-
-def _typed(value: object) -> str:
-    """Tells 1 from 1.0 and from true, as estimators do and Python's == does not."""
-    return json.dumps(value, sort_keys=True)

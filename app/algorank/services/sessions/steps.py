@@ -51,7 +51,7 @@ def start_session(
     store: Store, scenario: str, request: NewSession, idempotency_key: str | None = None
 ) -> SessionStep:
     stored, served = select_model(store, scenario, request, request.cost)
-    study = served.plan(request, is_default=request.model is None)
+    study = served.plan(request, chosen_by_caller=request.model is not None)
     view = study.view(served.model.history)
     first = Begin(request.worker) if request.ask else Look(request.worker)
     digest = hashlib.sha256(request.model_dump_json().encode()).hexdigest()
