@@ -164,9 +164,18 @@ def test_a_coordinator_leases_nothing(recommender, start):
     assert (worker.step.duplicate, worker.best.score) == (True, 0.7)
 
 
+def test_a_refresh_shows_what_others_did_and_takes_no_test(recommender, start):
+    coordinator = start(ask=False)
+    recommender.join_session(coordinator.id).tell("a", 0.7, ask=False)
+    assert coordinator.best is None
+    coordinator.refresh()
+    assert (coordinator.best.score, coordinator.next) == (0.7, None)
+    assert coordinator.details().pending == []
+
+
 def test_a_lease_lives_as_long_as_its_worker(recommender, start):
     worker = start(lease_seconds=0.3)
-    watcher, first_expiry = recommender.join_session(worker.id), worker.next.expires_at
+    watcher = recommender.join_session(worker.id)
 
     def renewed_twice_over():
         time.sleep(0.05)
@@ -175,7 +184,6 @@ def test_a_lease_lives_as_long_as_its_worker(recommender, start):
         return (pending[0].expires_at - worker.next.expires_at).total_seconds() > 0.3
 
     wait_for(renewed_twice_over, seconds=20)
-    assert watcher.details().pending[0].expires_at > first_expiry
     worker = None
     gc.collect()
     wait_for(lambda: not watcher.details().pending, seconds=20)

@@ -19,10 +19,12 @@ from support.runner import DUMMY, LINEAR, STUMP, unruly, validation_of
 
 MEASUREMENTS = {
     "ok": Measurement("ok", 0.1, [Fold(0.5, 0.1, 0)]),
+    "better": Measurement("ok", 0.1, [Fold(0.9, 0.1, 0)]),
     "crash": Measurement("crash", 0.1, error="no"),
     "cancelled": Measurement("cancelled", 0.1),
     "refused": Measurement("not_applicable", 0, error="not allowed"),
 }
+ENDINGS = ["ok", "crash", "cancelled", "refused"]
 
 
 class Scripted:
@@ -52,7 +54,7 @@ def advisor():
 
 @settings(max_examples=25)
 @given(
-    st.fixed_dictionaries(dict.fromkeys("abcdef", st.sampled_from(list(MEASUREMENTS)))),
+    st.fixed_dictionaries(dict.fromkeys("abcdef", st.sampled_from(ENDINGS))),
     st.integers(1, 4),
     st.integers(1, 7),
 )
@@ -71,6 +73,17 @@ def test_any_number_of_workers_run_each_test_once_and_skips_use_no_budget(
     assert (details.state, details.pending) == ("finished", [])
     assert len(set(evaluator.reported)) == len(evaluator.reported)
     assert evaluator.most_open == min(workers, budget)
+
+
+@pytest.mark.parametrize("workers", [1, 2, 4])
+@pytest.mark.parametrize("winner", "abcdef")
+def test_the_followed_session_knows_the_end_whichever_worker_brought_it(advisor, workers, winner):
+    evaluator = Scripted(workers, dict.fromkeys("abcdef", "ok") | {winner: "better"})
+    session = advisor.start_session()
+    search = Search(validation_of(), evaluator, refit=False)
+    search.follow(session, join=partial(advisor.join_session, session.id))
+    assert search.best.algorithm.name == session.best.algorithm == winner
+    assert (session.step.state, session.step.stop_reason) == ("finished", "exhausted")
 
 
 @pytest.mark.slow

@@ -100,6 +100,10 @@ class Session:
         """Lease a test, or renew the lease on this worker's."""
         return self._step("ask")
 
+    def refresh(self) -> None:
+        """Bring `step` and `best` up to date with what other workers did. It takes no test."""
+        self._step("renew")
+
     def finish(self) -> None:
         self._step("finish")
 

@@ -60,6 +60,8 @@ class Search:
     def follow(self, session: Session, join: Callable[[], Session] | None = None) -> None:
         """Until the session or the time ends. The caller finishes the session."""
         self.run(SessionTrials(session, self.plan, join))
+        if join:  # the last result may have been another worker's
+            session.refresh()
 
     def run(self, source: TrialSource) -> None:
         run_trials(source, self._evaluator, self._record)
