@@ -6,7 +6,7 @@ from collections.abc import Callable
 import pydantic
 
 from algorank.client import Client
-from algorank.client.transport import stated_url
+from algorank.client.transport import RETRY_SECONDS, stated_url
 from algorank.errors import AlgorankError, NoAnswer, Unavailable
 from algorank.interface.recommender import Recommender
 from algorank.starter import STARTERS
@@ -18,7 +18,7 @@ def connect(
     scenario: str | Recommender,
     *,
     url: str | None = None,
-    retry_seconds: float = 120,
+    retry_seconds: float = RETRY_SECONDS,
     notify: Callable[[str], None] = log.warning,
 ) -> Recommender:
     """A URL that the user set is never replaced, since their history may differ from ours."""

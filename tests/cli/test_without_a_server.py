@@ -72,6 +72,25 @@ def test_another_program_at_the_default_address_is_no_server(monkeypatch, status
         assert isinstance(connect("starter-regression"), Advisor)
 
 
+def test_a_search_does_not_wait_past_its_budget_for_a_server_that_is_away(run):
+    asked = []
+
+    class Away(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_response(503)
+            self.send_header("Retry-After", "30")
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Away) as away:
+        threading.Thread(target=away.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{away.server_port}"
+        code, _, messages = run(f"search data.csv --target label --seconds 20 --url {url}")
+        away.shutdown()
+    assert (code, len(asked)) == (1, 1)
+    assert "503" in messages
+
+
 def test_a_server_at_the_default_address_answers(monkeypatch, server):
     monkeypatch.setattr(transport, "DEFAULT_URL", server.url)
     assert not isinstance(connect("starter-regression"), Advisor)

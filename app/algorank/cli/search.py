@@ -81,7 +81,8 @@ def search(
     if not (isfinite(seconds) and 0 < seconds <= _LONGEST_SEARCH):
         raise InvalidInput(f"--seconds must be above 0 and at most {_LONGEST_SEARCH:,.0f}.")
     out = _check_output(out or _free_name(file), file)
-    source = HistorySource(scenario, url, history, metric, direction, history_options)
+    retries = _SHARE_FOR_RETRIES * seconds
+    source = HistorySource(scenario, url, history, metric, direction, history_options, retries)
     source.check()
     from algorank.runner.evaluators import ProcessEvaluator
 
@@ -90,7 +91,7 @@ def search(
         from algorank.runner.budgeted_search import SearchSettings, start_search
 
         problem = read_problem(file, target, task, reading)
-        recommender = stack.enter_context(source.open(problem.task, _SHARE_FOR_RETRIES * seconds))
+        recommender = stack.enter_context(source.open(problem.task))
         settings = SearchSettings(seconds, model, folds, time_limit, allow or (), seed)
         with working("Computing metafeatures"):
             found, session, notes = start_search(recommender, evaluator, problem, settings, started)

@@ -9,7 +9,7 @@ import typer
 
 from algorank.cli.common import messages, read_assignments, warn
 from algorank.client import Client
-from algorank.client.transport import stated_url
+from algorank.client.transport import RETRY_SECONDS, stated_url
 from algorank.connect import connect
 from algorank.errors import InvalidInput
 from algorank.interface.recommender import Recommender
@@ -50,6 +50,7 @@ class HistorySource:
     metric: str | None = None
     direction: Direction | None = None
     history_options: list[str] | None = None
+    retry_seconds: float = RETRY_SECONDS
 
     def check(self) -> None:
         """Fail now rather than after a data file is read, which may take a while."""
@@ -59,16 +60,18 @@ class HistorySource:
             raise InvalidInput("--metric, --direction and --history-option go with --history.")
         needs_server = stated_url(self.url) or self.scenario not in (None, *STARTERS)
         if needs_server and not self.history:
-            with Client(self.url) as client:
+            with Client(self.url, retry_seconds=self.retry_seconds) as client:
                 client.health()
 
-    def open(self, task: Task | None = None, retry_seconds: float = 120) -> Recommender:
+    def open(self, task: Task | None = None) -> Recommender:
         """Without a scenario or a file, the history is the starter for the `task`."""
         if self.history:
             return self._read(self.history)
         if not (scenario := self.scenario or (task and starter_for(task))):
             raise InvalidInput("Name a scenario, or give a file with --history.")
-        return connect(scenario, url=self.url, retry_seconds=retry_seconds, notify=messages.print)
+        return connect(
+            scenario, url=self.url, retry_seconds=self.retry_seconds, notify=messages.print
+        )
 
     def _read(self, path: Path) -> Recommender:
         from algorank.advisor import Advisor

@@ -8,7 +8,7 @@ from typing import Any, Self
 from uuid import UUID
 
 from algorank.client.remote import RemoteScenario, RemoteSessions
-from algorank.client.transport import Transport, scenario_path
+from algorank.client.transport import RETRY_SECONDS, Transport, scenario_path
 from algorank.contract.common import Page
 from algorank.contract.history import Algorithm, Dataset, Result, Scenario, Written
 from algorank.contract.jobs import Evaluation, Import, Model, ModelDescription
@@ -37,7 +37,7 @@ class Client:
         api_key: str | None = None,
         *,
         timeout: float = 120,
-        retry_seconds: float = 120,
+        retry_seconds: float = RETRY_SECONDS,
     ) -> None:
         self._transport = Transport(url, api_key, timeout, retry_seconds)
 

@@ -20,6 +20,7 @@ from algorank.interface.bodies import as_json, given
 from algorank.interface.recommender import OnProgress
 
 DEFAULT_URL = "http://127.0.0.1:8000"
+RETRY_SECONDS = 120.0
 ERROR_OF_STATUS: dict[int, type[errors.AlgorankError]] = {
     400: errors.InvalidInput,
     401: errors.AccessDenied,
