@@ -2,20 +2,25 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 
 def distinct_names(labels: Iterable[object]) -> list[str]:
     """As text, with repeats numbered as pandas does: `a`, `a.1`."""
-    given = [str(label).strip() for label in labels]
-    reserved = set(given)
+    return number_repeats([str(label).strip() for label in labels])
+
+
+def number_repeats(header: Sequence[str], blank: str = "") -> list[str]:
+    """No name that is made up takes one of the header's. `blank` formats a blank's position."""
+    reserved = set(header)
+    repeats: Counter[str] = Counter()
     names: dict[str, None] = {}
-    for label in given:
-        name, repeat = label, 0
-        while name in names or (repeat and name in reserved):
-            repeat += 1
-            name = f"{label}.{repeat}"
+    for position, cell in enumerate(header):
+        name = stem = cell or blank.format(position)
+        while name in names or (name != cell and name in reserved):
+            repeats[stem] += 1
+            name = f"{stem}.{repeats[stem]}"
         names[name] = None
     return list(names)
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from algorank.errors import InvalidInput, LimitExceeded
 from algorank.formats.escaping import unescape
+from algorank.tabular.names import number_repeats
 from algorank.tabular.numbers import DecimalMark, find_decimal_mark
 
 CHUNK_CELLS = 400_000
@@ -32,7 +33,7 @@ class Table:
         self.name = name
         self.typed = typed  # a program wrote it and declared the types, so text is taken as it is
         self.header = list(header) if typed else [unescape(cell) for cell in header]
-        self.columns = _distinct(self.header)
+        self.columns = number_repeats(self.header, blank="Unnamed: {}")  # as pandas does
         self.named = [
             column
             for column, cell in zip(self.columns, self.header, strict=True)
@@ -105,17 +106,3 @@ def free_arrow_memory() -> None:
 def frame_of(rows: Sequence[Sequence[object]], numbers: Sequence[int]) -> pd.DataFrame:
     """Rows of equal length as one array of objects, which costs pandas nothing for each column."""
     return pd.DataFrame(np.array(rows, dtype=object), numbers, dtype=object, copy=False)
-
-
-def _distinct(header: list[str]) -> list[str]:
-    """Name blank columns and number repeated ones, as pandas does."""
-    reserved = set(header)
-    repeats: Counter[str] = Counter()
-    names: dict[str, None] = {}
-    for position, cell in enumerate(header):
-        name = stem = cell or f"Unnamed: {position}"
-        while name in names or (name != cell and name in reserved):
-            repeats[stem] += 1
-            name = f"{stem}.{repeats[stem]}"
-        names[name] = None
-    return list(names)
