@@ -15,6 +15,7 @@ from algorank.cli.data_file import AllowOption, TaskOption, with_reading_flags
 from algorank.client import Client
 from algorank.errors import InvalidInput, NotFound, quote_names
 from algorank.formats.options import DataFileOptions
+from algorank.interface.bodies import given
 from algorank.records import Algorithm
 
 if TYPE_CHECKING:
@@ -198,8 +199,7 @@ def _upload(build: "HistoryBuild", client: Client, scenario: str) -> None:
 
     client.add_algorithms(scenario, map(asdict, build.algorithms))
     for dataset in build.datasets:
-        fields = {name: value for name, value in asdict(dataset).items() if value is not None}
-        client.add_datasets(scenario, [fields])
+        client.add_datasets(scenario, [given(**asdict(dataset))])
     for rows in rows_by_dataset(build):
         client.add_results(scenario, rows)
 

@@ -18,7 +18,7 @@ from optuna.trial import FrozenTrial, TrialState
 from algorank.connect import connect
 from algorank.contract.sessions import NextTest
 from algorank.errors import InvalidInput, NotFound
-from algorank.interface.bodies import Budget, Rows
+from algorank.interface.bodies import Budget, Rows, keywords
 from algorank.interface.recommender import Recommender
 from algorank.interface.session import Session
 from algorank.records import Cost, Scalar, Task
@@ -73,20 +73,8 @@ class AlgorankSampler(BaseSampler):
         dataset: str | None = None,
     ) -> None:
         self._scenario, self._url = scenario, url
-        self._request: dict[str, Any] = {
-            "metafeatures": metafeatures,
-            "columns": columns,
-            "curves": curves,
-            "rows": rows,
-            "traits": traits,
-            "candidates": candidates,
-            "task": task,
-            "model": model,
-            "cost": cost,
-            "budget": budget,
-            "lease_seconds": lease_seconds,
-            "dataset": dataset,
-        }
+        # A cost of None stays, since one that is left out means "tests" here.
+        self._request = keywords(locals(), "url", "fallback") | {"cost": cost}
         self._fallback = fallback or TPESampler()
         self._recommender: Recommender | None = None
         self._leases: dict[tuple[str, int], _Lease | None] = {}

@@ -23,9 +23,9 @@ def given(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def keywords(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The body that a method's `locals()` make, when its keywords are the route's fields."""
-    return given(**{k: v for k, v in arguments.items() if k not in ("self", "scenario")})
+def keywords(arguments: Mapping[str, Any], *own: str) -> dict[str, Any]:
+    """The body that a method's `locals()` make. All but its `own` are the route's fields."""
+    return given(**{k: v for k, v in arguments.items() if k not in ("self", "scenario", *own)})
 
 
 def method_choice(method: str | Body) -> Body:
