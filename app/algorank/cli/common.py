@@ -1,6 +1,7 @@
 """What the client commands share."""
 
 import contextlib
+import inspect
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -8,6 +9,7 @@ from fractions import Fraction
 from typing import Annotated, Any
 
 import typer
+from pydantic.fields import FieldInfo
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.segment import Segment
@@ -41,6 +43,21 @@ UrlOption = Annotated[
     typer.Option(envvar="ALGORANK_URL", help="The server's address.", show_default=DEFAULT_URL),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+
+
+def flag_name(field: object) -> str:
+    return f"--{field}".replace("_", "-")
+
+
+def flag_for(name: str, field: FieldInfo, kind: Any, panel: str | None = None) -> inspect.Parameter:
+    """The parameter of a command that gives a model's field as a flag, parsed as `kind`."""
+    flag = typer.Option(flag_name(name), help=field.description, rich_help_panel=panel)
+    return inspect.Parameter(
+        name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=field.default,
+        annotation=Annotated[kind, flag],
+    )
 
 
 def print_json(document: object, indent: int | None = None) -> None:

@@ -13,7 +13,7 @@ import typer
 from pydantic import ValidationError
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-from algorank.cli.common import messages
+from algorank.cli.common import flag_for, flag_name, messages
 from algorank.formats.options import DataFileOptions
 
 if TYPE_CHECKING:
@@ -56,22 +56,15 @@ def with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:
             reading = DataFileOptions(**{name: arguments.pop(name) for name in fields})
         except ValidationError as error:
             fault = error.errors()[0]
-            raise typer.BadParameter(fault["msg"], param_hint=_flag(fault["loc"][0])) from None
+            raise typer.BadParameter(fault["msg"], param_hint=flag_name(fault["loc"][0])) from None
         command(**arguments, reading=reading)
 
     signature = inspect.signature(command)
     parameters = [each for each in signature.parameters.values() if each.name != "reading"]
     for name, field in fields.items():
-        flag = typer.Option(_flag(name), help=field.description, rich_help_panel="Reading a file")
-        annotation = Annotated[field.annotation, flag]  # type: ignore[name-defined]
-        kind = inspect.Parameter.KEYWORD_ONLY
-        parameters.append(inspect.Parameter(name, kind, default=None, annotation=annotation))
+        parameters.append(flag_for(name, field, field.annotation, "Reading a file"))
     run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     return run
-
-
-def _flag(name: object) -> str:
-    return f"--{name}".replace("_", "-")
 
 
 @contextmanager

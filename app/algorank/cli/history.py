@@ -13,6 +13,7 @@ from algorank.cli.common import (
     JsonOption,
     UrlOption,
     console,
+    flag_for,
     job_progress,
     print_json,
     warn,
@@ -57,15 +58,7 @@ def _with_import_options(signature: inspect.Signature) -> inspect.Signature:
     """One flag for each field of `ImportOptions`, so that the route and the command agree."""
     named = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
     flags = [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=field.default,
-            annotation=Annotated[
-                _plain_type(field.annotation),
-                typer.Option(f"--{name.replace('_', '-')}", help=field.description),
-            ],
-        )
+        flag_for(name, field, _plain_type(field.annotation))
         for name, field in ImportOptions.model_fields.items()
     ]
     return signature.replace(parameters=[*named, *flags])
