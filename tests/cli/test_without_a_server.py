@@ -2,8 +2,6 @@
 
 import json
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pandas as pd
 import pytest
@@ -13,6 +11,7 @@ from algorank.cli import main
 from algorank.client import transport
 from algorank.connect import connect
 from support.runner import classification_table, messy_table
+from support.server import answering
 from support.service import ladder
 
 pytestmark = pytest.mark.usefixtures("silent_url")
@@ -61,32 +60,14 @@ def test_a_url_in_the_environment_is_not_replaced(monkeypatch, silent_url):
 
 @pytest.mark.parametrize("status", [200, 403, 404, 500])
 def test_another_program_at_the_default_address_is_no_server(monkeypatch, status):
-    class Other(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(status)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Other) as other:
-        threading.Thread(target=other.handle_request).start()
-        monkeypatch.setattr(transport, "DEFAULT_URL", f"http://127.0.0.1:{other.server_port}")
+    with answering(status) as (url, _):
+        monkeypatch.setattr(transport, "DEFAULT_URL", url)
         assert isinstance(connect("starter-regression"), Advisor)
 
 
 def test_a_search_does_not_wait_past_its_budget_for_a_server_that_is_away(run):
-    asked = []
-
-    class Away(BaseHTTPRequestHandler):
-        def do_GET(self):
-            asked.append(self.path)
-            self.send_response(503)
-            self.send_header("Retry-After", "30")
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Away) as away:
-        threading.Thread(target=away.serve_forever, args=(0.01,), daemon=True).start()
-        url = f"http://127.0.0.1:{away.server_port}"
+    with answering(503, {"Retry-After": "30"}) as (url, asked):
         code, _, messages = run(f"search data.csv --target label --seconds 20 --url {url}")
-        away.shutdown()
     assert (code, len(asked)) == (1, 1)
     assert "503" in messages
 

@@ -1,14 +1,13 @@
 """The client retries what is safe to retry, and explains what it cannot do."""
 
 import socket
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import httpx
 import pytest
 
 from algorank import Client, Conflict, NotFound, Unavailable
-from support.server import run_cli
+from support.server import run_cli, serving
 
 
 @pytest.fixture
@@ -38,10 +37,8 @@ def lossy_url(server):
             self.end_headers()
             self.wfile.write(answer.content)
 
-    with HTTPServer(("127.0.0.1", 0), Proxy) as proxy:
-        threading.Thread(target=proxy.serve_forever, args=(0.01,)).start()
-        yield f"http://127.0.0.1:{proxy.server_port}"
-        proxy.shutdown()
+    with serving(Proxy) as url:
+        yield url
 
 
 def test_lost_answers_neither_repeat_nor_lose_a_step(lossy_url, http, path, scenario_name):

@@ -1,8 +1,6 @@
 """Nothing leaves the user's machine, or is lost on it, that they did not ask for."""
 
-import threading
 import zipfile
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -10,7 +8,7 @@ import yaml
 
 from algorank import Client, InvalidInput, Unavailable
 from algorank.formats.packing import pack_folder
-from support.server import run_cli
+from support.server import answering, run_cli
 from support.service import ACCURACY, create, ladder
 
 RESULTS = "dataset,algorithm,score\nd,a,0.5\n"
@@ -52,18 +50,10 @@ def test_an_import_names_what_it_did_not_send(client, scenario_name, tmp_path):
 
 
 def test_a_cut_export_leaves_the_earlier_file(tmp_path):
-    class Cut(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.send_header("Content-Length", "100")
-            self.end_headers()
-            self.wfile.write(b"PK")
-
     (file := tmp_path / "history.zip").write_text("earlier")
-    with HTTPServer(("127.0.0.1", 0), Cut) as server:
-        threading.Thread(target=server.handle_request).start()
-        with pytest.raises(Unavailable, match="cut short"):
-            Client(f"http://127.0.0.1:{server.server_port}").export("s", file)
+    cut = answering(200, {"Content-Length": "100"}, b"PK")
+    with cut as (url, _), pytest.raises(Unavailable, match="cut short"):
+        Client(url).export("s", file)
     assert [(each, each.read_text()) for each in tmp_path.iterdir()] == [(file, "earlier")]
 
 

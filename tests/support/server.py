@@ -5,7 +5,9 @@ import os
 import re
 import subprocess
 import sys
+import threading
 import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import httpx
@@ -26,6 +28,35 @@ def environment(**settings):
 def run_cli(*arguments, **settings):
     command = [*ALGORANK, *map(str, arguments)]
     return subprocess.run(command, env=environment(**settings), capture_output=True, text=True)
+
+
+@contextlib.contextmanager
+def serving(handler):
+    """The address of a small HTTP server in this process."""
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+@contextlib.contextmanager
+def answering(status, headers=None, body=b""):
+    """The address of a server with one answer to every GET, and the paths that it was asked."""
+    asked = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_response(status)
+            for name, value in (headers or {}).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+    with serving(Handler) as url:
+        yield url, asked
 
 
 def wait_for(condition, seconds=120):
