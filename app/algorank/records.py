@@ -1,25 +1,26 @@
 """The plain records of a scenario, as files, the database and the methods exchange them."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 Direction = Literal["maximize", "minimize"]
 Task = Literal["classification", "regression"]
 Cost = Literal["tests", "seconds"]  # what a session economises
-Status = Literal["ok", "timeout", "memout", "crash", "not_applicable", "other"]
+# Snapshots store a status as its position, so a new one goes last.
+Status = Literal["ok", "timeout", "memout", "crash", "not_applicable", "other", "pruned"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 
 Scalar = bool | int | float | str | None
 # One column of a data file, such as {"name": "age", "kind": "numeric", "missing": 0.02}.
 ColumnDescription = Mapping[str, Scalar]
 
-# Results travel in bulk as DataFrames with exactly these columns.
+# Results travel in bulk as DataFrames with these columns, and one for each further metric.
 RESULT_DTYPES = {
     "dataset": "category",
     "algorithm": "category",
-    "score": "float64",  # in the metric's own direction; NaN only where the status is not ok
+    "score": "float64",  # in the metric's own direction; NaN if it failed or was not measured
     "runtime": "float64",  # seconds; NaN if unknown
     "status": "category",
     "repetition": "int64",  # 1 unless given
@@ -28,6 +29,17 @@ RESULT_DTYPES = {
 }
 # What tells results apart, in the order in which they are sorted.
 RESULT_KEY = ["dataset", "algorithm", "sample_size", "repetition", "fold"]
+_METRIC_PREFIX = "metric:"
+
+
+def metric_column(metric: str) -> str:
+    """The column of a further metric in a frame of results: float64, with NaN for absent."""
+    return _METRIC_PREFIX + metric
+
+
+def further_metrics(columns: Iterable[str]) -> list[str]:
+    """The further metrics that a frame of results with these columns holds."""
+    return [c.removeprefix(_METRIC_PREFIX) for c in columns if c.startswith(_METRIC_PREFIX)]
 
 
 @dataclass(frozen=True)

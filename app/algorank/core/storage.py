@@ -55,6 +55,7 @@ def pack_results(results: Results) -> bytes:
             "failure_score": results.failure_score,
             "failures_are_scored": results.failures_are_scored,
             "task": results.task,
+            "space": results.space,
             "datasets": [vars(dataset) for dataset in results.datasets],
             "algorithms": [vars(algorithm) for algorithm in results.algorithms],
             "rows": len(results),

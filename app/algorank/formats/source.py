@@ -31,6 +31,10 @@ class Source:
         self.direction: Direction | None = None
         self.failure_score: float | None = None
         self.task: Task | None = None
+        self.metrics: dict[str, Direction] = {}  # beside the main one
+        self.space: dict[str, Any] | None = None
+        self.fields = {"score", "runtime", "status"}  # a correction changes only those that it has
+        self.left_out: list[str] = []
         self.understood: dict[str, str] = {}
         self._datasets: dict[str, Dataset] = {}
         self._algorithms: dict[str, Algorithm] = {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,15 @@ from algorank.core.history.columns import WHOLE, Column, Columns, compact
 from algorank.core.history.matrix import History, Points, orient
 from algorank.core.history.scoring import score_tests
 from algorank.errors import InvalidInput, LimitExceeded, quote_names
-from algorank.records import RESULT_DTYPES, STATUSES, Algorithm, Dataset, Direction, Task
+from algorank.records import (
+    RESULT_DTYPES,
+    STATUSES,
+    Algorithm,
+    Dataset,
+    Direction,
+    Task,
+    metric_column,
+)
 
 MAX_CELLS = 50_000_000  # of a matrix, at 17 bytes each before a method copies any
 _OK, _FAILED = STATUSES.index("ok"), STATUSES.index("other")
@@ -35,6 +43,7 @@ class Results:
     directions: Mapping[str, Direction]  # of each metric in `columns.values`
     failure_score: float | None = None  # in the main metric
     task: Task | None = None
+    space: Mapping[str, Any] | None = None  # a search space, as JSON
     repeated_rows: int = 0  # rows that `of` was given, and that a later one replaced
     failures_are_scored: bool = False  # failed rows hold the score that they count as
 
@@ -49,11 +58,13 @@ class Results:
         direction: Direction,
         failure_score: float | None = None,
         task: Task | None = None,
+        metrics: Mapping[str, Direction] | None = None,
+        space: Mapping[str, Any] | None = None,
     ) -> Self:
         """From frames of `records.RESULT_DTYPES`. Of rows with one key, the last counts.
 
         The frames are read first, one at a time. Names that only they mention are added to
-        `datasets` and `algorithms`.
+        `datasets` and `algorithms`. Of further metrics, those of `metrics` are kept.
         """
         dataset_numbers: dict[str, int] = {}
         algorithm_numbers: dict[str, int] = {}
@@ -67,7 +78,8 @@ class Results:
                 fold=frame["fold"].to_numpy(np.int64, na_value=WHOLE),
                 status=pd.Categorical(frame["status"], STATUSES).codes,
                 runtime=frame["runtime"].to_numpy(np.float64),
-                values={metric: frame["score"].to_numpy(np.float64)},
+                values={metric: frame["score"].to_numpy(np.float64)}
+                | {name: _values(frame, metric_column(name)) for name in metrics or {}},
             ).map(compact)
 
         given = Columns.concatenate([*map(as_columns, frames)] or [as_columns(_no_rows())])
@@ -83,9 +95,10 @@ class Results:
             algorithms=all_algorithms,
             columns=columns,
             metric=metric,
-            directions={metric: direction},
+            directions={metric: direction, **(metrics or {})},
             failure_score=failure_score,
             task=task,
+            space=space,
             repeated_rows=len(given) - len(columns),
         )
 
@@ -201,6 +214,10 @@ def results_of_matrix(history: History) -> Results:
 
 def _no_rows() -> pd.DataFrame:
     return pd.DataFrame(columns=list(RESULT_DTYPES)).astype(RESULT_DTYPES)
+
+
+def _values(frame: pd.DataFrame, column: str) -> Column:
+    return frame[column].to_numpy(np.float64) if column in frame else np.full(len(frame), np.nan)
 
 
 def _number(names: pd.Series, numbers: dict[str, int]) -> Column:

@@ -19,7 +19,9 @@ from pydantic import Field, JsonValue, StrictFloat, StrictInt
 from algorank.errors import InvalidInput, quote_names
 from algorank.records import typed_text
 
-Values = Annotated[tuple[JsonValue, ...], Field(min_length=1)]
+MAX_PARAMETERS = 200
+MAX_CHOICES = 1000
+Values = Annotated[tuple[JsonValue, ...], Field(min_length=1, max_length=MAX_CHOICES)]
 _LARGEST_INT = 2**53  # past it, floats and JSON readers lose digits
 Whole = Annotated[StrictInt, Field(ge=-_LARGEST_INT, le=_LARGEST_INT)]
 
@@ -53,6 +55,10 @@ class _Interval(_Distribution):
             raise ValueError("low and high are too far apart")
         return self
 
+    def __str__(self) -> str:
+        steps = f" in steps of {self.step}" if self.step else ""
+        return f"from {self.low} to {self.high}{steps}"
+
     def _at(self, share: float) -> float:
         low, high = self.low, self.high
         value = float(low * (high / low) ** share if self.log else low + (high - low) * share)
@@ -74,6 +80,9 @@ class Float(_Interval):
         steps = round((Decimal(self._at(share)) - low) / step)
         return float(low + step * min(steps, math.floor((high - low) / step)))
 
+    def typed(self, value: object) -> object:
+        return float(value) if _is_number(value) and self.low <= value <= self.high else value
+
     def __contains__(self, value: object) -> bool:
         if not _is_number(value) or not self.low <= value <= self.high:
             return False
@@ -93,6 +102,9 @@ class Int(_Interval):
             return round(self._at(share))
         steps = round((self._at(share) - self.low) / self.step)
         return self.low + self.step * min(steps, (self.high - self.low) // self.step)
+
+    def typed(self, value: object) -> object:
+        return int(value) if isinstance(value, float) and value.is_integer() else value
 
     def __contains__(self, value: object) -> bool:
         if not _is_number(value) or not self.low <= value <= self.high:
@@ -119,8 +131,15 @@ class Categorical(_Distribution):
         count = len(self.choices)
         return self.choices[min(max(int(share * count), 0), count - 1)]
 
+    def typed(self, value: object) -> object:
+        """Some languages write 1.0 as 1, so a number stands for the choice that it equals."""
+        return value if value in self else next((c for c in self.choices if _same(c, value)), value)
+
     def __contains__(self, value: object) -> bool:
         return typed_text(value) in map(typed_text, self.choices)
+
+    def __str__(self) -> str:
+        return f"one of {quote_names(self.choices)}"
 
 
 Distribution = Annotated[Float | Int | Categorical, Field(discriminator="type")]
@@ -133,8 +152,8 @@ class Space(pydantic.RootModel[dict[Annotated[str, Field(min_length=1)], Distrib
 
     @pydantic.model_validator(mode="after")
     def _check_conditions(self) -> Self:
-        if not self.root:
-            raise ValueError("it needs at least one parameter")
+        if not 1 <= len(self.root) <= MAX_PARAMETERS:
+            raise ValueError(f"it needs 1 to {MAX_PARAMETERS} parameters, and has {len(self.root)}")
         for name, distribution in self.root.items():
             for parent, values in distribution.when.items():
                 if parent not in self.root:
@@ -149,6 +168,36 @@ class Space(pydantic.RootModel[dict[Annotated[str, Field(min_length=1)], Distrib
             circle = quote_names(sorted(set(error.args[1])))
             raise ValueError(f"the conditions of {circle} go in a circle") from None
         return self
+
+    def is_active(self, name: str, parameters: Mapping[str, Any]) -> bool:
+        """Whether the condition of this parameter holds, given the active ones."""
+        return all(
+            parent in parameters and any(_same(parameters[parent], each) for each in values)
+            for parent, values in self.root[name].when.items()
+        )
+
+    def check(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """A point of the space, with each value in its distribution's type, so it has one name.
+
+        A parameter may be absent, since a define-by-run objective need not ask for all of them.
+        """
+        if unknown := [name for name in parameters if name not in self.root]:
+            raise InvalidInput(
+                f"parameters: the space has no parameter {quote_names(unknown)}. "
+                f"It has {quote_names(self.root)}."
+            )
+        checked = {}
+        for name, value in parameters.items():
+            distribution = self.root[name]
+            if (typed := distribution.typed(value)) not in distribution:
+                raise InvalidInput(f"parameters: {name!r} must be {distribution}, not {value!r}.")
+            checked[name] = typed
+        for name in checked:
+            if not self.is_active(name, checked):
+                when = self.root[name].when.items()
+                condition = " and ".join(f"{p!r} is {' or '.join(map(repr, v))}" for p, v in when)
+                raise InvalidInput(f"parameters: {name!r} applies only where {condition}.")
+        return checked
 
 
 def parse_space(space: Space | Mapping[str, Any]) -> Space:
@@ -167,3 +216,9 @@ def parse_space(space: Space | Mapping[str, Any]) -> Space:
 
 def _is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _same(one: object, other: object) -> bool:
+    if _is_number(one) and _is_number(other):
+        return one == other
+    return typed_text(one) == typed_text(other)
