@@ -84,6 +84,7 @@ class Prediction:
     low: Floats | None = None  # with `high`, an 80% interval for that score
     high: Floats | None = None
     chance_best: Floats | None = None
+    chance_allowed: Floats | None = None  # of meeting the goal's constraints
     runtime: Floats | None = None  # seconds
     dataset_weights: Floats | None = None  # per past dataset: its say in this answer; sums to 1
     order: PartialOrder | None = None

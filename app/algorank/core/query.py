@@ -8,6 +8,7 @@ from math import inf, isnan, nan
 import numpy as np
 
 from algorank.core.arrays import Floats, Mask
+from algorank.core.goal import Goal
 from algorank.core.history import History
 from algorank.records import ColumnDescription, Cost, Scalar
 
@@ -28,6 +29,9 @@ class Outcome:
     score: float
     runtime: float = nan
     sample_size: int | None = None
+    # Every metric that was measured, as the caller gave it: what `Goal.allows` takes.
+    values: Mapping[str, float] = field(default_factory=dict, hash=False)
+    pruned: bool = False  # it has no score because it was unpromising, and did not crash
 
     @property
     def failed(self) -> bool:
@@ -62,16 +66,22 @@ class Search:
     seconds_left: float = inf  # the most that the next test may take
     allow_samples: bool = False  # binds only strategies that can do without samples
     min_gain: float = 0.0  # the session ends at a proposal that is expected to gain less
+    goal: Goal | None = None
 
     @cached_property
     def full_outcomes(self) -> tuple[Outcome, ...]:
         return tuple(outcome for outcome in self.outcomes if outcome.sample_size is None)
 
     @cached_property
-    def best(self) -> Outcome | None:
-        """The first of the best full results; None until one has succeeded."""
+    def allowed(self) -> tuple[Outcome, ...]:
+        """The full results that succeeded and meet the goal's constraints."""
         succeeded = (outcome for outcome in self.full_outcomes if not outcome.failed)
-        return max(succeeded, key=lambda outcome: outcome.score, default=None)
+        return tuple(each for each in succeeded if not self.goal or self.goal.allows(each.values))
+
+    @cached_property
+    def best(self) -> Outcome | None:
+        """The first of the best allowed results; None until there is one."""
+        return max(self.allowed, key=lambda outcome: outcome.score, default=None)
 
     @cached_property
     def untried(self) -> Mask:

@@ -9,6 +9,7 @@ import numpy as np
 
 from algorank.core.arrays import Floats, Ints, Mask
 from algorank.core.explain import explain
+from algorank.core.goal import Goal
 from algorank.core.history import History
 from algorank.core.method import Prediction
 from algorank.core.model import Model, best_first
@@ -33,6 +34,7 @@ class RankedAlgorithm:
     interval: Interval | None
     expected_runtime: float | None
     chance_best: float | None
+    chance_allowed: float | None
     coverage: float
 
 
@@ -63,7 +65,9 @@ class Ranking:
     warnings: list[str]
 
 
-def rank(model: Model, question: Question, top: int | None = None) -> Ranking:
+def rank(
+    model: Model, question: Question, top: int | None = None, goal: Goal | None = None
+) -> Ranking:
     history = model.history
     candidates = candidates_of(question, history)
     explanation = explain(model, query_of(question, history), candidates)
@@ -93,6 +97,7 @@ def _entries(history: History, prediction: Prediction, order: Ints) -> list[Rank
     if history.sign < 0:
         lows, highs = highs, lows
     runtimes, chances = figures(prediction.runtime), figures(prediction.chance_best)
+    allowed = figures(prediction.chance_allowed)
     coverage = history.result_counts / max(len(history.datasets), 1)
 
     entries = []
@@ -109,6 +114,7 @@ def _entries(history: History, prediction: Prediction, order: Ints) -> list[Rank
                 interval=None if low is None or high is None else Interval(low=low, high=high),
                 expected_runtime=runtimes[place],
                 chance_best=chances[place],
+                chance_allowed=allowed[place],
                 coverage=coverage[column],
             )
         )
