@@ -2,7 +2,16 @@ from math import inf
 
 import pytest
 
-from algorank.core.metrics import METRICS, find_metric, identity
+from algorank.core.metrics import (
+    METRICS,
+    check_direction,
+    find_metric,
+    identity,
+    match_metric,
+    sign_between,
+    usual_direction,
+)
+from algorank.errors import InvalidInput
 
 
 @pytest.mark.parametrize(
@@ -41,3 +50,35 @@ def test_no_two_metrics_share_a_spelling():
 
 def test_unknown_metrics_have_an_identity_too():
     assert identity("test_NetProfit") == identity("neg_net_profit") != identity("profit")
+
+
+@pytest.mark.parametrize(
+    ("name", "direction"), [("RMSE", "maximize"), ("neg_log_loss", "minimize"), ("auc", "minimize")]
+)
+def test_a_direction_that_contradicts_a_known_metric_is_refused(name, direction):
+    with pytest.raises(InvalidInput, match=f"{name!r} is one to .*, not to {direction}"):
+        check_direction(name, direction)
+    check_direction("profit", direction)
+
+
+@pytest.mark.parametrize(
+    ("name", "direction"),
+    [
+        ("val_f1", "maximize"),
+        ("predict_seconds", "minimize"),
+        ("neg_hinge_loss", "maximize"),
+        ("profit", None),
+        ("std_fit_time", None),
+        ("rows_per_ms", None),
+    ],
+)
+def test_a_name_may_tell_its_direction(name, direction):
+    assert usual_direction(name) == direction
+
+
+def test_two_spellings_are_matched_with_their_sign():
+    assert sign_between("logloss", "mean_test_neg_log_loss") == -1
+    assert sign_between("acc", "Accuracy") == 1
+    assert sign_between("accuracy", "balanced_accuracy") is None
+    assert match_metric("log_loss", ["f1", "neg_log_loss", "logloss"]) == ("logloss", 1)
+    assert match_metric("rmse", ["f1"]) is None

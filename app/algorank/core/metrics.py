@@ -1,9 +1,11 @@
 """What is known of a metric: its names, direction, range, negation and task."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from math import inf
 
+from algorank.errors import InvalidInput
 from algorank.records import Direction, Task
 
 
@@ -56,6 +58,8 @@ _BY_SPELLING = {
     for spelling in [metric.name, *metric.aliases.split()]
 }
 _QUALIFIERS = {"metrics", "metric", "mean", "avg", "test", "cv", "val", "valid", "validation"}
+_COSTS = {"loss", "error", "latency", "seconds", "ms", "time", "memory", "cost", "flops"}
+_STATISTICS = {"std", "sd", "stdev", "var", "rank", "message", "id", "start", "end", "limit"}
 
 
 def find_metric(name: str) -> Metric | None:
@@ -71,6 +75,39 @@ def identity(name: str) -> str:
     """The same for all spellings of one metric, known or not, negated or not."""
     bare = _bare(name)
     return _BY_SPELLING[bare].name if bare in _BY_SPELLING else bare
+
+
+def check_direction(name: str, direction: Direction) -> None:
+    """A metric that is not known may have either."""
+    metric = find_metric(name)
+    if metric and metric.direction != direction:
+        raise InvalidInput(
+            f"The metric {name!r} is one to {metric.direction}, not to {direction}. "
+            f"Its negation is called {metric.negated().name!r}."
+        )
+
+
+def usual_direction(name: str) -> Direction | None:
+    """That of a known metric, or of a name that says it is a cost, such as `predict_seconds`."""
+    if metric := find_metric(name):
+        return metric.direction
+    parts = words(name)
+    if _STATISTICS.intersection(parts) or not _COSTS.intersection(parts) or "per" in parts:
+        return None
+    return "maximize" if is_negated(name) else "minimize"
+
+
+def sign_between(name: str, other: str) -> int | None:
+    """1 if two names are one metric, -1 if one is the other negated, and else None."""
+    if identity(name) != identity(other):
+        return None
+    return 1 if is_negated(name) == is_negated(other) else -1
+
+
+def match_metric(name: str, among: Iterable[str]) -> tuple[str, int] | None:
+    """The one of `among` that is this metric, and the sign between them. The closest wins."""
+    same = [(other, sign) for other in among if (sign := sign_between(name, other))]
+    return max(same, key=lambda match: (match[0] == name, match[1]), default=None)
 
 
 def is_negated(name: str) -> bool:

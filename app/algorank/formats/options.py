@@ -1,9 +1,10 @@
 """What a user can say about a file, and how much of one is read. Imports nothing heavy."""
 
+import json
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from algorank.records import Direction, Task
 
@@ -27,6 +28,16 @@ ExportFormat = Literal["csv", "parquet", "aslib"]
 Text = Annotated[str, Field(min_length=1)]
 
 
+def _from_json(value: object) -> object:
+    """A form has only text, so it gives an object as JSON."""
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", exclude_none=True)
+    try:
+        return json.loads(value) if isinstance(value, str) and value != "infer" else value
+    except (ValueError, RecursionError):
+        raise ValueError("it must be a JSON object") from None
+
+
 @dataclass(frozen=True)
 class ReadLimits:
     max_unpacked_bytes: int = 8 * 2**30
@@ -43,6 +54,12 @@ class ImportOptions(BaseModel):
     format: ImportFormat | None = Field(None, description="By default, told from the columns.")
     metric: Text | None = Field(None, description="The scenario's metric; picks one of several.")
     direction: Direction | None = Field(None, description="Whether high or low scores are best.")
+    metrics: Annotated[dict[Text, Direction] | None, BeforeValidator(_from_json)] = Field(
+        None, description='Further metrics whose names do not tell, as {"profit": "maximize"}.'
+    )
+    space: Annotated[dict[str, Any] | Literal["infer"] | None, BeforeValidator(_from_json)] = Field(
+        None, description="The search space of the file's parameters, as JSON, or infer."
+    )
     task: Task | None = Field(None, description="The kind of problem that the datasets pose.")
     dataset: Text | None = Field(None, description="One dataset name for the whole file.")
     dataset_column: Text | None = Field(None, description="The column that names the dataset.")
@@ -51,6 +68,7 @@ class ImportOptions(BaseModel):
         description="The columns that together name the algorithm; in a wide table, those to read.",
     )
     score_column: Text | None = Field(None, description="The column of scores.")
+    negated: bool = Field(False, description="The file holds the metric with the opposite sign.")
     runtime_column: Text | None = Field(None, description="The column of runtimes.")
     status_column: Text | None = Field(None, description="The column that says how a run ended.")
     repetition_column: Text | None = Field(None, description="The column that tells reruns apart.")
@@ -63,6 +81,14 @@ class ImportOptions(BaseModel):
     delimiter: Literal[",", ";", "tab", "|"] | None = Field(None, description="Between CSV cells.")
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
     encoding: Text | None = Field(None, description="The text encoding, such as cp1252.")
+    similar_names: Literal["same", "distinct"] | None = Field(
+        None,
+        description="Whether names that differ from stored ones only by case or spacing mean them.",
+    )
+    replace: bool = Field(
+        False,
+        description="Remove the other stored results of each dataset and algorithm in the file.",
+    )
     dry_run: bool = Field(False, description="Show how the file is understood and store nothing.")
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from algorank.core.history import Results
+from algorank.core.metrics import check_direction
 from algorank.errors import InvalidInput
 from algorank.formats.options import ImportOptions
 from algorank.formats.readers import open_frame, open_source
@@ -55,6 +56,13 @@ def settle_objective(options: ImportOptions, source: Source) -> Objective:
     return stated.completed_by(Objective(source.metric, source.direction, source.task))
 
 
+def check_new_direction(stated: Objective, source: Source) -> None:
+    """A new scenario follows its metric, but an export of an old one opens whatever it says."""
+    is_the_files = (stated.metric, stated.direction) == (source.metric, source.direction)
+    if stated.metric and stated.direction and not is_the_files:
+        check_direction(stated.metric, stated.direction)
+
+
 def repeats_warning(count: int) -> str:
     return (
         f"{count:,} rows repeat the dataset, algorithm, repetition, fold and sample size of an "
@@ -89,6 +97,8 @@ def _collect(source: Source, options: ImportOptions) -> tuple[Results, list[str]
     if not (stated.metric and stated.direction):
         raise InvalidInput(f"The scores cannot be ranked, since {stated.lacking}")
 
+    check_new_direction(stated, source)
+
     def once_read(records: str) -> Iterator[Any]:
         yield from getattr(source, records)  # reading the results adds to them
 
@@ -100,6 +110,8 @@ def _collect(source: Source, options: ImportOptions) -> tuple[Results, list[str]
         direction=stated.direction,
         failure_score=source.failure_score,
         task=stated.task,
+        metrics=source.metrics,
+        space=source.space,
     )
     repeats = [repeats_warning(results.repeated_rows)] if results.repeated_rows else []
     return results, [*source.warnings, *repeats]

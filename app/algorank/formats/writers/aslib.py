@@ -22,6 +22,7 @@ from algorank.records import STATUSES, Dataset
 
 _RUN = ["dataset", "repetition", "algorithm"]
 _FOLDS = 10
+_ASLIB_STATUSES = [status for status in STATUSES if status != "pruned"]
 
 
 @dataclass
@@ -59,7 +60,8 @@ def write_aslib(content: ScenarioContent, folder: Path) -> None:
         folder / layout.ASLIB_FEATURES, "instance_id", {d.name: d.metafeatures for d in datasets}
     )
     statuses = [(dataset.name, 1, "ok") for dataset in datasets]
-    write_arff(folder / layout.ASLIB_FEATURE_STATUS, "instance_id", {"all": STATUSES}, statuses)
+    steps = {"all": _ASLIB_STATUSES}
+    write_arff(folder / layout.ASLIB_FEATURE_STATUS, "instance_id", steps, statuses)
     write_arff(folder / layout.ASLIB_FOLDS, "instance_id", {"fold": "NUMERIC"}, _folds(datasets))
     traits = {
         algorithm.name: {k: v for k, v in algorithm.traits.items() if isinstance(v, int | float)}
@@ -82,10 +84,11 @@ def _write_runs(
 ) -> Iterator[pd.DataFrame]:
     """Write the whole tests while passing all results on."""
     measures = {measure: "score"} | ({} if measure.lower() == "runtime" else {"runtime": "runtime"})
-    kinds = {"algorithm": "STRING", **dict.fromkeys(measures, "NUMERIC"), "runstatus": STATUSES}
-    with open_arff(path, "instance_id", kinds) as file:
+    kinds = {"algorithm": "STRING", **dict.fromkeys(measures, "NUMERIC")}
+    with open_arff(path, "instance_id", {**kinds, "runstatus": _ASLIB_STATUSES}) as file:
         for results in _by_whole_datasets(content.results):
             runs = _whole_tests(results[results["sample_size"].isna()])
+            runs = runs[runs["status"] != "pruned"]  # ASlib would take it for a failure
             seen.note(runs)
             write_rows(file, runs[[*_RUN, *measures.values(), "status"]].itertuples(index=False))
             yield results

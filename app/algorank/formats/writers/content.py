@@ -1,7 +1,8 @@
 """What an export is made from."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
@@ -18,6 +19,8 @@ class ScenarioContent:
     algorithms: Sequence[Algorithm]
     results: Iterable[pd.DataFrame]  # of `records.RESULT_DTYPES`, sorted by dataset; read once
     task: Task | None = None
+    metrics: Mapping[str, Direction] = field(default_factory=dict)  # beside the main one
+    space: Mapping[str, Any] | None = None
 
     @property
     def metafeature_names(self) -> list[str]:
