@@ -43,6 +43,17 @@ def test_a_word_may_stand_for_a_score(read):
     assert imported.rows("status") == [("timeout",), ("memout",), ("crash",), ("ok",)]
 
 
+def test_a_pruned_run_is_a_result_and_a_running_one_is_not(read):
+    imported = read("dataset,algorithm,score,state\na,x,0.4,PRUNED\na,y,,pruned\na,z,1,RUNNING\n")
+    assert imported.rows("score", "status") == [(0.4, "pruned"), (None, "pruned")]
+
+
+def test_a_run_that_has_only_a_further_metric_did_not_fail(read):
+    imported = read("dataset,algorithm,score,metric:rmse\na,x,,3\na,y,1,\n")
+    assert imported.rows("score", "metric:rmse", "status") == [(None, 3, "ok"), (1, None, "ok")]
+    assert imported.source.metrics == {"rmse": "minimize"}
+
+
 def test_runtimes_may_be_zero_or_durations_but_not_negative(read):
     cells = ["0", "1.2min", "0 days 00:00:46.2", "1:02:03", "250ms", "1.5d", "-1", "1e12"]
     rows = "".join(f"a,x{n},1,{cell}\n" for n, cell in enumerate(cells))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from algorank.formats import ImportOptions, ReadLimits, Source, open_source
 from algorank.formats.tables.files import open_files
-from algorank.records import RESULT_DTYPES
+from algorank.records import RESULT_DTYPES, further_metrics, metric_column
 from support.histories import matrix_of
 
 
@@ -45,7 +45,8 @@ def load(path, limits=None, **options):
     with open_source(path, ImportOptions(**options), limits) as source:
         chunks = list(source.results())
     for chunk in chunks:
-        assert chunk.dtypes.astype(str).to_dict() == RESULT_DTYPES
+        further = dict.fromkeys(map(metric_column, further_metrics(chunk.columns)), "float64")
+        assert chunk.dtypes.astype(str).to_dict() == RESULT_DTYPES | further
     empty = pd.DataFrame(columns=list(RESULT_DTYPES))
     return Imported(source, pd.concat(chunks or [empty], ignore_index=True).astype(RESULT_DTYPES))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from algorank.core.metrics import find_metric
 from algorank.formats.readers.configurations import name_algorithms
 from algorank.formats.readers.metrics import choose_metric, state_metric
 from algorank.formats.readers.roles import Roles
@@ -11,10 +12,12 @@ from algorank.formats.readers.rows import Rows, finish
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import holds_numbers, read_names
 from algorank.formats.tables.table import Table
+from algorank.records import further_metrics, metric_column
 
 
 def read_long(table: Table, source: Source) -> None:
     roles = Roles(table, source)
+    further = _exported_metrics(roles)
     algorithm = roles.algorithm()
     dataset = roles.dataset()
     runtime, status = roles.find("runtime"), roles.find("status")
@@ -35,6 +38,7 @@ def read_long(table: Table, source: Source) -> None:
                     "dataset": datasets,
                     "algorithm": name_algorithms(rows, algorithm, datasets),
                     **rows.outcomes(score, status),
+                    **rows.further(further),
                     "runtime": rows.runtimes(runtime),
                     "repetition": rows.repetitions(repetition),
                     "fold": rows.folds(fold),
@@ -45,6 +49,17 @@ def read_long(table: Table, source: Source) -> None:
             yield finish(table, source, found, score)
 
     source.add(table, results())
+
+
+def _exported_metrics(roles: Roles) -> dict[str, str]:
+    """The columns called `metric:NAME`, by metric. An export's manifest has their directions."""
+    source, columns = roles.source, {}
+    for name in further_metrics(roles.free):
+        if known := find_metric(name):
+            source.metrics.setdefault(name, known.direction)
+        if name in source.metrics:
+            columns[name] = roles.take(f"metric {name}", metric_column(name))
+    return columns
 
 
 def _find_score(roles: Roles) -> tuple[str | None, str | None, str]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 import zlib
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from algorank.formats.readers.headers import key, seconds_in_unit
 from algorank.formats.source import Source
 from algorank.formats.tables import cells as read
 from algorank.formats.tables.table import Table
-from algorank.records import RESULT_DTYPES, STATUSES
+from algorank.records import RESULT_DTYPES, STATUSES, further_metrics, metric_column
 
 UNFINISHED = "unfinished"  # says nothing of the algorithm, so the row is left out
 _STATUS_WORDS = {
@@ -22,7 +23,8 @@ _STATUS_WORDS = {
     "crash": "crashed fail failed failure error exception",
     "not_applicable": "",
     "other": "killed aborted",
-    UNFINISHED: "running waiting scheduled pending queued pruned cancelled canceled skipped",
+    "pruned": "earlystopped stoppedearly",
+    UNFINISHED: "running waiting scheduled pending queued cancelled canceled skipped",
 }
 _STATUS_OF = {
     word: status for status, more in _STATUS_WORDS.items() for word in [key(status), *more.split()]
@@ -69,6 +71,19 @@ class Rows:
             read.refuse_unreadable(self.table, cells, unreadable & ~is_failure, remedy)
             statuses[is_failure] = said.to_numpy(object)[is_failure]
         return {"score": pd.Series(scores, cells.index), "status": statuses}
+
+    def further(
+        self, columns: Mapping[str, str], signs: Mapping[str, int] | None = None
+    ) -> dict[str, pd.Series]:
+        """The values of further metrics. `columns` and `signs` are by metric."""
+        return {
+            metric_column(metric): self._values(column) * (signs or {}).get(metric, 1)
+            for metric, column in columns.items()
+        }
+
+    def _values(self, column: str) -> pd.Series:
+        values = self.outcomes(column)["score"]
+        return values.where(np.isfinite(values))
 
     def statuses(self, column: str | None) -> pd.Series:
         if column is None:
@@ -118,12 +133,12 @@ def finish(
     status = found["status"].astype(_STATUS_TYPE)
     unfinished = (status == UNFINISHED).to_numpy()
     places = found["score"].rename(None)
-    source.warn_rows(
-        table, places, unfinished, "left out, since the run was pruned or never ended."
-    )
+    source.warn_rows(table, places, unfinished, "left out, since the run never ended.")
 
     score = found["score"].to_numpy(np.float64)
-    no_score = ~np.isfinite(score) & (status == "ok").to_numpy()
+    further = list(map(metric_column, further_metrics(found.columns)))
+    is_absent = np.isnan(score) & found[further].notna().to_numpy(bool).any(axis=1)
+    no_score = ~np.isfinite(score) & ~is_absent & (status == "ok").to_numpy()
     problem = "the score is missing or not finite, so the run counts as failed."
     source.warn_rows(table, places.rename(score_column), no_score, problem)
 
@@ -136,7 +151,7 @@ def finish(
         score=np.where(np.isfinite(score), score, np.nan),
         runtime=np.where(odd_runtime, np.nan, runtime),
         status=status.mask(no_score, "other").cat.set_categories(STATUSES),
-    )[list(RESULT_DTYPES)]
+    )[[*RESULT_DTYPES, *further]]
     results = (results[~unfinished] if unfinished.any() else results).astype(RESULT_DTYPES)
     repeats = results.duplicated(["dataset", "algorithm", "repetition", "fold", "sample_size"])
     problem = (
