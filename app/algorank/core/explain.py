@@ -7,7 +7,6 @@ import numpy as np
 from algorank.core.arrays import Mask
 from algorank.core.method import Prediction
 from algorank.core.model import Model
-from algorank.core.predictive_distribution import NEIGHBOURS
 from algorank.core.query import Query
 
 SIMILAR_SHOWN = 5
@@ -30,10 +29,7 @@ def explain(model: Model, query: Query, candidates: Mask) -> Explanation:
     if not history.datasets:
         return Explanation(prediction, [])
     distribution, vector = model.distribution, query.vector(history)
-    weights = prediction.dataset_weights
-    if weights is None:
-        weights = distribution.space.weights(vector, NEIGHBOURS)
-    rows, weights = distribution.heaviest(weights)
+    rows, weights = distribution.rows_to_go_by(prediction.dataset_weights, vector)
 
     if prediction.low is None or prediction.high is None:
         typical, low, high = distribution.scores(rows, weights, vector)

@@ -41,6 +41,7 @@ class Method(Generic[OptionsT]):
     state_version: ClassVar[int] = 1  # raise it when `learn` changes its layout: old models refit
     reads_metafeatures: bool = False
     estimates_gain: ClassVar[bool] = False  # its proposals have an `expected_gain`
+    weighs_chances: ClassVar[bool] = False  # reads `Search.chances`; others get the likely tests
     needs_results: ClassVar[bool] = True
 
     def __init__(self, history: History, options: OptionsT, state: State) -> None:

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from algorank.core.arrays import Floats, Ints, Mask
-from algorank.core.history import History
+from algorank.core.history import History, Results
 from algorank.core.history.tempering import tempered
 from algorank.core.method import (
     Method,
@@ -28,6 +28,9 @@ from algorank.core.registry import resolve
 from algorank.core.storage import pack, unpack
 from algorank.errors import MissingData
 
+if TYPE_CHECKING:
+    from algorank.core.auto.limits import LimitModel
+
 # How many places of a ranking a pure strategy fills; average rank orders the rest.
 STRATEGY_RANKING_DEPTH = 50
 
@@ -35,6 +38,7 @@ STRATEGY_RANKING_DEPTH = 50
 @dataclass(frozen=True)
 class Model:
     method: Method[Any]
+    results: Results | None = None  # that its history is a view of, for a goal's other metrics
 
     @classmethod
     def fit(
@@ -80,6 +84,12 @@ class Model:
         return PredictiveDistribution(self.history, self.method.held_out_weights)
 
     @cached_property
+    def limits(self) -> "LimitModel":
+        from algorank.core.auto.limits import LimitModel  # slow to import
+
+        return LimitModel(self.history, self.results)
+
+    @cached_property
     def _strategy(self) -> Strategy | None:
         """Checking a protocol is too slow to do at every step."""
         return self.method if isinstance(self.method, Strategy) else None
@@ -101,6 +111,15 @@ class Model:
         return self._order_of_proposals(Search(query, candidates))
 
     def propose(self, search: Search) -> Proposal:
+        if search.goal and (search.goal.constraints or search.goal.objectives):
+            search = replace(search, chances=self.limits.chances(search, search.goal))
+            if not self.method.weighs_chances and (
+                (likely := self._propose(search.among_likely())).pick or search.pending
+            ):
+                return likely
+        return self._propose(search)
+
+    def _propose(self, search: Search) -> Proposal:
         if self._strategy:
             return self._strategy.propose(search)
         if not search.untried.any():

@@ -32,8 +32,13 @@ class PredictiveDistribution:
     def space(self) -> QuantileSpace:
         return QuantileSpace(self.history.metafeatures)
 
-    def heaviest(self, weights: Floats) -> tuple[Ints, Floats]:
-        """The rows and weights to go by, from a weight for every dataset."""
+    def rows_to_go_by(self, weights: Floats | None, vector: Floats) -> tuple[Ints, Floats]:
+        """With their weights. From a weight for every dataset, or else the nearest ones."""
+        return self._heaviest(
+            self.space.weights(vector, NEIGHBOURS) if weights is None else weights
+        )
+
+    def _heaviest(self, weights: Floats) -> tuple[Ints, Floats]:
         most = max(MIN_ROWS, MAX_CELLS // len(self.history.algorithms))
         # Equal weights are thinned in a scattered order, since similar datasets have similar names.
         scattered = np.random.default_rng(0).permutation(np.flatnonzero(weights > 0))
@@ -130,7 +135,7 @@ class PredictiveDistribution:
             if held_out is None:
                 yield row, nearest, np.ones(len(nearest))
             elif (weights := held_out[at] * (groups != groups[row])).any():
-                yield row, *self.heaviest(weights)
+                yield row, *self._heaviest(weights)
 
     @cached_property
     def _additive_model(self) -> tuple[Floats, Floats, float]:

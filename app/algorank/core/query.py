@@ -1,7 +1,7 @@
 """What a method is told about the new dataset. Algorithms are columns of the history."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf, isnan, nan
 
@@ -11,6 +11,8 @@ from algorank.core.arrays import Floats, Mask
 from algorank.core.goal import Goal
 from algorank.core.history import History
 from algorank.records import ColumnDescription, Cost, Scalar
+
+LIKELY = 0.5  # a chance of being allowed, from which on a method's own order decides
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,9 @@ class Search:
     allow_samples: bool = False  # binds only strategies that can do without samples
     min_gain: float = 0.0  # the session ends at a proposal that is expected to gain less
     goal: Goal | None = None
+    # (limits, m): each algorithm's chance to be within each limit of the goal; 0 or 1 once it has
+    # run. The first limit is the constraints alone. `Model` works them out; None means no limit.
+    chances: Floats | None = None
 
     @cached_property
     def full_outcomes(self) -> tuple[Outcome, ...]:
@@ -90,3 +95,11 @@ class Search:
         untried[[outcome.algorithm for outcome in self.full_outcomes]] = False
         untried[[pick.algorithm for pick in self.pending if pick.sample_size is None]] = False
         return untried
+
+    def among_likely(self) -> "Search":
+        """Without the untried candidates that are far less likely to be allowed than another."""
+        if self.chances is None:
+            return self
+        chances = self.chances[0]
+        unlikely = self.untried & (chances < LIKELY * chances[self.untried].max(initial=0))
+        return replace(self, candidates=self.candidates & ~unlikely)

@@ -10,9 +10,11 @@ import numpy as np
 from algorank.core.arrays import Floats, Ints, Mask
 from algorank.core.explain import explain
 from algorank.core.goal import Goal
+from algorank.core.goal_ranking import with_goal
 from algorank.core.history import History
 from algorank.core.method import Prediction
 from algorank.core.model import Model, best_first
+from algorank.core.query import Search
 from algorank.core.question import Question, candidates_of, query_of, question_warnings
 from algorank.records import Direction
 
@@ -70,8 +72,11 @@ def rank(
 ) -> Ranking:
     history = model.history
     candidates = candidates_of(question, history)
-    explanation = explain(model, query_of(question, history), candidates)
+    query = query_of(question, history)
+    explanation = explain(model, query, candidates)
     prediction = explanation.prediction
+    if goal and (goal.constraints or goal.objectives):
+        prediction = with_goal(goal, model, Search(query, candidates), prediction)
     return Ranking(
         method=model.method.name,
         metric=history.metric,

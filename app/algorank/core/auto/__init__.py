@@ -9,6 +9,8 @@ Each past dataset is a *particle*: one hypothesis of all the new dataset's score
    what it adds to the portfolio of the algorithms that were tried;
 4. proposes the algorithm with the highest sum, for each test or for each predicted second.
 
+Under a goal, step 3 is taken within each of its limits, and weighed by the chance to be within it.
+
 ================== ================================================================================
 `method`           `Auto`, which joins the parts
 `constants`        every number that was set by hand
@@ -21,7 +23,10 @@ Each past dataset is a *particle*: one hypothesis of all the new dataset's score
 `fidelity`         whether a test should first run on a sample of the rows
 `scores`           the particles, and the session's scores beside them
 `warping`          the scale on which scores are compared
-`runtimes`         each test's predicted runtime; `runtime_features` has the regression's inputs
+`runtimes`         each test's predicted runtime
+`limits`           a goal as limits on other metrics, and each algorithm's chance to be within them
+`metric_forecast`  what each algorithm will measure in one of those metrics
+`regression`       runtimes and those metrics from metafeatures, before any test
 `completion`       the history's matrices without gaps
 ================== ================================================================================
 

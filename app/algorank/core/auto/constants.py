@@ -15,7 +15,7 @@ class Constants:
     >>> model = Model(Greedy(history, Options(), Greedy.learn(history, Options(), print)))
 
     A stored model is read with the constants of the code that opens it. After changing one that a
-    fit reads (in `ranker`, `warping`, `completion` or `runtime_features`), raise
+    fit reads (in `ranker`, `warping`, `completion` or `regression`), raise
     `Auto.state_version`.
     """
 
@@ -149,7 +149,7 @@ class Constants:
     completion_penalty: float = 0.3
     """The ridge penalty from an algorithm's parameters to its loadings."""
     landmarks: int = 96
-    """Of each Nyström approximation, here and in `runtime_features`."""
+    """Of each Nyström approximation, here and in `regression`."""
 
     # runtimes; variances are of the natural logs of seconds
     runtime_noise: float = 0.03
@@ -161,9 +161,27 @@ class Constants:
     runtime_locality: float = 0.5
     """How far the particles' weights, and not equal ones, set the mean and the covariance."""
 
-    # runtime_features
+    # limits
+    front_limits: int = 16
+    """The limits on the other objectives, over which a gain for the front is averaged."""
+
+    # metric_forecast; variances are in squared units of the warped metric
+    metric_noise: float = 0.01
+    """The variance of one measurement. A timing has `runtime_noise`."""
+    metric_observations: int = 100
+    """The session's measurements that a forecast reads: the first half and the last."""
+    metric_degrees_of_freedom: float = 5
+    """Of Student's t before any measurement. Datasets differ in how well they can be foreseen."""
+    metric_unseen_datasets: float = 4
+    """Imagined datasets on which nothing was measured: a short history shows too little scatter."""
+    parameter_share: float = 0.9
+    """Of what is unknown of a rarely measured algorithm: the part that like ones have in common."""
+    parameter_length: float = 2.0
+    """Of the Matérn kernel on the encoded parameters, which says what like ones are."""
+
+    # regression
     runtime_min_datasets: int = 10
-    """With runtimes, for these to be learned from metafeatures."""
+    """With values, for these to be learned from metafeatures."""
     runtime_penalties: tuple[float, ...] = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0, 1e4)
     """The ridge penalties that leave-one-out chooses from."""
     runtime_tuning_algorithms: int = 256

@@ -51,7 +51,8 @@ class FidelityRule:
         weights = weights / weights.sum()
 
         full, sampled = scores.warped[usable], sampled[usable]
-        incumbents = full[:, [outcome.algorithm for outcome in search.full_outcomes]].max(1)
+        results = search.full_outcomes if search.chances is None else search.allowed
+        incumbents = full[:, [outcome.algorithm for outcome in results]].max(1)
         rises = full[:, algorithm] - sampled
         optimistic_rise = weights @ rises + np.sqrt(weights @ (rises - weights @ rises) ** 2)
         promoted = sampled + optimistic_rise > incumbents

@@ -1,12 +1,13 @@
 """What each untried algorithm may gain, under the weighted particles."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from math import exp
 
 import numpy as np
 
 from algorank.core.arrays import Floats
 from algorank.core.auto.constants import Constants
+from algorank.core.auto.limits import spread_evenly
 from algorank.core.auto.observations import Observations, Rows
 from algorank.core.auto.scores import ScoreModel
 from algorank.core.query import Search
@@ -24,15 +25,15 @@ class Gains:
         The expected improvement over the incumbent, with the exploration bonus, in units.
     portfolio : array of shape (m,)
         The gain on the past datasets over the best there of all that was started, in units.
-    score_per_unit : float
-        Turns a gain in units into one in the metric's scores.
+    expected_gain : array of shape (m,)
+        The improvement in the metric's scores.
     expected_loss : float
         The best candidate's score less the incumbent's.
     """
 
     improvement: Floats
     portfolio: Floats
-    score_per_unit: float
+    expected_gain: Floats
     expected_loss: float
 
 
@@ -51,38 +52,49 @@ class GainModel:
 
     The utility u is −(regret + regret_floor)^regret_exponent, scaled to the range of zᵢ. The
     weight vᵢ is the particle's, times (typical range / its range)^range_discount.
+
+    *Within a limit*, both gains are multiplied by j's chance of being within it. Each particle
+    draws which algorithms are, and only those set its bar, its regrets and what S has reached.
     """
 
     def __init__(self, scores: ScoreModel, constants: Constants) -> None:
         self._scores, self._constants = scores, constants
         self._result_counts = scores.history.result_counts
         self._evidence = ((1 + self._result_counts) ** constants.exploration_decay).astype("f4")
-        floor, exponent = constants.regret_floor, constants.regret_exponent
-        ranges = np.ptp(scores.warped, axis=1) + floor
-        self._log_ranges = np.log(ranges)
-        regrets = scores.warped.max(1, keepdims=True) - scores.warped
-        utility = floor**exponent - (regrets + floor) ** exponent
-        self._utility = utility * (ranges / np.maximum(-utility.min(1), SMALLEST_STEP))[:, None]
+        self._log_ranges = np.log(np.ptp(scores.warped, axis=1) + constants.regret_floor)
+        self._utility = self._utility_below(scores.warped, scores.warped.max(1))
 
     def estimate(
         self, search: Search, observed: Observations, rows: Rows, weights: Floats
     ) -> Gains:
-        """From the particles `rows`, whose `weights` sum to 1.
-
-        Until a test has succeeded, the incumbent is the worst score to be expected.
-        """
-        warping, past = self._scores.warping, self._scores.warped[rows]
+        """From the particles `rows`, whose `weights` sum to 1."""
+        past = self._scores.warped[rows]
         observed, equal = observed.take(rows), np.full(len(past), 1 / len(past))
         particles = observed.posterior_shift(observed.residuals.T, past, equal)
         particles += past
+        if search.chances is None:
+            return self._within(None, search, particles, rows, weights)
+        each = [
+            self._within(row, search, particles.copy(), rows, weights) for row in search.chances
+        ]
+        return Gains(*(np.mean([vars(one)[f.name] for one in each], 0) for f in fields(Gains)))
+
+    def _within(
+        self, chances: Floats | None, search: Search, particles: Floats, rows: Rows, weights: Floats
+    ) -> Gains:
+        """The gains within one limit, or without any. Overwrites `particles`.
+
+        Until a result is within the limit, the incumbent is the worst score to be expected.
+        """
+        warping = self._scores.warping
         pending = [pick.algorithm for pick in search.pending if pick.sample_size is None]
         started = [outcome.algorithm for outcome in search.full_outcomes] + pending
 
-        if search.best is None:
+        within = (each for each in search.allowed if chances is None or chances[each.algorithm])
+        if (best_score := max((each.score for each in within), default=None)) is None:
             incumbent = float(weights @ particles.min(1))
             best_score = float(warping.unwarp(incumbent))
         else:
-            best_score = search.best.score
             incumbent = float(warping.warp(best_score))
         log_ranges = self._log_ranges[rows]
         log_range = float(weights @ log_ranges)
@@ -91,14 +103,31 @@ class GainModel:
         means = weights.astype(np.float32) @ particles
         bonus = self._exploration_bonus(means - incumbent, exp(log_range), started)
 
-        bars = particles.T[pending].max(0, initial=incumbent)
-        particles[:, (~search.untried).nonzero()[0]] = incumbent
-        loss, score_per_unit = self._loss(np.maximum(particles.max(1), bars), best_score, weights)
+        attainable = particles
+        utility = attained = self._utility[rows]
+        if chances is not None:
+            past, counts = self._scores.warped[rows], chances > spread_evenly(len(particles))
+            attainable = np.where(counts, particles, incumbent)
+            tops = np.where(counts, past, past.min(1, keepdims=True)).max(1)
+            utility = self._utility_below(past, tops)
+            attained = np.where(counts, utility, utility.min(1, keepdims=True))
+
+        bars = attainable.T[pending].max(0, initial=incumbent)
+        attainable[:, (~search.untried).nonzero()[0]] = incumbent
+        loss, score_per_unit = self._loss(np.maximum(attainable.max(1), bars), best_score, weights)
         improvement = _mean_excess(particles, bars, discounted, scratch=particles) + bonus
-        utility = self._utility[rows]
-        reached = utility.T[started].max(0) if started else utility.min(1)
+        reached = attained.T[started].max(0) if started else utility.min(1)
         portfolio = _mean_excess(utility, reached, discounted, scratch=particles)
-        return Gains(improvement, portfolio, score_per_unit, loss)
+        if chances is not None:
+            improvement, portfolio = chances * improvement, chances * portfolio
+        return Gains(improvement, portfolio, score_per_unit * improvement.astype(float), loss)
+
+    def _utility_below(self, warped: Floats, tops: Floats) -> Floats:
+        """Shape (n, m): u, where regret is measured from each particle's top."""
+        floor, exponent = self._constants.regret_floor, self._constants.regret_exponent
+        ranges = tops - warped.min(1) + floor
+        utility = floor**exponent - (np.maximum(tops[:, None] - warped, 0) + floor) ** exponent
+        return utility * (ranges / np.maximum(-utility.min(1), SMALLEST_STEP))[:, None]
 
     def _loss(self, maxima: Floats, best_score: float, weights: Floats) -> tuple[float, float]:
         """The expected loss from each particle's maximum, and the scores to a unit up to there."""

@@ -36,6 +36,7 @@ class Auto(Method[Options]):
     options_type = Options
     reads_metafeatures = True
     estimates_gain = True
+    weighs_chances = True
     needs_results = False
     constants: ClassVar[Constants] = Constants()
 
@@ -66,7 +67,7 @@ class Auto(Method[Options]):
 
     def propose(self, search: Search) -> Proposal:
         if not self.history.datasets:
-            return self._surrogate.propose(search)
+            return self._surrogate.propose(search.among_likely())
         if (prior := self._priors.get(search.query)) is None:
             weights = self.predict(search.query).dataset_weights
             prior = self._priors[search.query] = self._policy.prior(search.query, weights)
@@ -89,7 +90,7 @@ class Auto(Method[Options]):
         narrowed = replace(search, candidates=search.candidates & self._never_run)
         if narrowed.untried.sum() < 2:
             return proposal
-        refined = self._surrogate.propose(narrowed)
+        refined = self._surrogate.propose(narrowed.among_likely())
         if refined.expected_gain is None or refined.expected_gain < search.min_gain:
             return proposal
         return replace(

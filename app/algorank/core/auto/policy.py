@@ -12,12 +12,14 @@ from algorank.core.auto.constants import Constants
 from algorank.core.auto.fidelity import FidelityRule
 from algorank.core.auto.gains import GainModel
 from algorank.core.auto.observations import ALL_ROWS, Rows
-from algorank.core.auto.runtimes import RuntimeModel, RuntimePrior, median_so_far
+from algorank.core.auto.regression import Regression
+from algorank.core.auto.runtimes import RuntimePrior, median_so_far
 from algorank.core.auto.scores import ScoreModel
 from algorank.core.curves.samples import Samples
 from algorank.core.history import History
 from algorank.core.method import Proposal, State
 from algorank.core.query import Outcome, Pick, Query, Search
+from algorank.core.scales import log_seconds
 from algorank.core.spaces.encoding import encode_parameters
 
 
@@ -51,7 +53,7 @@ class Policy:
         self._gains = GainModel(self._scores, constants)
         self._fidelity = FidelityRule(self._scores, constants)
         timed = state["runtimes"]
-        self._runtimes = RuntimeModel(history, constants, timed) if timed else None
+        self._runtimes = Regression(history, constants, timed) if timed else None
         self._n, m = history.scores.shape
         self._max_particles = max(constants.step_cells // m, constants.min_particles)
         # Equal weights are thinned in a scattered order, since like datasets have like names.
@@ -59,18 +61,20 @@ class Policy:
 
     @staticmethod
     def learn(history: History, constants: Constants) -> State:
-        parameters, timed = encode_parameters(history.algorithms), history.has_runtimes
-        return {
-            "scores": ScoreModel.learn(history, constants, parameters),
-            "runtimes": RuntimeModel.learn(history, constants, parameters) if timed else None,
-        }
+        parameters, runtimes = encode_parameters(history.algorithms), None
+        if history.has_runtimes:
+            logs = log_seconds(history.runtimes)
+            runtimes = Regression.learn(history, constants, logs, parameters)
+        return {"scores": ScoreModel.learn(history, constants, parameters), "runtimes": runtimes}
 
     def prior(self, query: Query, dataset_weights: Floats | None) -> Prior:
         """`dataset_weights` are the ranker's r, of shape (n,). None stands for equal ones."""
         shares = np.ones(self._n) if dataset_weights is None else self._n * dataset_weights
         return Prior(
             self._constants.prior_exponent * np.log(shares + self._constants.prior_floor),
-            self._runtimes.prior(query) if self._runtimes else None,
+            RuntimePrior(*self._runtimes.predict(query), self._constants)
+            if self._runtimes
+            else None,
         )
 
     def propose(self, search: Search, prior: Prior) -> Proposal:
@@ -92,7 +96,7 @@ class Policy:
 
         gains = self._gains.estimate(search, scores, rows, weights)
         seconds = runtimes.seconds(timings, rows, weights) if runtimes else median_so_far(search)
-        reported = self._shrinkage(search) * gains.score_per_unit * gains.improvement.astype(float)
+        reported = self._shrinkage(search) * gains.expected_gain
         values = acquisition_values(gains, samples, constants)
         chosen = choose(search, values, reported, seconds, constants)
         if chosen is None:

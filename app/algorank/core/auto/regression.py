@@ -1,20 +1,78 @@
-"""The inputs of the regression of log runtimes."""
+"""From a dataset's metafeatures to each algorithm's log runtime, or to another warped metric."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from algorank.core.arrays import Floats, known_mean
+from algorank.core.auto.completion import complete
 from algorank.core.auto.constants import Constants
 from algorank.core.history import History
 from algorank.core.learners.nystroem import Nystroem
+from algorank.core.learners.ridge import Ridge
+from algorank.core.method import State
 from algorank.core.neighbours import QuantileSpace
+from algorank.core.query import Query
 
 
-class RuntimeFeatures:
+class Regression:
+    """Ridge regression of all algorithms' values on the `_Features` of the dataset.
+
+    How slow a dataset is can be told far better than which algorithms it slows down most. So a
+    dataset's mean value and the departures from it each get a penalty of their own. With few
+    measured datasets, or without metafeatures, the forecast is each algorithm's mean.
+    """
+
+    def __init__(self, history: History, constants: Constants, state: State) -> None:
+        self._history, self._state = history, state
+        self._means = state["logs"].mean(0, dtype=np.float64)
+        self._departures = (state["logs"] - self._means).astype(np.float32)
+        self._features = None
+        if "drivers" in state:
+            projections = state.get("projections")  # a model stored by 0.1.0 has none
+            self._features = _Features(history, constants, state["drivers"], projections)
+
+    @staticmethod
+    def learn(history: History, constants: Constants, values: Floats, parameters: Floats) -> State:
+        """From (n, m) `values`, with NaN for unknown, and the (m, d) encoded `parameters`."""
+        measured = ~np.isnan(values).all(1)
+        values = complete(values, parameters, constants.runtime_factors, constants)
+        state = {"logs": values.astype(np.float32)}
+        if measured.sum() < constants.runtime_min_datasets or not history.metafeature_names:
+            return state
+        predictors = _select_predictors(history, constants, values.mean(1))
+        features = _Features(history, constants, predictors)
+        ridge = Ridge(features(history.metafeatures))
+
+        def penalty(targets: Floats) -> float:
+            some = targets[:, :: 1 + targets.shape[1] // constants.runtime_tuning_algorithms]
+            return ridge.penalty_by_leave_one_out(some, constants.runtime_penalties)
+
+        level = values.mean(1, keepdims=True)
+        parts = [(part, penalty(part)) for part in (level, values - level)]
+        slopes = np.add(*(ridge.coefficients(*part) for part in parts))
+        errors = np.add(*(ridge.leave_one_out_errors(*part) for part in parts))
+        return state | {
+            "drivers": predictors,
+            "projections": features.projections,
+            "centre": ridge.centre,
+            "slopes": slopes.astype(np.float32),
+            "errors": errors.astype(np.float32),
+        }
+
+    def predict(self, query: Query) -> tuple[Floats, Floats]:
+        """The (m,) forecast, and the (n, m) errors of such a forecast on the past datasets."""
+        vector = query.vector(self._history)
+        if self._features is None or not self._features.can_read(vector):
+            return self._means, self._departures
+        offsets = (self._features(vector) - self._state["centre"]) @ self._state["slopes"]
+        return self._means + offsets, self._state["errors"]
+
+
+class _Features:
     """Linear and smooth functions of a few predictors' logs, and of all metafeatures' quantiles.
 
-    The `predictors` are the columns of the metafeatures that explain runtimes best, such as the
+    The `predictors` are the columns of the metafeatures that explain the values best, such as the
     number of rows. Their linear terms give power laws, which hold beyond the history's sizes.
     `projections` are those of an earlier instance, whose features these must equal.
     """
@@ -52,8 +110,8 @@ class RuntimeFeatures:
         return not np.isnan(vector[self._predictors[:1] or slice(None)]).all()
 
 
-def select_predictors(history: History, constants: Constants, levels: Floats) -> list[int]:
-    """Forward selection of the metafeatures whose logs explain the (n,) mean log runtimes."""
+def _select_predictors(history: History, constants: Constants, levels: Floats) -> list[int]:
+    """Forward selection of the metafeatures whose logs explain the (n,) mean values."""
     logs = _StandardLogs(history.metafeatures)(history.metafeatures)
     columns, residuals = logs - logs.mean(0), levels - levels.mean()
     selected: list[int] = []
