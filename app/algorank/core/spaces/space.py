@@ -8,20 +8,24 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Literal, Self, TypeGuard
 
+import numpy as np
 import pydantic
 from pydantic import Field, JsonValue, StrictFloat, StrictInt
 
+from algorank.core.arrays import Floats
 from algorank.errors import InvalidInput, quote_names
 from algorank.records import typed_text
 
 MAX_PARAMETERS = 200
-MAX_CHOICES = 1000
+MAX_CHOICES = 2000  # of all parameters together
 Values = Annotated[tuple[JsonValue, ...], Field(min_length=1, max_length=MAX_CHOICES)]
+_DIGITS = 5
 _LARGEST_INT = 2**53  # past it, floats and JSON readers lose digits
 Whole = Annotated[StrictInt, Field(ge=-_LARGEST_INT, le=_LARGEST_INT)]
 
@@ -59,10 +63,34 @@ class _Interval(_Distribution):
         steps = f" in steps of {self.step}" if self.step else ""
         return f"from {self.low} to {self.high}{steps}"
 
-    def _at(self, share: float) -> float:
+    def shares(self, values: Floats) -> Floats:
+        """How far from `low` to `high` each value lies. It may lie outside."""
         low, high = self.low, self.high
-        value = float(low * (high / low) ** share if self.log else low + (high - low) * share)
-        return min(max(value, float(low)), float(high))  # rounding may overshoot a hard bound
+        if self.log:
+            values, low, high = np.log(np.maximum(values, 1e-300)), math.log(low), math.log(high)
+        with np.errstate(over="ignore"):
+            return (values - low) / (high - low or 1)
+
+    def snap(self, shares: Floats) -> Floats:
+        """The shares of the nearest steps."""
+        low, step = self.low, self.step or 1
+        steps = np.minimum(np.rint((self._unbounded(shares) - low) / step), self._last_step)
+        return self.shares(low + step * steps)
+
+    @cached_property
+    def _last_step(self) -> int:
+        low, high, step = (Decimal(repr(each)) for each in (self.low, self.high, self.step or 1))
+        return math.floor((high - low) / step)
+
+    def _unbounded(self, share: Any) -> Any:
+        low, high = self.low, self.high
+        return low * (high / low) ** share if self.log else low + (high - low) * share
+
+    def _at(self, share: float) -> float:
+        return self._bounded(float(self._unbounded(share)))
+
+    def _bounded(self, value: float) -> float:
+        return min(max(value, float(self.low)), float(self.high))  # rounding may overshoot
 
 
 class Float(_Interval):
@@ -73,18 +101,30 @@ class Float(_Interval):
 
     def value_at(self, share: float) -> float:
         """From `low` at 0 to `high` at 1, or the nearest step."""
+        value = self._at(share)
+        if self.step is not None:
+            return self._after(min(round((value - self.low) / self.step), self._last_step))
+        if not self.low < value < self.high:
+            return value
+        # Further digits would change no score, and only make the point's name longer.
+        width = min(self.high - self.low, value) if self.log else self.high - self.low
+        return self._bounded(round(value, _DIGITS - math.floor(math.log10(width))) + 0.0)
+
+    def values(self) -> Iterable[float]:
+        """Every step, or without steps both ends."""
         if self.step is None:
-            return self._at(share)
-        # In decimals, so that three steps of 0.1 are the 0.3 that the user would type.
-        low, high, step = (Decimal(repr(number)) for number in (self.low, self.high, self.step))
-        steps = round((Decimal(self._at(share)) - low) / step)
-        return float(low + step * min(steps, math.floor((high - low) / step)))
+            return dict.fromkeys([float(self.low), float(self.high)])
+        return map(self._after, range(self._last_step + 1))
+
+    def _after(self, steps: int) -> float:
+        """In decimals, so that three steps of 0.1 are the 0.3 that the user would type."""
+        return float(Decimal(repr(self.low)) + Decimal(repr(self.step)) * steps)
 
     def typed(self, value: object) -> object:
-        return float(value) if _is_number(value) and self.low <= value <= self.high else value
+        return float(value) if is_number(value) and self.low <= value <= self.high else value
 
     def __contains__(self, value: object) -> bool:
-        if not _is_number(value) or not self.low <= value <= self.high:
+        if not is_number(value) or not self.low <= value <= self.high:
             return False
         steps = (value - self.low) / self.step if self.step else 0
         return math.isclose(steps, round(steps), abs_tol=1e-8)
@@ -101,13 +141,16 @@ class Int(_Interval):
         if self.step == 1:
             return round(self._at(share))
         steps = round((self._at(share) - self.low) / self.step)
-        return self.low + self.step * min(steps, (self.high - self.low) // self.step)
+        return self.low + self.step * min(steps, self._last_step)
+
+    def values(self) -> Iterable[int]:
+        return range(self.low, self.high + 1, self.step)
 
     def typed(self, value: object) -> object:
         return int(value) if isinstance(value, float) and value.is_integer() else value
 
     def __contains__(self, value: object) -> bool:
-        if not _is_number(value) or not self.low <= value <= self.high:
+        if not is_number(value) or not self.low <= value <= self.high:
             return False
         return (value - self.low) % self.step == 0
 
@@ -131,12 +174,25 @@ class Categorical(_Distribution):
         count = len(self.choices)
         return self.choices[min(max(int(share * count), 0), count - 1)]
 
-    def typed(self, value: object) -> object:
+    def values(self) -> Iterable[JsonValue]:
+        return self.choices
+
+    def position(self, value: object) -> int | None:
         """Some languages write 1.0 as 1, so a number stands for the choice that it equals."""
-        return value if value in self else next((c for c in self.choices if _same(c, value)), value)
+        found = self._positions.get(_key(value))
+        if found is None and is_number(value):
+            return next((at for at, each in enumerate(self.choices) if _same(each, value)), None)
+        return found
+
+    def typed(self, value: object) -> object:
+        return value if (at := self.position(value)) is None else self.choices[at]
 
     def __contains__(self, value: object) -> bool:
-        return typed_text(value) in map(typed_text, self.choices)
+        return _key(value) in self._positions
+
+    @cached_property
+    def _positions(self) -> dict[object, int]:
+        return {_key(choice): at for at, choice in enumerate(self.choices)}
 
     def __str__(self) -> str:
         return f"one of {quote_names(self.choices)}"
@@ -154,6 +210,8 @@ class Space(pydantic.RootModel[dict[Annotated[str, Field(min_length=1)], Distrib
     def _check_conditions(self) -> Self:
         if not 1 <= len(self.root) <= MAX_PARAMETERS:
             raise ValueError(f"it needs 1 to {MAX_PARAMETERS} parameters, and has {len(self.root)}")
+        if sum(len(getattr(each, "choices", ())) for each in self.root.values()) > MAX_CHOICES:
+            raise ValueError(f"its parameters have more than {MAX_CHOICES:,} choices in all")
         for name, distribution in self.root.items():
             for parent, values in distribution.when.items():
                 if parent not in self.root:
@@ -214,11 +272,16 @@ def parse_space(space: Space | Mapping[str, Any]) -> Space:
         raise InvalidInput(f"The search space is not valid{place}: {cause}.") from None
 
 
-def _is_number(value: object) -> TypeGuard[float]:
+def is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def _same(one: object, other: object) -> bool:
-    if _is_number(one) and _is_number(other):
+    if is_number(one) and is_number(other):
         return one == other
     return typed_text(one) == typed_text(other)
+
+
+def _key(value: object) -> object:
+    """Most choices are text, which needs no encoding to tell it from other types."""
+    return value if isinstance(value, str) else (typed_text(value),)

@@ -1,0 +1,208 @@
+"""`auto` for search spaces: where to look next, given past studies and a session's results."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import inf
+from typing import Literal, Self, get_args
+
+import numpy as np
+
+from algorank.core.arrays import Floats
+from algorank.core.configuration import Configuration
+from algorank.core.goal import RUNTIME, Goal
+from algorank.core.history import Results
+from algorank.core.history.matrix import MAX_SCORE
+from algorank.core.spaces.acquisition import Acquisition
+from algorank.core.spaces.constants import CONSTANTS, Constants
+from algorank.core.spaces.cube import Cube, Parameters, coincide
+from algorank.core.spaces.experience import Experience
+from algorank.core.spaces.space import Space
+from algorank.core.spaces.studies import Trials, past_studies
+from algorank.errors import InvalidInput, LimitExceeded
+from algorank.records import Cost, Status
+
+MAX_STUDIES = 5000
+MAX_TRIALS = 10_000  # of one session
+MAX_RANKED = 100
+NAME_LENGTH = 2000
+STUDIES_NAMED = 5
+
+SpaceMethod = Literal["auto", "no_history", "random"]
+SPACE_METHODS: tuple[SpaceMethod, ...] = get_args(SpaceMethod)
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    parameters: Parameters
+    status: Status
+    score: float | None = None  # in the metric's own direction
+    runtime: float | None = None
+    metrics: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class SpaceSearch:
+    observations: Sequence[Observation] = ()  # in order of arrival
+    pending: Sequence[Parameters] = ()
+    excluded: frozenset[str] = frozenset()  # the names of points
+    seed: int = 0
+    cost: Cost = "tests"
+    seconds_left: float = inf
+
+
+@dataclass(frozen=True, slots=True)
+class SpaceProposal:
+    """Gains and losses are in score units."""
+
+    parameters: Parameters | None  # None if no point is left, or none fits the time that is
+    expected_gain: float | None = None
+    expected_runtime: float | None = None
+    expected_loss: float | None = None
+    exhausted: bool = False
+    leans_on: Mapping[str, float] = field(default_factory=dict)  # what is short of 1: no study
+    chance_allowed: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RankedPoint:
+    parameters: Parameters
+    expected_score: float | None
+    low: float | None  # with `high`, an 80% interval
+    high: float | None
+    expected_runtime: float | None
+    chance_allowed: float | None
+
+
+def point_name(parameters: Parameters) -> str:
+    return Configuration.of(None, parameters).name(NAME_LENGTH)
+
+
+class SpaceModel:
+    """Its answers are pure functions of their arguments, and it may be shared between threads."""
+
+    def __init__(self, experience: Experience, is_random: bool = False) -> None:
+        self._experience, self._is_random = experience, is_random
+        self._cube, self._goal = experience.cube, experience.goal
+
+    @classmethod
+    def fit(
+        cls,
+        results: Results,
+        space: Space,
+        goal: Goal,
+        method: str = "auto",
+        constants: Constants = CONSTANTS,
+    ) -> Self:
+        if method not in SPACE_METHODS:
+            raise InvalidInput(
+                f"{method} cannot search a space. Use one of: {', '.join(SPACE_METHODS)}."
+            )
+        if method == "auto" and len(results.datasets) > MAX_STUDIES:
+            raise LimitExceeded(
+                f"A space is searched with at most {MAX_STUDIES:,} past studies, and this history "
+                f"has {len(results.datasets):,}. Delete the oldest, or split the scenario."
+            )
+        cube = Cube(space)
+        studies = past_studies(results, cube, _metrics(goal)) if method == "auto" else {}
+        return cls(Experience(studies, cube, goal, constants), method == "random")
+
+    @property
+    def nbytes(self) -> int:
+        return self._experience.nbytes
+
+    @property
+    def studies(self) -> list[str]:
+        """The past datasets that it learned from."""
+        return self._experience.names
+
+    def propose(self, search: SpaceSearch) -> SpaceProposal:
+        trials, pending = self._trials(search.observations), self._cube.encode(search.pending)
+        started = np.concatenate([trials.points, pending])
+        rng = np.random.default_rng([search.seed % 2**64, len(started), len(search.excluded)])
+        acquisition = Acquisition(
+            self._experience, trials, pending, search.cost, search.seconds_left, rng
+        )
+        candidates = self._cube.draw(64, rng) if self._is_random else acquisition.best_first()
+        found = self._first_new(map(self._cube.decode, candidates), started, search.excluded)
+        if found is None:
+            found = self._first_new(self._cube.every_point(), started, search.excluded)
+        loss = None if self._is_random else acquisition.expected_loss()
+        if found is None:
+            return SpaceProposal(None, expected_loss=loss, exhausted=True)
+        features = self._cube.features(self._cube.encode([found]))
+        if not acquisition.may_end_in_time(features):
+            return SpaceProposal(None, expected_loss=loss)
+        leaning = acquisition.belief.leaning
+        return SpaceProposal(
+            found,
+            expected_gain=None if self._is_random else acquisition.expected_gain(features),
+            expected_runtime=_figures(acquisition.quantiles(RUNTIME, features, 0.5), 1)[0],
+            expected_loss=loss,
+            leans_on={
+                self.studies[at]: round(float(leaning[at]), 4)
+                for at in np.argsort(-leaning, kind="stable")[:STUDIES_NAMED]
+                if leaning[at] >= 5e-5
+            },
+            chance_allowed=_figures(acquisition.chances_allowed(features), 1)[0],
+        )
+
+    def rank(
+        self, top: int, excluded: frozenset[str] = frozenset(), seed: int = 0
+    ) -> list[RankedPoint]:
+        """A portfolio: each point is the best addition to those before it."""
+        if top > MAX_RANKED:
+            raise LimitExceeded(f"top: a ranking in a space has at most {MAX_RANKED} points.")
+        chosen: list[Parameters] = []
+        for _ in range(top):
+            point = self.propose(SpaceSearch((), chosen, excluded, seed)).parameters
+            if point is None:
+                break
+            chosen.append(point)
+        return self.predict(chosen)
+
+    def predict(self, points: Sequence[Parameters]) -> list[RankedPoint]:
+        """On a new dataset, of which no result is known."""
+        features, nothing = self._cube.features(self._cube.encode(points)), self._trials(())
+        rng = np.random.default_rng(0)
+        acquisition = Acquisition(self._experience, nothing, nothing.points, "tests", inf, rng)
+        columns = [
+            *(acquisition.quantiles(self._goal.metric, features, at) for at in (0.5, 0.1, 0.9)),
+            acquisition.quantiles(RUNTIME, features, 0.5),
+            acquisition.chances_allowed(features),
+        ]
+        figures = zip(*(_figures(column, len(points)) for column in columns), strict=True)
+        return [RankedPoint(point, *row) for point, row in zip(points, figures, strict=True)]
+
+    def _trials(self, observations: Sequence[Observation]) -> Trials:
+        metrics, main = _metrics(self._goal), self._goal.metric
+        measured = [
+            {RUNTIME: each.runtime, **each.metrics, main: each.score} if each.status == "ok" else {}
+            for each in observations
+        ]
+        values = {
+            name: np.array([each.get(name) for each in measured], float).clip(-MAX_SCORE, MAX_SCORE)
+            for name in metrics
+        }
+        return Trials(
+            self._cube.encode([each.parameters for each in observations]),
+            values,
+            pruned=np.array([each.status == "pruned" for each in observations], bool),
+            failed=np.array([each.status not in ("ok", "pruned") for each in observations], bool),
+        )
+
+    def _first_new(
+        self, candidates: Iterable[Parameters], started: Floats, excluded: frozenset[str]
+    ) -> Parameters | None:
+        for candidate in candidates:
+            is_started = coincide(self._cube.encode([candidate])[0], started).any()
+            if not is_started and not (excluded and point_name(candidate) in excluded):
+                return candidate
+        return None
+
+
+def _metrics(goal: Goal) -> list[str]:
+    return list(dict.fromkeys([goal.metric, RUNTIME, *goal.constraints, *goal.objectives]))
+
+
+def _figures(values: Floats | None, count: int) -> list[float | None]:
+    return [None] * count if values is None else values.tolist()
