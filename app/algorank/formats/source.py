@@ -1,7 +1,7 @@
 """An opened file or folder: what readers learn from it, and what the import takes from it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from algorank.formats.options import ImportOptions, ReadLimits
 from algorank.formats.tables.table import Table
 from algorank.records import Algorithm, Dataset, Direction, Task
 
+FIELDS = ("score", "runtime", "status")
 _ROWS_NAMED = 10  # for each kind of warning in each table
 _MOST_WARNINGS = 100
 
@@ -33,8 +34,10 @@ class Source:
         self.task: Task | None = None
         self.metrics: dict[str, Direction] = {}  # beside the main one
         self.space: dict[str, Any] | None = None
-        self.fields = {"score", "runtime", "status"}  # a correction changes only those that it has
-        self.left_out: list[str] = []
+        self.fields: set[str] = set()  # of FIELDS: a correction changes only those that it has
+        self.exported = False  # algorank wrote it, so every row and score is meant as it stands
+        self.stored_datasets: Callable[[], Iterable[Dataset]] = tuple  # to join by id
+        self.if_replacing: str | None = None  # why the import must not change stored results
         self.understood: dict[str, str] = {}
         self._datasets: dict[str, Dataset] = {}
         self._algorithms: dict[str, Algorithm] = {}
@@ -42,15 +45,21 @@ class Source:
         self._parts: list[tuple[Table, Iterator[pd.DataFrame]]] = []
         self._done = 0.0
         self._warnings: list[str] = []
+        self._left_out: list[str] = []
         self._rows_warned: Counter[tuple[str, str]] = Counter()
 
     def results(self) -> Iterator[pd.DataFrame]:
         """Chunks with the columns of `records.RESULT_DTYPES`. It can be read once."""
+        is_empty = True
         for finished, (table, chunks) in enumerate(self._parts):
             for chunk in chunks:
                 self._done = (finished + table.progress) / len(self._parts)
                 if len(chunk):
+                    is_empty = False
                     yield chunk.reset_index(drop=True)
+        if self._parts and is_empty and not self.exported:
+            causes = " ".join(self.warnings[:3]) or "Check its columns, or set format."
+            raise InvalidInput(f"{self._parts[-1][0].name} holds no results. {causes}")
         self._done = 1.0
 
     @property
@@ -66,6 +75,12 @@ class Source:
         return list(self._algorithms.values())
 
     @property
+    def left_out(self) -> list[str]:
+        """A sentence for each part of the files that gave no results. They are warnings too."""
+        of_tables = [sentence for table in self._tables for sentence in table.left_out]
+        return _bounded([*of_tables, *self._left_out], "more parts that were left out")
+
+    @property
     def warnings(self) -> list[str]:
         remarks = [remark for table in self._tables for remark in sorted(table.remarks)]
         unnamed = [
@@ -73,16 +88,20 @@ class Source:
             for (name, problem), count in self._rows_warned.items()
             if count > _ROWS_NAMED
         ]
-        every = [*remarks, *self._warnings, *unnamed]
-        rest = len(every) - _MOST_WARNINGS
-        return every[:_MOST_WARNINGS] + [f"There are {rest:,} more warnings."] * (rest > 0)
+        return [*self.left_out, *_bounded([*remarks, *self._warnings, *unnamed], "more warnings")]
 
     # The rest is for readers.
 
-    def add(self, table: Table, results: Iterator[pd.DataFrame] | None = None) -> None:
+    def add(
+        self,
+        table: Table,
+        results: Iterator[pd.DataFrame] | None = None,
+        fields: Iterable[str] = FIELDS,
+    ) -> None:
         self._tables.append(table)
         if results is not None:
             self._parts.append((table, results))
+            self.fields.update(fields)
 
     def describe_dataset(self, name: str, **fields: Any) -> None:
         self._datasets[name] = replace(self.dataset(name), **fields)
@@ -114,6 +133,9 @@ class Source:
             raise InvalidInput(f"The name {name!r} contains a NUL character. Remove it.")
         return name
 
+    def leave_out(self, sentence: str) -> None:
+        self._left_out.append(sentence)
+
     def warn(self, warning: str) -> None:
         self._warnings.append(warning)
 
@@ -124,3 +146,8 @@ class Source:
         room = max(0, _ROWS_NAMED - self._rows_warned[table.name, problem])
         self._warnings += [f"{table.place(cells, at)}: {problem}" for at in positions[:room]]
         self._rows_warned[table.name, problem] += len(positions)
+
+
+def _bounded(sentences: list[str], others: str) -> list[str]:
+    rest = len(sentences) - _MOST_WARNINGS
+    return sentences[:_MOST_WARNINGS] + [f"There are {rest:,} {others}."] * (rest > 0)

@@ -67,6 +67,7 @@ def read_folder(files: Files, source: Source, below: str = "") -> list[str]:
         )
     read = [str(member.name) for member in members.values()]
     if manifest := read_manifest(files, below):
+        source.exported = True
         source.metric = source.checked(manifest.metric)
         source.failure_score, source.task = manifest.failure_score, manifest.task
         source.state_direction(manifest.direction, f"{layout.MANIFEST} says so")

@@ -18,7 +18,7 @@ _SYNONYMS = {
     "repetition": "rep repeat replicate run runid seed trial",
     "fold": "cvfold foldid foldno foldnumber",
     "sample_size": "trainsize trainingsize sizetrain ntrain nresources anchor",
-    "metric": "metricname measure function",
+    "metric": "metricname measure function metrictype evalmetric scoring",
 }
 _NAMES = {role: set(names.split()) for role, names in _SYNONYMS.items()}
 _SECONDS_IN = {
@@ -27,7 +27,7 @@ _SECONDS_IN = {
     **dict.fromkeys(["min", "mins", "minutes"], 60.0),
     **dict.fromkeys(["h", "hours"], 3600.0),
 }
-_TOOL_PREFIX = re.compile(r"(?i)^(params?[._]|tags\.|user_attrs_)")
+_TOOL_PREFIX = re.compile(r"(?i)^(params?[._ ]|config[/.]|tags\.|user_attrs_|userattribute )")
 
 
 def key(name: str) -> str:

@@ -44,6 +44,7 @@ class Table:
         self.stated_decimal: DecimalMark | None = None
         self.max_cells = sys.maxsize
         self.remarks: set[str] = set()
+        self.left_out: dict[str, None] = {}  # sentences, each once however often the table is read
         self.progress = 0.0
         self._read = read
         self._is_one_chunk = False  # then the head is all of it, and nothing is read twice
