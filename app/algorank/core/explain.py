@@ -36,6 +36,7 @@ def explain(model: Model, query: Query, candidates: Mask) -> Explanation:
         expected = typical if prediction.expected is None else prediction.expected
         low, high = np.minimum(low, expected), np.maximum(high, expected)
         prediction = replace(prediction, expected=expected, low=low, high=high)
+    prediction = _within_range(prediction, *distribution.possible_scores)
     if prediction.chance_best is None:
         chances = distribution.chance_best(rows, weights, candidates)
         prediction = replace(prediction, chance_best=chances)
@@ -47,3 +48,11 @@ def explain(model: Model, query: Query, candidates: Mask) -> Explanation:
         return Explanation(prediction, [])
     nearest = np.argsort(distances, kind="stable")[:SIMILAR_SHOWN]
     return Explanation(prediction, [(int(row), float(distances[row])) for row in nearest])
+
+
+def _within_range(prediction: Prediction, lowest: float, highest: float) -> Prediction:
+    expected, low, high = (
+        None if scores is None else np.clip(scores, lowest, highest)
+        for scores in (prediction.expected, prediction.low, prediction.high)
+    )
+    return replace(prediction, expected=expected, low=low, high=high)

@@ -11,7 +11,7 @@ from algorank.core.groups import group_codes
 from algorank.core.history import History
 from algorank.core.learners.imputation import additive_effects
 from algorank.core.neighbours import QuantileSpace
-from algorank.core.scales import log_runtimes
+from algorank.core.scales import log_runtimes, possible_scores
 
 TAIL = 0.1  # on either side of an 80% interval
 NORMAL_TAIL = 1.2816  # the standard deviations that leave that tail
@@ -31,6 +31,10 @@ class PredictiveDistribution:
     @cached_property
     def space(self) -> QuantileSpace:
         return QuantileSpace(self.history.metafeatures)
+
+    @cached_property
+    def possible_scores(self) -> tuple[float, float]:
+        return possible_scores(self.history)
 
     def rows_to_go_by(self, weights: Floats | None, vector: Floats) -> tuple[Ints, Floats]:
         """With their weights. From a weight for every dataset, or else the nearest ones."""

@@ -1,6 +1,6 @@
 """Ways to make scores and runtimes comparable between datasets. NaN stays NaN throughout."""
 
-from math import log
+from math import inf, log
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from algorank.core.arrays import Floats, Mask, average_ranks, known_max, known_min
 from algorank.core.history import History
 from algorank.core.learners.imputation import fill_additively
+from algorank.core.metrics import find_metric
 
 MIN_RUNTIME, MAX_RUNTIME = 1e-3, 1e9
 MIN_POSITIVE_SCORE = 1e-6
@@ -36,6 +37,15 @@ def min_max(scores: Floats) -> Floats:
     """Map each row's range onto [0, 1]. A row of ties becomes all 1."""
     low, high = known_min(scores, 1)[:, None], known_max(scores, 1)[:, None]
     return 1 - (high - scores) / np.where(high > low, high - low, 1)
+
+
+def possible_scores(history: History) -> tuple[float, float]:
+    """The lowest and the highest, with the sign applied. A range that results break is none."""
+    if (metric := find_metric(history.metric)) is None:
+        return -inf, inf
+    low, high = sorted([history.sign * metric.low, history.sign * metric.high])
+    outside = (history.scores < low) | (history.scores > high)
+    return (-inf, inf) if (outside & ~history.failed).any() else (low, high)
 
 
 def positive_scores(history: History) -> Floats:

@@ -1,7 +1,6 @@
 """Back-tests as background jobs."""
 
 from algorank.contract.jobs import Evaluation, NewEvaluation
-from algorank.core.evaluation.backtest import evaluate
 from algorank.core.registry import resolve
 from algorank.db.store import Store
 from algorank.services import queue, scenarios
@@ -20,6 +19,8 @@ def start_evaluation(store: Store, scenario: str, request: NewEvaluation) -> Eva
 
 
 def run_evaluation(store: Store, claim: queue.Claim) -> None:
+    from algorank.core.evaluation.backtest import evaluate  # slow to import; the API never needs it
+
     request = NewEvaluation(**claim.request)
     report = evaluate(
         current_snapshot(store, claim.scenario).history,

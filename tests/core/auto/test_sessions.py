@@ -285,3 +285,29 @@ def test_posted_curves_change_the_ranking():
 
     assert top(0.85) == 1
     assert top(0.65) != 1
+
+
+@pytest.mark.parametrize("metric", ["rmse", "cost"])
+@pytest.mark.parametrize("penalty", [1000, 1e9])
+def test_the_size_of_a_penalty_does_not_reach_the_forecasts_of_other_scores(metric, penalty):
+    errors = (1 + 0.1 * np.arange(6) + np.random.default_rng(0).uniform(0, 0.05, (10, 6))).tolist()
+    for row in errors[:3]:
+        row[0] = None
+    history = history_of(errors, metric=metric, direction="minimize", failure_score=penalty)
+    model = Model.fit(history, "auto")
+    crashed = propose((1, NAN), model=model)
+    assert 0 < crashed.expected_gain <= crashed.expected_loss <= penalty
+    assert 0.05 < propose((1, NAN), (3, -1.33), model=model).expected_loss < 0.5
+
+
+@pytest.mark.parametrize(("metric", "most"), [("accuracy", 0.01), ("points", 0.5)])
+def test_a_score_far_above_the_history_leaves_no_more_than_is_possible(metric, most):
+    model = Model.fit(history_of(scores(), metric=metric), "auto")
+    for algorithm in range(6):
+        proposal = propose((algorithm, 0.99), model=model)
+        assert 0 <= proposal.expected_gain <= proposal.expected_loss <= most + 1e-12
+
+
+def test_a_range_that_the_history_breaks_limits_nothing():
+    model = Model.fit(history_of(100 * scores(), metric="accuracy"), "auto")
+    assert propose((QUICK, 0.5), model=model).expected_loss > 1

@@ -114,13 +114,16 @@ class GainModel:
 
         bars = attainable.T[pending].max(0, initial=incumbent)
         attainable[:, (~search.untried).nonzero()[0]] = incumbent
-        loss, score_per_unit = self._loss(np.maximum(attainable.max(1), bars), best_score, weights)
+        maxima = np.maximum(attainable.max(1), bars)
+        headroom = self._scores.headroom(best_score, search.full_outcomes)
+        loss, score_per_unit = self._loss(maxima, best_score, headroom, weights)
         improvement = _mean_excess(particles, bars, discounted, scratch=particles) + bonus
         reached = attained.T[started].max(0) if started else utility.min(1)
         portfolio = _mean_excess(utility, reached, discounted, scratch=particles)
         if chances is not None:
             improvement, portfolio = chances * improvement, chances * portfolio
-        return Gains(improvement, portfolio, score_per_unit * improvement.astype(float), loss)
+        in_scores = np.minimum(score_per_unit * improvement.astype(float), headroom)
+        return Gains(improvement, portfolio, in_scores, loss)
 
     def _utility_below(self, warped: Floats, tops: Floats) -> Floats:
         """Shape (n, m): u, where regret is measured from each particle's top."""
@@ -129,13 +132,16 @@ class GainModel:
         utility = floor**exponent - (np.maximum(tops[:, None] - warped, 0) + floor) ** exponent
         return utility * (ranges / np.maximum(-utility.min(1), SMALLEST_STEP))[:, None]
 
-    def _loss(self, maxima: Floats, best_score: float, weights: Floats) -> tuple[float, float]:
+    def _loss(
+        self, maxima: Floats, best_score: float, headroom: float, weights: Floats
+    ) -> tuple[float, float]:
         """The expected loss from each particle's maximum, and the scores to a unit up to there."""
         warping = self._scores.warping
         incumbent = float(warping.warp(best_score))
         regrets = np.maximum(maxima.astype(np.float64) - incumbent, 0)
         steps = regrets + SMALLEST_STEP  # so that there is a slope where nothing is lost
-        slope = float(weights @ warping.gains(incumbent + steps, best_score) / (weights @ steps))
+        rises = np.clip(warping.unwarp(incumbent + steps) - best_score, 0, headroom)
+        slope = float(weights @ rises / (weights @ steps))
         return slope * float(weights @ regrets), slope
 
     def _exploration_bonus(self, margins: Floats, score_range: float, started: list[int]) -> Floats:

@@ -15,6 +15,7 @@ from algorank.core.auto.ranker import StackedRanker
 from algorank.core.history import History
 from algorank.core.method import Method, Options, Prediction, Progress, Proposal, State
 from algorank.core.query import Query, Search
+from algorank.core.scales import possible_scores
 from algorank.core.spaces.surrogate import Surrogate, SurrogateOptions
 from algorank.errors import MissingData
 
@@ -67,7 +68,7 @@ class Auto(Method[Options]):
 
     def propose(self, search: Search) -> Proposal:
         if not self.history.datasets:
-            return self._surrogate.propose(search.among_likely())
+            return self._by_surrogate(search)
         if (prior := self._priors.get(search.query)) is None:
             weights = self.predict(search.query).dataset_weights
             prior = self._priors[search.query] = self._policy.prior(search.query, weights)
@@ -90,12 +91,24 @@ class Auto(Method[Options]):
         narrowed = replace(search, candidates=search.candidates & self._never_run)
         if narrowed.untried.sum() < 2:
             return proposal
-        refined = self._surrogate.propose(narrowed.among_likely())
+        refined = self._by_surrogate(narrowed)
         if refined.expected_gain is None or refined.expected_gain < search.min_gain:
             return proposal
         return replace(
             refined, expected_loss=max(proposal.expected_loss or 0, refined.expected_gain)
         )
+
+    def _by_surrogate(self, search: Search) -> Proposal:
+        proposal = self._surrogate.propose(search.among_likely())
+        if proposal.expected_gain is None or search.best is None:
+            return proposal
+        left = self._highest_score - search.best.score
+        is_too_much = 0 <= left < proposal.expected_gain
+        return replace(proposal, expected_gain=left) if is_too_much else proposal
+
+    @cached_property
+    def _highest_score(self) -> float:
+        return possible_scores(self.history)[1]
 
     @cached_property
     def _never_run(self) -> Mask:

@@ -94,6 +94,7 @@ class Policy:
         rows = self._heaviest(posterior)
         weights = posterior[rows] / posterior[rows].sum()
 
+        scores = self._scores.without_penalty(scores, outcomes)
         gains = self._gains.estimate(search, scores, rows, weights)
         seconds = runtimes.seconds(timings, rows, weights) if runtimes else median_so_far(search)
         reported = self._shrinkage(search) * gains.expected_gain

@@ -1,7 +1,9 @@
 """The history's scores as particles, and a session's results laid beside them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from math import inf
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -16,6 +18,7 @@ from algorank.core.curves.table import CurveTable
 from algorank.core.history import History
 from algorank.core.method import State
 from algorank.core.query import Outcome
+from algorank.core.scales import possible_scores
 
 
 class ScoreModel:
@@ -33,6 +36,8 @@ class ScoreModel:
         self.warping = Warping(**state["scale"])
         self.warped: Floats = state["units"]
         self._worst = self.warped.min(1)
+        self._extremes = float(np.nanmin(history.scores)), float(np.nanmax(history.scores))
+        self._ceilings = self.warping.ceiling, possible_scores(history)[1]
 
     @staticmethod
     def learn(history: History, constants: Constants, parameters: Floats) -> State:
@@ -52,6 +57,9 @@ class ScoreModel:
         residuals = new[:, None] - past
         if (failed := np.isnan(new)).any():
             residuals[failed] = self._failure_value(residuals[~failed]) - past[failed]
+            if self.history.failure_score is not None:
+                pruned = [place for place, outcome in enumerate(outcomes) if outcome.pruned]
+                residuals[pruned] = self._as_poor_successes(past[pruned], new)
         noise: Floats | float = self._constants.score_noise
         if samples:
             points, sampled, sample_noise = self._last_points(samples)
@@ -59,6 +67,35 @@ class ScoreModel:
             residuals = np.vstack([residuals, sampled[:, None] - points])
             noise = block_diag(noise * np.eye(len(outcomes)), sample_noise)
         return Observations(past, residuals, noise, self._constants.score_offset_variance)
+
+    def without_penalty(self, observed: Observations, outcomes: Sequence[Outcome]) -> Observations:
+        """What conditions the particles: the same, with each failure as a poor success.
+
+        A failure says which past datasets are alike. The size of its penalty is the user's choice,
+        and says nothing of the other algorithms' scores.
+        """
+        failed = [place for place, outcome in enumerate(outcomes) if outcome.failed]
+        if not failed or self.history.failure_score is None:
+            return observed
+        new = self.warping.warp(np.array([outcome.score for outcome in outcomes]))
+        residuals = observed.residuals.copy()
+        residuals[failed] = self._as_poor_successes(observed.past[failed], new)
+        return replace(observed, residuals=residuals)
+
+    def headroom(self, score: float, outcomes: Sequence[Outcome]) -> float:
+        """The most that can be gained: up to the ceiling, and no more than all scores span."""
+        seen = [*self._extremes, *(each.score for each in outcomes if not each.failed)]
+        left = (ceiling - score for ceiling in self._ceilings if score <= ceiling)
+        return min(max(seen) - min(seen) or inf, *left, inf)
+
+    def _as_poor_successes(self, past: Floats, new: Floats) -> Floats:
+        """The residuals of tests that reached the worst success, of a particle or the session."""
+        return np.minimum(np.fmin(self._worst_success, np.fmin.reduce(new)) - past, 0)
+
+    @cached_property
+    def _worst_success(self) -> Floats:
+        succeeded = self.history.known & ~self.history.failed
+        return np.where(succeeded, self.warped, self.warped.max(1, keepdims=True)).min(1)
 
     def _failure_value(self, residuals_of_successes: Floats) -> Floats:
         """What a failure counts as: the penalty, or each particle's worst at this level."""

@@ -72,11 +72,6 @@ class Warping:
     def unwarp(self, units: Floats | float) -> Floats:
         return np.asarray(np.interp(units, self.units, self.knots))
 
-    def gains(self, units: Floats, score: float) -> Floats:
-        """How far each of these warped scores lies above `score`, as a difference of scores."""
-        ceiling = self.ceiling if score <= self.ceiling else MAX_SCORE
-        return np.maximum(np.minimum(self.unwarp(units), ceiling) - score, 0)
-
 
 def _typical_gap(scores: Floats, pooled: Floats) -> float:
     """Between a dataset's best and median score. Where there is none, any size that is at hand."""
