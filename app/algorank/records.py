@@ -58,6 +58,7 @@ class Algorithm:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     estimator: Mapping[str, Any] | None = None
     traits: Mapping[str, Scalar] = field(default_factory=dict)
+    retired: bool = False  # it keeps its results, but is neither ranked nor proposed
 
 
 def typed_text(value: object) -> str:

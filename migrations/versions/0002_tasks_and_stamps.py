@@ -1,14 +1,16 @@
-"""Scenarios state their task, and sessions stamp their state"""
+"""Tasks, spaces and further metrics, and what it takes to undo an import"""
 
 import sqlalchemy as sa
 from alembic import op
+from sqlalchemy.dialects.postgresql import JSONB
 
 revision = "0002"
 down_revision = "0001"
 
 
 def upgrade() -> None:
-    op.add_column("scenarios", sa.Column("task", sa.Text()))
+    _add_columns()
+    _add_undo_tables()
     op.execute("""
         UPDATE scenarios SET task = replace(name, 'starter-', '')
         WHERE (name, metric)
@@ -22,6 +24,89 @@ def upgrade() -> None:
             HAVING bool_or(status = 'ok') AND bool_or(status <> 'ok')
         )
     """)
-    op.add_column(
-        "sessions", sa.Column("stamp", sa.BigInteger(), server_default="0", nullable=False)
+    op.execute("""
+        UPDATE sessions SET (tests, compute_seconds) = (
+            SELECT count(*) FILTER (WHERE status <> 'cancelled'),
+                coalesce(sum(coalesce(runtime, extract(epoch FROM ends_at - asked_at))), 0)
+            FROM session_tests
+            WHERE session_id = sessions.id AND status NOT IN ('leased', 'overtaken', 'skipped')
+        ), best = (
+            SELECT json_build_object('algorithm', algorithm, 'score', score) FROM session_tests
+            WHERE session_id = sessions.id AND status = 'ok' AND sample_size IS NULL
+            ORDER BY CASE plan->>'direction' WHEN 'maximize' THEN -score ELSE score END,
+                ends_at, number
+            LIMIT 1
+        )
+    """)
+
+
+def _revision() -> sa.Column:
+    return sa.Column("revision", sa.BigInteger(), server_default="0", nullable=False)
+
+
+def _add_columns() -> None:
+    """Each default is a constant, so Postgres rewrites no table."""
+    columns = {
+        "scenarios": [
+            sa.Column("task", sa.Text()),
+            sa.Column("metrics", sa.JSON(), server_default="{}", nullable=False),
+            sa.Column("space", sa.JSON()),
+        ],
+        "datasets": [_revision(), sa.Column("former_names", sa.JSON())],
+        "algorithms": [
+            sa.Column("retired", sa.Boolean(), server_default="false", nullable=False),
+            _revision(),
+            sa.Column("former_names", sa.JSON()),
+        ],
+        "results": [sa.Column("metrics", JSONB()), _revision()],
+        "snapshots": [sa.Column("base_id", sa.Integer(), sa.ForeignKey("snapshots.id"))],
+        "jobs": [
+            sa.Column("created_by", sa.Text()),
+            sa.Column("idempotency_key", sa.Text()),
+            sa.Column("request_digest", sa.Text()),
+            sa.Column("undone_at", sa.DateTime(timezone=True)),
+            sa.Column("undone_by", sa.Text()),
+        ],
+        "sessions": [
+            sa.Column("stamp", sa.BigInteger(), server_default="0", nullable=False),
+            sa.Column("tests", sa.Integer(), server_default="0", nullable=False),
+            sa.Column("compute_seconds", sa.Double(), server_default="0", nullable=False),
+            sa.Column("best", sa.JSON()),
+        ],
+        "session_tests": [
+            sa.Column("parameters", sa.JSON()),
+            sa.Column("metrics", sa.JSON()),
+            sa.Column("leans_on", sa.JSON()),
+            sa.Column("repeats", sa.Integer(), server_default="0", nullable=False),
+        ],
+    }
+    for table, added in columns.items():
+        for column in added:
+            op.add_column(table, column)
+    op.create_index(None, "snapshots", ["base_id"])
+    op.create_unique_constraint(None, "jobs", ["scenario", "idempotency_key"])
+
+
+def _add_undo_tables() -> None:
+    key = ("dataset_id", "algorithm_id", "sample_size", "repetition", "fold")
+    op.create_table(
+        "former_results",
+        sa.Column("scenario_id", sa.Integer(), nullable=False),
+        sa.Column("until_revision", sa.BigInteger(), nullable=False),
+        sa.Column("was_removed", sa.Boolean(), nullable=False),
+        *(sa.Column(name, sa.Integer(), nullable=False) for name in key),
+        sa.Column("score", sa.Double()),
+        sa.Column("runtime", sa.Double()),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("metrics", JSONB()),
+        _revision(),
+        sa.ForeignKeyConstraint(["scenario_id"], ["scenarios.id"], ondelete="CASCADE"),
+    )
+    op.create_index(None, "former_results", ["scenario_id", "until_revision"])
+    op.create_table(
+        "undo_records",
+        sa.Column("id", sa.Uuid(), primary_key=True),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.Column("record", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["id"], ["jobs.id"], ondelete="CASCADE"),
     )

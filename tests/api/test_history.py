@@ -25,10 +25,10 @@ def test_a_scenario_counts_what_it_holds(http, path):
 
 def test_the_same_key_replaces_and_the_same_value_changes_nothing(http, path):
     again = ok(post(http, path, "results", *ladder()))
-    assert again == {"added": 0, "replaced": 0, "unchanged": 12, "revision": 1}
+    assert again == {"added": 0, "replaced": 0, "unchanged": 12, "revision": 1, "warnings": []}
     rows = [ladder()[0] | {"score": 0.2}, ladder()[0] | {"score": 0.1}, ladder()[0] | {"fold": 1}]
     corrected = ok(post(http, path, "results", *rows))
-    assert corrected == {"added": 1, "replaced": 1, "unchanged": 0, "revision": 2}
+    assert corrected == {"added": 1, "replaced": 1, "unchanged": 0, "revision": 2, "warnings": []}
     listed = ok(http.get(f"{path}/results", params={"dataset": "d0", "algorithm": "a"}))["items"]
     assert [(row["fold"], row["score"]) for row in listed] == [(None, 0.1), (1, 0.9)]
 
@@ -114,7 +114,7 @@ def test_writers_that_race_lose_nothing(http, scenario_name):
 
 
 def test_any_name_and_score_come_back_as_they_went_in(http, scenario_name):
-    path = create(http, scenario_name)
+    path = create(http, scenario_name, metric="score")
 
     @settings(max_examples=30)
     @given(NAMES, NAMES, SCORES)

@@ -73,7 +73,8 @@ def test_an_export_imports_as_the_same_scenario(client, http, scenario_name, tmp
         odd | {"score": 0.1 + 0.2, "fold": 0, "repetition": 2},
         odd | {"score": 1e-300, "sample_size": 91, "runtime": 0},
     ]
-    create(http, scenario_name, ladder() + extras, direction="minimize", failure_score=7.5)
+    settings = {"metric": "error", "direction": "minimize", "failure_score": 7.5}
+    create(http, scenario_name, ladder() + extras, **settings)
     client.add_datasets(scenario_name, [{"name": "d0", "metafeatures": {"n": 3}, "group": "@g"}])
     client.add_algorithms(scenario_name, [{"name": "idle", "parameters": {"k": [1, None]}}])
 

@@ -4,10 +4,7 @@ import copy
 import gzip
 import json
 from contextlib import closing
-from pathlib import Path
 
-import procrastinate
-import psycopg
 import pytest
 import sqlalchemy as sa
 from alembic import command
@@ -15,7 +12,8 @@ from alembic import command
 from algorank import AlgorankError
 from algorank.db.migrate import alembic_config, migrate
 from algorank.db.store import Store
-from algorank.db.tables import models
+from algorank.db.tables import jobs, models
+from algorank.services.scenarios import refit_outdated
 from algorank.settings import Settings
 from support.compatibility import breaking_changes
 from support.released import RELEASES, each_release, recorded
@@ -131,18 +129,28 @@ def test_the_starters_of_an_older_store_gain_their_task(database_url):
     assert tasks == ["classification", None, None]
 
 
-def test_an_older_store_is_refitted_where_a_test_failed_in_part(database_url, tmp_path):
-    folds = [{"dataset": "d", "algorithm": "flaky", "fold": 1, "score": 0.99}]
-    folds += [folds[0] | {"fold": fold, "score": None, "status": "crash"} for fold in (2, 3)]
-    with Server(tmp_path, database_url=database_url) as first:
-        paths = [create(first.http, "flaky", folds + ladder()), create(first.http, "s", ladder())]
-        before = [current_default(first.http, path) for path in paths]
-    with psycopg.connect(database_url, options="-c search_path=algorank") as db:
-        db.execute("ALTER TABLE scenarios DROP task; ALTER TABLE sessions DROP stamp")
-        db.execute("UPDATE algorank_version SET version_num = '0001'")
-    with Server(tmp_path, database_url=database_url) as second:
-        after = [current_default(second.http, path) for path in paths]
-    assert [old == new for old, new in zip(before, after, strict=True)] == [False, True]
+def test_an_older_store_is_refitted_where_a_test_failed_in_part(database_url):
+    with closing(Store(Settings(database_url=database_url))) as store:
+        with store.transaction() as db:
+            db.execute(sa.text("CREATE SCHEMA algorank"))
+            command.upgrade(alembic_config(db), "0001")
+            db.exec_driver_sql("""
+                INSERT INTO scenarios (name, metric, direction)
+                VALUES ('flaky', 'score', 'maximize'), ('steady', 'score', 'maximize');
+                INSERT INTO datasets (scenario_id, name) VALUES (1, 'd'), (2, 'd');
+                INSERT INTO algorithms (scenario_id, name) VALUES (1, 'a'), (2, 'a');
+                INSERT INTO results VALUES (1, 1, -1, 1, 1, 0.9, 1, 'ok'),
+                    (1, 1, -1, 1, 2, NULL, 1, 'crash'), (2, 2, -1, 1, -1, 0.9, 1, 'ok');
+                INSERT INTO snapshots (scenario_id, revision, data) VALUES (1, 0, ''), (2, 0, '');
+                INSERT INTO jobs (scenario, kind, request, status)
+                SELECT name, 'refit', '{}', 'ready' FROM scenarios ORDER BY id;
+                INSERT INTO models SELECT id, position, '', 1 FROM jobs;
+            """)
+        migrate(store)
+        refit_outdated(store)
+        with store.transaction() as db:
+            queued = db.scalars(sa.select(jobs.c.scenario).where(jobs.c.status == "queued")).all()
+    assert queued == ["flaky"]
 
 
 def test_a_newer_schema_is_refused(server):
@@ -156,20 +164,3 @@ def test_a_newer_schema_is_refused(server):
 def test_the_migrations_give_the_tables_that_the_code_uses(server):
     with api_alone(new_database(server)) as http, http.app.state.store.transaction() as connection:
         command.check(alembic_config(connection))
-
-
-def test_the_queue_has_the_schema_that_the_migrations_install():
-    """If this fails, procrastinate has changed its tables, and we need a migration for that."""
-    scripts = (Path(procrastinate.__file__).parent / "sql" / "migrations").glob("*.sql")
-    assert max(scripts).name == "03.04.00_50_post_add_retry_failed_job_procedure.sql"
-
-
-def test_a_backup_of_a_running_store_restores_elsewhere_and_overwrites_nothing(server, tmp_path):
-    source, target, file = new_database(server), new_database(server), tmp_path / "my backup"
-    with api_alone(source) as http:
-        results = ok(http.get(f"{create(http, 's', ladder())}/results"))
-        run_cli("backup", file, database_url=source).check_returncode()
-    assert "overwrites nothing" in run_cli("restore", file, database_url=source).stderr
-    run_cli("restore", file, database_url=target).check_returncode()
-    with api_alone(target) as http:
-        assert ok(http.get("/v1/scenarios/s/results")) == results

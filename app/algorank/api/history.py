@@ -12,19 +12,23 @@ from algorank.api.routing import ScenarioName, TheStore, TheWindow, make_router
 from algorank.contract.common import Page
 from algorank.contract.history import (
     Algorithm,
+    AlgorithmEdits,
+    Curated,
     Dataset,
+    DatasetEdits,
     Deleted,
     NewAlgorithms,
     NewDatasets,
     NewResults,
     Result,
+    ResultEdits,
     ResultFilter,
     Scenario,
     ScenarioSettings,
     Written,
 )
 from algorank.formats.options import ExportFormat
-from algorank.services import exports, history, scenarios
+from algorank.services import curation, exports, history, scenarios
 
 router = make_router("history")
 ZIP = "application/zip"
@@ -38,7 +42,7 @@ def list_scenarios(store: TheStore, window: TheWindow) -> Page[Scenario]:
 
 @router.put("/v1/scenarios/{scenario}", dependencies=[WRITE])
 def put_scenario(store: TheStore, scenario: ScenarioName, body: ScenarioSettings) -> Scenario:
-    """Create a scenario or change it. Once it has results, its metric and direction are fixed."""
+    """Create a scenario or change it. Once it has results, its main metric is fixed."""
     return scenarios.put_scenario(store, scenario, body)
 
 
@@ -58,6 +62,12 @@ def delete_scenario(store: TheStore, scenario: ScenarioName) -> None:
 def add_results(store: TheStore, scenario: ScenarioName, body: NewResults) -> Written:
     """All or nothing. Unknown names are created, and the same key again replaces the value."""
     return history.add_results(store, scenario, body.results)
+
+
+@router.patch("/v1/scenarios/{scenario}/results", dependencies=[WRITE])
+def edit_results(store: TheStore, scenario: ScenarioName, body: ResultEdits) -> Written:
+    """Change the fields given, of results that exist. Null clears a field. All or nothing."""
+    return history.edit_results(store, scenario, body.results)
 
 
 @router.get("/v1/scenarios/{scenario}/results", dependencies=[READ])
@@ -85,6 +95,12 @@ def add_datasets(store: TheStore, scenario: ScenarioName, body: NewDatasets) -> 
     return history.add_datasets(store, scenario, body.datasets)
 
 
+@router.patch("/v1/scenarios/{scenario}/datasets", dependencies=[WRITE])
+def edit_datasets(store: TheStore, scenario: ScenarioName, body: DatasetEdits) -> Curated:
+    """Rename or merge datasets. All or nothing."""
+    return curation.edit_datasets(store, scenario, body.datasets)
+
+
 @router.get("/v1/scenarios/{scenario}/datasets", dependencies=[READ])
 def list_datasets(store: TheStore, scenario: ScenarioName, window: TheWindow) -> Page[Dataset]:
     """Oldest first."""
@@ -101,6 +117,12 @@ def delete_dataset(store: TheStore, scenario: ScenarioName, name: str) -> Delete
 def add_algorithms(store: TheStore, scenario: ScenarioName, body: NewAlgorithms) -> Written:
     """Describe algorithms, new or known. One without results still gets its turn in sessions."""
     return history.add_algorithms(store, scenario, body.algorithms)
+
+
+@router.patch("/v1/scenarios/{scenario}/algorithms", dependencies=[WRITE])
+def edit_algorithms(store: TheStore, scenario: ScenarioName, body: AlgorithmEdits) -> Curated:
+    """Rename, merge, retire or reinstate algorithms. All or nothing."""
+    return curation.edit_algorithms(store, scenario, body.algorithms)
 
 
 @router.get("/v1/scenarios/{scenario}/algorithms", dependencies=[READ])

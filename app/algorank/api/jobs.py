@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import Form, Response, UploadFile
+from fastapi import Form, Header, Response, UploadFile
 
 from algorank.access import READ, WRITE, body_limit
 from algorank.api.routing import Id, ScenarioName, TheStore, TheWindow, make_router
@@ -10,10 +10,10 @@ from algorank.contract.common import Page
 from algorank.contract.jobs import (
     Evaluation,
     Import,
-    MethodChoice,
     Model,
     ModelDescription,
     NewEvaluation,
+    NewModel,
 )
 from algorank.formats.options import ImportOptions
 from algorank.services import evaluations, imports, models
@@ -27,9 +27,7 @@ class ImportForm(ImportOptions):
 
 
 @router.post("/v1/scenarios/{scenario}/models", dependencies=[WRITE], status_code=202)
-def fit_model(
-    store: TheStore, scenario: ScenarioName, body: MethodChoice, response: Response
-) -> Model:
+def fit_model(store: TheStore, scenario: ScenarioName, body: NewModel, response: Response) -> Model:
     """Fit a method to the history. The default model needs no such call."""
     job = models.start_fit(store, scenario, body)
     response.headers["Location"] = f"/v1/models/{job.id}"
@@ -55,15 +53,30 @@ def import_file(
     scenario: ScenarioName,
     form: Annotated[ImportForm, Form(media_type="multipart/form-data")],
     response: Response,
+    idempotency_key: Annotated[str | None, Header(min_length=1, max_length=255)] = None,
 ) -> Import:
     """Import a file or a zipped folder, all or nothing.
 
-    The scenario is created if the file or the options state its metric and direction.
+    The scenario is created if the file or the options state its metric and direction. The same
+    upload under the same Idempotency-Key gives the import that it started the first time.
     """
     options = ImportOptions(**form.model_dump(exclude={"file"}))
-    job = imports.start_import(store, scenario, form.file.filename, form.file.file, options)
+    job = imports.start_import(
+        store,
+        scenario,
+        form.file.filename,
+        form.file.file,
+        options,
+        idempotency_key=idempotency_key,
+    )
     response.headers["Location"] = f"/v1/imports/{job.id}"
     return job
+
+
+@router.post("/v1/imports/{id}/undo", dependencies=[WRITE])
+def undo_import(store: TheStore, id: Id) -> Import:
+    """Restore what it replaced and remove what it added. 409 if later writes changed those."""
+    return imports.undo_import(store, id)
 
 
 @router.post("/v1/scenarios/{scenario}/evaluations", dependencies=[WRITE], status_code=202)

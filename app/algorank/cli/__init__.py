@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from algorank import __version__
-from algorank.cli import history, server
+from algorank.cli import curation, history, server
 from algorank.cli.build_history import build_history
 from algorank.cli.common import messages
 from algorank.cli.estimate import estimate
@@ -22,6 +22,14 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 PANELS: dict[str, list[Callable[..., None]]] = {
     "A data file": [recommend, search, estimate],
     "History": [history.import_, history.export, build_history, evaluate],
+    "Curating a history": [
+        curation.scenario,
+        curation.imports,
+        curation.undo,
+        curation.rename,
+        curation.retire,
+        curation.correct,
+    ],
     "The server": [server.serve, server.worker, server.backup, server.restore],
 }
 for panel, commands in PANELS.items():

@@ -1,13 +1,13 @@
 """`algorank import` and `algorank export`."""
 
 import inspect
+import json
 import shutil
 import tempfile
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.table import Table
 
 from algorank.cli.common import (
     JsonOption,
@@ -16,19 +16,22 @@ from algorank.cli.common import (
     flag_for,
     job_progress,
     print_json,
-    warn,
+    read_assignments,
     warn_if_no_worker,
 )
+from algorank.cli.import_report import show_import
 from algorank.client import Client
-from algorank.contract.jobs import ImportReport
+from algorank.core.spaces.space import parse_space
 from algorank.errors import InvalidInput, JobFailed
 from algorank.formats.options import ExportFormat, ImportOptions
+from algorank.formats.storages import is_storage_url, storage_name
 
 
 def import_(
     scenario: str,
     paths: Annotated[
-        list[Path], typer.Argument(exists=True, metavar="PATH...", help="Files or folders.")
+        list[str],
+        typer.Argument(metavar="PATH...", help="Files, folders or Optuna storage URLs."),
     ],
     url: UrlOption = None,
     as_json: JsonOption = False,
@@ -37,21 +40,39 @@ def import_(
     """Add past results to a scenario. --metric and --direction create it.
 
     Each path is imported whole or not at all, and importing it again changes nothing.
+    --space takes a JSON file, or the word infer.
     """
+    given = {name: value for name, value in options.items() if value}
+    if given.get("space", "infer") != "infer":
+        given["space"] = read_space(Path(given["space"]))
+    if not given.get("metrics", "{").startswith("{"):
+        given["metrics"] = read_assignments([given["metrics"]])
+    for path in paths:
+        if not (is_storage_url(path) or Path(path).exists()):
+            raise typer.BadParameter(f"Path {path!r} does not exist.", param_hint="'PATH...'")
     warn_if_no_worker(url)
     client = Client(url)
-    given = {name: value for name, value in options.items() if value}
     for path in paths:
+        name = storage_name(path) if is_storage_url(path) else path  # a URL may hold a password
         try:
-            with job_progress(f"Importing {path.name}") as on_progress:
-                report = client.import_file(scenario, path, on_progress=on_progress, **given).report
+            with job_progress(f"Importing {Path(name).name}") as on_progress:
+                job = client.import_file(scenario, path, on_progress=on_progress, **given)
         except JobFailed as error:
-            raise JobFailed(f"Nothing of {path} was stored. {error}") from None
-        assert report is not None
+            raise JobFailed(f"Nothing of {name} was stored. {error}") from None
+        assert job.report is not None
         if as_json:
-            print_json(report.model_dump(mode="json"))
+            print_json(job.report.model_dump(mode="json") | {"id": str(job.id)})
         else:
-            _show(path, report)
+            show_import(name, job)
+
+
+def read_space(file: Path) -> dict[str, Any]:
+    try:
+        space = json.loads(file.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"The search space in {file} is not valid JSON: {error}.") from None
+    parse_space(space)
+    return space
 
 
 def _with_import_options(signature: inspect.Signature) -> inspect.Signature:
@@ -91,20 +112,3 @@ def export(
         else:
             shutil.unpack_archive(archive, path)
     console.print(f"Exported {scenario} to {path}", soft_wrap=True)
-
-
-def _show(path: Path, report: ImportReport) -> None:
-    verdict = "A dry run: nothing was stored." if report.dry_run else "Imported."
-    console.print(f"{path}, read as {report.format}. {verdict}", soft_wrap=True)
-    if report.dry_run:
-        for role, source in report.understood.items():
-            console.print(f"  {role}: {source}", soft_wrap=True)
-        if report.preview:
-            preview = Table(*report.preview[0], box=None)
-            for row in report.preview:
-                preview.add_row(*("" if cell is None else str(cell) for cell in row.values()))
-            console.print(preview)
-    for name in ("results", "datasets", "algorithms"):
-        counts = ", ".join(f"{count:,} {kind}" for kind, count in getattr(report, name))
-        console.print(f"  {name}: {counts}")
-    warn(report.warnings)

@@ -2,21 +2,30 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Self
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from algorank.client.remote import RemoteScenario, RemoteSessions
 from algorank.client.transport import RETRY_SECONDS, Transport, scenario_path
 from algorank.contract.common import Page
-from algorank.contract.history import Algorithm, Dataset, Result, Scenario, Written
+from algorank.contract.history import (
+    Algorithm,
+    Curated,
+    Dataset,
+    Deleted,
+    Result,
+    Scenario,
+    Written,
+)
 from algorank.contract.jobs import Evaluation, Import, Model, ModelDescription
 from algorank.contract.rankings import Ranking
 from algorank.contract.service import Health, IssuedKey, Key, MethodInfo
 from algorank.errors import InvalidInput, quote_names
 from algorank.formats.packing import pack_folder
-from algorank.interface.bodies import Budget, Methods, Rows, given, keywords
+from algorank.formats.storages import pack_storage
+from algorank.interface.bodies import Budget, Methods, Rows, as_json, given, keywords
 from algorank.interface.recommender import OnProgress
 from algorank.interface.session import Session
 from algorank.records import Cost, Scalar, Task
@@ -70,8 +79,12 @@ class Client:
         direction: str,
         failure_score: float | None = None,
         task: Task | None = None,
+        metrics: Mapping[str, str] | None = None,
+        space: Mapping[str, Any] | None = None,
     ) -> Scenario:
+        """Create a scenario or change it. `metrics` add to those that it has."""
         settings = given(metric=metric, direction=direction, failure_score=failure_score, task=task)
+        settings |= given(metrics=metrics, space=space)
         return self._transport.call(Scenario, "PUT", scenario_path(name), settings)
 
     def scenario(self, name: str) -> Scenario:
@@ -109,6 +122,48 @@ class Client:
     def algorithms(self, scenario: str) -> Iterator[Algorithm]:
         return self._transport.pages(Page[Algorithm], scenario_path(scenario, "algorithms"))
 
+    def edit_results(self, scenario: str, results: Records) -> Written:
+        """Change the fields given of stored results, and keep the others. None clears a field."""
+        body = {"results": list(results)}
+        return self._transport.call(Written, "PATCH", scenario_path(scenario, "results"), body)
+
+    def delete_results(
+        self,
+        scenario: str,
+        *,
+        dataset: str | None = None,
+        algorithm: str | None = None,
+        repetition: int | None = None,
+        fold: int | None = None,
+        sample_size: int | None = None,
+    ) -> Deleted:
+        """Those that match every filter given. Name a dataset, an algorithm or both."""
+        filters = keywords(locals())
+        path = scenario_path(scenario, "results")
+        return self._transport.call(Deleted, "DELETE", path, params=filters)
+
+    def rename_datasets(self, scenario: str, new_names: Mapping[str, str]) -> Curated:
+        """From old names to new ones. Where a new name is taken, the two are merged."""
+        edits = [{"name": old, "new_name": new} for old, new in new_names.items()]
+        return self._curate(scenario, "datasets", edits, repeatable=False)
+
+    def rename_algorithms(self, scenario: str, new_names: Mapping[str, str]) -> Curated:
+        """From old names to new ones. Where a new name is taken, the two are merged."""
+        edits = [{"name": old, "new_name": new} for old, new in new_names.items()]
+        return self._curate(scenario, "algorithms", edits, repeatable=False)
+
+    def retire_algorithms(
+        self, scenario: str, names: Iterable[str], *, retired: bool = True
+    ) -> Curated:
+        """They keep their results, but are neither ranked nor proposed."""
+        listed = [names] if isinstance(names, str) else names
+        edits = [{"name": name, "retired": retired} for name in listed]
+        return self._curate(scenario, "algorithms", edits, repeatable=True)
+
+    def _curate(self, scenario: str, kind: str, edits: Records, *, repeatable: bool) -> Curated:
+        path = scenario_path(scenario, kind)
+        return self._transport.call(Curated, "PATCH", path, {kind: edits}, repeatable=repeatable)
+
     def import_file(
         self,
         scenario: str,
@@ -117,12 +172,15 @@ class Client:
         on_progress: OnProgress = None,
         **options: Any,
     ) -> Import:
-        """Import a file or a folder, and wait for the report. `options` are the route's."""
-        source = Path(path).resolve()
-        if not source.exists():
-            raise InvalidInput(f"There is no file or folder {str(path)!r}.")
+        """Import a file, a folder or an Optuna storage, and wait for the report.
+
+        `options` are the route's. A storage's URL is read here, and never sent to the server.
+        """
         left_out = []
         with tempfile.TemporaryDirectory() as scratch:
+            source = pack_storage(fspath(path), Path(scratch)) or Path(path).resolve()
+            if not source.exists():
+                raise InvalidInput(f"There is no file or folder {str(path)!r}.")
             if source.is_dir():
                 folder, source = source, Path(scratch, f"{source.name}.zip")
                 left_out = pack_folder(folder, source)
@@ -130,7 +188,8 @@ class Client:
                 started = self._transport.send(
                     "POST",
                     scenario_path(scenario, "imports"),
-                    data=given(**options),
+                    data={name: _as_form(value) for name, value in given(**options).items()},
+                    headers={"Idempotency-Key": uuid4().hex},
                     files={"file": (source.name, file)},
                 )
         job = self._transport.wait(Import, started, on_progress)
@@ -138,6 +197,14 @@ class Client:
             job.report.warnings.append(f"Left alone, and not sent: {quote_names(left_out, 20)}.")
             job.warnings = job.report.warnings
         return job
+
+    def imports(self, scenario: str) -> Iterator[Import]:
+        """Newest first."""
+        return self._transport.pages(Page[Import], scenario_path(scenario, "imports"))
+
+    def undo_import(self, import_id: UUID | str) -> Import:
+        """Restore what it replaced and remove what it added, unless later writes changed those."""
+        return self._transport.call(Import, "POST", f"/v1/imports/{import_id}/undo")
 
     def export(self, scenario: str, path: str | PathLike[str], *, format: str = "csv") -> None:
         """Save the scenario as a zip archive that `import_file` reads back."""
@@ -151,10 +218,11 @@ class Client:
         method: str,
         options: Mapping[str, Any] | None = None,
         *,
+        metric: str | None = None,
         on_progress: OnProgress = None,
     ) -> Model:
         """Fit a model, and wait until it is ready."""
-        body = given(method=method, options=options)
+        body = given(method=method, options=options, metric=metric)
         started = self._transport.send(
             "POST", scenario_path(scenario, "models"), body, repeatable=False
         )
@@ -239,3 +307,8 @@ class Client:
 
     def revoke_key(self, key_id: UUID | str) -> Key:
         return self._transport.call(Key, "DELETE", f"/v1/keys/{key_id}")
+
+
+def _as_form(option: Any) -> Any:
+    """A form has only text, so an object goes as JSON."""
+    return as_json(option) if isinstance(option, Mapping) else option

@@ -7,12 +7,13 @@ from uuid import UUID
 from pydantic import Field
 
 from algorank.contract.common import Answer, Index, Name, Request
-from algorank.contract.history import Changes
+from algorank.contract.history import Changes, Measured, ResultKey
 from algorank.core.evaluation.report import BacktestSettings, Report
 
 JobStatus = Literal["queued", "running", "ready", "failed", "cancelled"]
 # What the command and the page evaluate unless the user chooses.
 USUAL_METHODS = ("auto", "knn", "portfolio", "active_testing")
+METRIC = "Which of the scenario's metrics the scores are; by default the main one."
 
 
 class Job(Answer):
@@ -30,9 +31,14 @@ class MethodChoice(Request):
     options: dict[str, Any] | None = None
 
 
+class NewModel(MethodChoice):
+    metric: Name | None = Field(None, description=METRIC)
+
+
 class Model(Job):
     method: str
     options: dict[str, Any]
+    metric: str | None = Field(None, description="Null for the main one.")
     automatic: bool = Field(description="Fitted by the service, and removed once it is replaced.")
     revision: int | None = Field(description="Of the history that it was fitted on.")
     warnings: list[str]
@@ -50,19 +56,38 @@ class NewEvaluation(Request):
         None, description="How many, or each dataset's. By default the stored ones, or ten."
     )
     settings: BacktestSettings | None = None
+    metric: Name | None = Field(None, description=METRIC)
 
 
 class Evaluation(Job):
     methods: list[dict[str, Any]]
+    metric: str | None = Field(None, description="Null for the main one.")
     report: Report | None
+
+
+class Replacement(ResultKey):
+    old: Measured
+    new: Measured | None = Field(description="Null for a result that was removed.")
+
+    @property
+    def change(self) -> str:
+        if self.new is None:
+            return (
+                f"removed; it was {self.old.score if self.old.status == 'ok' else self.old.status}"
+            )
+        return self.old.differences(self.new, "→")
 
 
 class ImportReport(Answer):
     format: str
     dry_run: bool
+    scenario_existed: bool | None = Field(None, description="Null in reports of release 0.1.0.")
     understood: dict[str, str] = Field(description="Which column played which role.")
+    left_out: list[str] = Field([], description="The rows and columns that were not read, and why.")
     preview: list[dict[str, Any]] = Field(description="The first results, as they were read.")
     results: Changes
+    removed_results: int = Field(0, description="By the option `replace`.")
+    replacements: list[Replacement] = Field([], description="The first results that it changed.")
     datasets: Changes
     algorithms: Changes
     warnings: list[str]
@@ -70,5 +95,8 @@ class ImportReport(Answer):
 
 class Import(Job):
     filename: str
+    created_by: str | None = Field(None, description="The name of the key that sent it.")
+    undone_at: datetime | None = None
+    undone_by: str | None = None
     report: ImportReport | None
     warnings: list[str] = Field(description="Those of the report.")

@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import JSONB
 
 # Stands for "no fold" and "no sample size" in the key of `results`, which cannot hold NULL.
 WHOLE = -1
@@ -47,6 +48,25 @@ def _owner(name: str, key: str, **options: Any) -> sa.Column[Any]:
     return sa.Column(name, sa.ForeignKey(key, ondelete="CASCADE"), nullable=False, **options)
 
 
+def _revision() -> sa.Column[int]:
+    """The scenario's revision that last wrote the row, by which an undo finds an import's rows."""
+    return _required("revision", sa.BigInteger, server_default="0")
+
+
+def _former_names() -> sa.Column[Any]:
+    """Pairs of a name and the revision that changed it."""
+    return sa.Column("former_names", Json)
+
+
+def _measured() -> list[sa.Column[Any]]:
+    return [
+        sa.Column("score", sa.Double),
+        sa.Column("runtime", sa.Double),
+        _required("status", sa.Text),
+        sa.Column("metrics", JSONB(none_as_null=True)),  # the further ones; never empty
+    ]
+
+
 def _unique_name(table: str) -> sa.Index:
     """Indexes a digest, since a name may be longer than an index entry."""
     return sa.Index(f"{table}_name_key", "scenario_id", sa.text("md5(name)"), unique=True)
@@ -61,6 +81,8 @@ scenarios = sa.Table(
     _required("direction", sa.Text),
     sa.Column("failure_score", sa.Double),
     sa.Column("task", sa.Text),
+    _required("metrics", Json, server_default="{}"),  # the further ones, and their directions
+    sa.Column("space", Json),
     _required("revision", sa.BigInteger, server_default="0"),
     # No model from before this revision answers by default: its history is gone.
     _required("reset_revision", sa.BigInteger, server_default="0"),
@@ -77,6 +99,8 @@ datasets = sa.Table(
     sa.Column("columns", Json),
     sa.Column("group", sa.Text),
     sa.Column("evaluation_fold", sa.Integer),
+    _revision(),
+    _former_names(),
     _unique_name("datasets"),
 )
 
@@ -90,6 +114,9 @@ algorithms = sa.Table(
     _required("parameters", Json, server_default="{}"),
     sa.Column("estimator", Json),
     _required("traits", Json, server_default="{}"),
+    _required("retired", sa.Boolean, server_default="false"),
+    _revision(),
+    _former_names(),
     _unique_name("algorithms"),
 )
 
@@ -101,9 +128,22 @@ results = sa.Table(
     sa.Column("sample_size", sa.Integer, primary_key=True),
     sa.Column("repetition", sa.Integer, primary_key=True),
     sa.Column("fold", sa.Integer, primary_key=True),
-    sa.Column("score", sa.Double),
-    sa.Column("runtime", sa.Double),
-    _required("status", sa.Text),
+    *_measured(),
+    _revision(),
+)
+
+# Results as they were before an import replaced or removed them. They outlive their dataset and
+# algorithm, so that an undo can tell that it is too late.
+former_results = sa.Table(
+    "former_results",
+    metadata,
+    _owner("scenario_id", "scenarios.id"),
+    _required("until_revision", sa.BigInteger),
+    _required("was_removed", sa.Boolean),
+    *(_required(column.name, sa.Integer) for column in results.primary_key),
+    *_measured(),
+    _revision(),
+    sa.Index(None, "scenario_id", "until_revision"),
 )
 
 jobs = sa.Table(
@@ -121,7 +161,22 @@ jobs = sa.Table(
     sa.Column("report", Json),
     _created_at(),
     sa.Column("finished_at", Timestamp),
+    sa.Column("created_by", sa.Text),
+    sa.Column("idempotency_key", sa.Text),
+    sa.Column("request_digest", sa.Text),
+    sa.Column("undone_at", Timestamp),
+    sa.Column("undone_by", sa.Text),
+    sa.UniqueConstraint("scenario", "idempotency_key"),
     sa.Index(None, "scenario", "kind", "position"),
+)
+
+# What it takes, beside `former_results`, to undo an import that changed something.
+undo_records = sa.Table(
+    "undo_records",
+    metadata,
+    _owner("id", "jobs.id", primary_key=True),
+    _required("revision", sa.BigInteger),
+    _required("record", Json),
 )
 
 upload_chunks = sa.Table(
@@ -139,6 +194,7 @@ snapshots = sa.Table(
     _owner("scenario_id", "scenarios.id"),
     _required("revision", sa.BigInteger),
     _required("data", sa.LargeBinary),
+    sa.Column("base_id", sa.ForeignKey("snapshots.id"), index=True),
     sa.UniqueConstraint("scenario_id", "revision"),
 )
 
@@ -165,6 +221,10 @@ sessions = sa.Table(
     sa.Column("published_as", sa.Text),
     # Drawn anew with each change to its tests, so a replica can tell that its copy is stale.
     _required("stamp", sa.BigInteger, server_default="0"),
+    # How far it has come, so that a list need not read its tests.
+    _required("tests", sa.Integer, server_default="0"),
+    _required("compute_seconds", sa.Double, server_default="0"),
+    sa.Column("best", Json),
     _created_at(),
     sa.UniqueConstraint("scenario_id", "idempotency_key"),
     sa.Index(None, "scenario_id", "position"),
@@ -187,6 +247,10 @@ session_tests = sa.Table(
     sa.Column("expected_gain", sa.Double),
     sa.Column("expected_runtime", sa.Double),
     sa.Column("expected_loss", sa.Double),
+    sa.Column("parameters", Json),  # of a point in a space; a listed algorithm's are in the model
+    sa.Column("metrics", Json),
+    sa.Column("leans_on", Json),
+    _required("repeats", sa.Integer, server_default="0"),
 )
 
 api_keys = sa.Table(

@@ -1,8 +1,10 @@
 """One change to a scenario's history. Every write goes through here, and is all or nothing."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,8 +15,8 @@ from algorank.contract.history import Changes
 from algorank.core.method import Progress, ignore_progress
 from algorank.db import bulk, tables
 from algorank.db.store import Store
-from algorank.errors import LimitExceeded
-from algorank.records import RESULT_DTYPES, STATUSES
+from algorank.errors import Conflict, quote_names
+from algorank.records import RESULT_DTYPES, STATUSES, further_metrics, metric_column, typed_text
 from algorank.services import scenarios
 from algorank.services.named_rows import NamedRows
 
@@ -22,37 +24,72 @@ MERGE_ROWS = 100_000  # between two reports of progress, which is also when a ca
 MOST_MERGES = 25  # since each reads all staged rows
 
 
+@dataclass(frozen=True)
+class Correction:
+    """How an import's rows meet stored ones. What they change is set aside for an undo."""
+
+    fields: Collection[str]  # those that the file has
+    removes_other_runs: bool = False
+
+
 class Editor:
     def __init__(self, store: Store, connection: sa.Connection, scenario: str) -> None:
         self.store, self.connection = store, connection
         self.scenario = scenarios.lock(connection, scenario)
-        self.datasets = NamedRows(connection, tables.datasets, self.scenario.id)
-        self.algorithms = NamedRows(connection, tables.algorithms, self.scenario.id)
+        self.revision = self.scenario.revision + 1  # if anything changes
+        self.datasets = NamedRows(connection, tables.datasets, self.scenario.id, self.revision)
+        self.algorithms = NamedRows(connection, tables.algorithms, self.scenario.id, self.revision)
+        self.settings: dict[str, Any] = {}  # of the scenario, to change with its history
         self.results = Changes()
+        self.removed_results = 0
         self.repeated_rows = 0
-        self._deleted_results = 0
-        self._deleted_any = False
+        self._is_changed = False
+        self._rows_of: Counter[int] = Counter()  # staged, by dataset
 
-    def put_results(
-        self, frames: Iterable[pd.DataFrame], progress: Progress = ignore_progress
-    ) -> None:
-        """Call it once. Of rows with one key the last counts. `progress` starts after reading."""
-        bulk.create_stage(self.connection)
-        rows_of: Counter[int] = Counter()
+    def put_results(self, frames: Iterable[pd.DataFrame]) -> None:
+        """Call it once, or else `stage` and `merge`. Of rows with one key the last counts."""
         for frame in frames:
-            columns = self._as_columns(frame)
-            self._check_size()
-            bulk.stage(self.connection, columns)
-            rows_of.update(pd.Series(columns["dataset_id"]).value_counts().to_dict())
+            self.stage(frame)
+        self.merge()
 
-        total, merged = rows_of.total(), np.zeros(3, dtype=int)
-        batches = list(_batches(rows_of, max(MERGE_ROWS, total // MOST_MERGES)))
-        for done, (first, last) in enumerate(batches):
+    def stage(self, frame: pd.DataFrame) -> None:
+        columns = self._as_columns(frame)
+        self._stage.add(columns, self._further_metrics(frame))
+        self._rows_of.update(pd.Series(columns["dataset_id"]).value_counts().to_dict())
+
+    @property
+    def staged_datasets(self) -> list[int]:
+        return sorted(self._rows_of)
+
+    def merge(
+        self, progress: Progress = ignore_progress, correction: Correction | None = None
+    ) -> None:
+        if correction and correction.removes_other_runs:
+            self.removed_results += self._stage.remove_other_runs(self.staged_datasets)
+        total, merged = self._rows_of.total(), np.zeros(3, dtype=int)
+        batches = list(_batches(self._rows_of, max(MERGE_ROWS, total // MOST_MERGES)))
+        for done, batch in enumerate(batches):
             progress(done / len(batches))
-            merged += bulk.merge(self.connection, first, last)
+            if correction and self.scenario.result_count:
+                merged += self._stage.correct(batch, correction.fields)
+            else:
+                merged += self._stage.replace(batch)
         added, replaced, unchanged = merged.tolist()
         self.results = Changes(added=added, replaced=replaced, unchanged=unchanged)
         self.repeated_rows = total - added - replaced - unchanged
+
+    def check_size(self) -> None:
+        has_grown = self.datasets.changes.added or self.algorithms.changes.added
+        if has_grown and self.setting("space") is None:
+            scenarios.check_size(self.store, self.connection, self.scenario)
+
+    def setting(self, name: str) -> Any:
+        return self.settings.get(name, getattr(self.scenario, name))
+
+    def change_settings(self, **settings: Any) -> None:
+        for name, value in settings.items():
+            if typed_text(value) != typed_text(self.setting(name)):
+                self.settings[name] = value
 
     def next_repetition(self, dataset_id: int) -> int:
         """The lowest number from 1 that no result on this dataset has."""
@@ -63,21 +100,40 @@ class Editor:
 
     def delete(self, table: sa.Table, *conditions: sa.ColumnElement[bool]) -> int:
         deleted = self.connection.execute(table.delete().where(*conditions)).rowcount
-        self._deleted_any |= deleted > 0
-        self._deleted_results += deleted if table is tables.results else 0
+        self._is_changed |= deleted > 0
+        self.removed_results += deleted if table is tables.results else 0
         return deleted
 
-    def conclude(self, **settings: Any) -> int:
+    def outdate_models(self) -> None:
+        """For a change after which the default model must not answer until it is refitted."""
+        self.change_settings(reset_revision=self.revision)
+
+    def conclude(self) -> int:
         """Returns the revision, which rises only if something changed."""
         written = (self.results, self.datasets.changes, self.algorithms.changes)
-        if not (settings or self._deleted_any or any(c.added or c.replaced for c in written)):
+        is_written = any(changes.added or changes.replaced for changes in written)
+        if not (is_written or self.settings or self.removed_results or self._is_changed):
             return self.scenario.revision
-        if self.datasets.changes.added or self.algorithms.changes.added:
-            self._check_size()
-        count = self.scenario.result_count + self.results.added - self._deleted_results
+        self.check_size()
+        if any("retired" in fields for fields in self.algorithms.before.values()):
+            self.outdate_models()
+        count = self.scenario.result_count + self.results.added - self.removed_results
         return scenarios.record_change(
-            self.store, self.connection, self.scenario, count, **settings
+            self.store, self.connection, self.scenario, count, **self.settings
         )
+
+    @cached_property
+    def _stage(self) -> bulk.Stage:
+        return bulk.Stage(self.connection, self.scenario.id, self.revision)
+
+    def _further_metrics(self, frame: pd.DataFrame) -> dict[str, Any]:
+        names = further_metrics(frame.columns)
+        if unknown := [name for name in names if name not in self.setting("metrics")]:
+            raise Conflict(
+                f"{self.scenario.name} has no metric {quote_names(unknown)}. "
+                f"PUT /v1/scenarios/{self.scenario.name} adds it under `metrics`."
+            )
+        return {name: frame[metric_column(name)].to_numpy() for name in names}
 
     def _as_columns(self, frame: pd.DataFrame) -> dict[str, Any]:
         return {
@@ -91,15 +147,6 @@ class Editor:
             "status": pd.Categorical(frame["status"], STATUSES).codes,
         }
 
-    def _check_size(self) -> None:
-        datasets, algorithms = self.datasets.count(), self.algorithms.count()
-        if datasets * algorithms > (most := self.store.settings.max_matrix_cells):
-            raise LimitExceeded(
-                f"{datasets:,} datasets by {algorithms:,} algorithms is more than a scenario may "
-                f"have: {most:,} cells (ALGORANK_MAX_MATRIX_CELLS). Check which columns name "
-                "them, or split the history into scenarios."
-            )
-
 
 @contextmanager
 def editing(store: Store, scenario: str) -> Iterator[Editor]:
@@ -108,19 +155,23 @@ def editing(store: Store, scenario: str) -> Iterator[Editor]:
         yield Editor(store, connection, scenario)
 
 
-def results_frame(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
-    frame = pd.DataFrame(list(rows), columns=list(RESULT_DTYPES))
+def results_frame(results: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
+    """From rows with some of the fields of a posted result."""
+    rows = list(results)
+    frame = pd.DataFrame(rows, columns=list(RESULT_DTYPES))
     frame["repetition"] = frame["repetition"].astype("Int64").fillna(1)
-    return frame.astype(RESULT_DTYPES)
+    further = pd.DataFrame([row.get("metrics") or {} for row in rows], dtype=np.float64)
+    return frame.astype(RESULT_DTYPES).join(further.rename(columns=metric_column))
 
 
-def _batches(rows_of: Mapping[int, int], size: int) -> Iterator[tuple[int, int]]:
-    """Ranges of dataset ids that hold about `size` rows each."""
-    first, rows = 0, 0
+def _batches(rows_of: Mapping[int, int], size: int) -> Iterator[list[int]]:
+    """Ascending dataset ids, in groups that hold about `size` rows each."""
+    batch, rows = [], 0
     for dataset in sorted(rows_of):
+        batch.append(dataset)
         rows += rows_of[dataset]
         if rows >= size:
-            yield first, dataset
-            first, rows = dataset + 1, 0
-    if rows:
-        yield first, max(rows_of)
+            yield batch
+            batch, rows = [], 0
+    if batch:
+        yield batch

@@ -25,6 +25,8 @@ def export_scenario(store: Store, scenario: str, format: ExportFormat) -> Binary
                 direction=row.direction,
                 failure_score=row.failure_score,
                 task=row.task,
+                metrics=row.metrics,
+                space=row.space,
                 datasets=contents.datasets,
                 algorithms=contents.algorithms,
                 results=contents.results(),

@@ -8,51 +8,54 @@ import sqlalchemy as sa
 from algorank.contract.common import Answer, Page
 from algorank.contract.history import (
     Algorithm,
+    Changes,
     Dataset,
     Deleted,
     NewAlgorithm,
     NewDataset,
     NewResult,
     Result,
+    ResultEdit,
     ResultFilter,
     Written,
 )
 from algorank.db.store import Store
-from algorank.db.tables import WHOLE, algorithms, datasets, results
+from algorank.db.tables import algorithms, datasets, results
 from algorank.errors import InvalidInput
 from algorank.services import scenarios
-from algorank.services.editor import editing, results_frame
-from algorank.services.named_rows import named
+from algorank.services.editor import Editor, editing
+from algorank.services.named_rows import NAMED_RESULTS, named
 from algorank.services.paging import Window, fetch_page
+from algorank.services.posted_results import PostedResults
+from algorank.services.spellings import doubts_about_added
 
 AnswerT = TypeVar("AnswerT", bound=Answer)
 
-NAMED_RESULTS = sa.select(
-    datasets.c.name.label("dataset"),
-    algorithms.c.name.label("algorithm"),
-    *results.c["score", "runtime", "status", "repetition"],
-    sa.func.nullif(results.c.fold, WHOLE).label("fold"),
-    sa.func.nullif(results.c.sample_size, WHOLE).label("sample_size"),
-).select_from(results.join(datasets).join(algorithms, algorithms.c.id == results.c.algorithm_id))
-
 
 def add_results(store: Store, scenario: str, rows: Sequence[NewResult]) -> Written:
-    frame = results_frame(map(vars, rows))
     with editing(store, scenario) as editor:
-        editor.put_results([frame])
-        return Written(**dict(editor.results), revision=editor.conclude())
+        posted = PostedResults(editor)
+        editor.put_results([posted.frame(rows)])
+        editor.algorithms.describe(posted.points)
+        return _written(editor, editor.results)
+
+
+def edit_results(store: Store, scenario: str, edits: Sequence[ResultEdit]) -> Written:
+    with editing(store, scenario) as editor:
+        editor.put_results([PostedResults(editor).edited(edits)])
+        return _written(editor, editor.results)
 
 
 def add_datasets(store: Store, scenario: str, rows: Sequence[NewDataset]) -> Written:
     with editing(store, scenario) as editor:
         editor.datasets.describe(row.model_dump(exclude_unset=True) for row in rows)
-        return Written(**dict(editor.datasets.changes), revision=editor.conclude())
+        return _written(editor, editor.datasets.changes)
 
 
 def add_algorithms(store: Store, scenario: str, rows: Sequence[NewAlgorithm]) -> Written:
     with editing(store, scenario) as editor:
         editor.algorithms.describe(row.model_dump(exclude_unset=True) for row in rows)
-        return Written(**dict(editor.algorithms.changes), revision=editor.conclude())
+        return _written(editor, editor.algorithms.changes)
 
 
 def list_results(store: Store, scenario: str, wanted: ResultFilter, window: Window) -> Page[Result]:
@@ -86,6 +89,16 @@ def delete_dataset(store: Store, scenario: str, name: str) -> Deleted:
 
 def delete_algorithm(store: Store, scenario: str, name: str) -> Deleted:
     return _delete_with_results(store, scenario, algorithms, name, ResultFilter(algorithm=name))
+
+
+def _written(editor: Editor, changes: Changes) -> Written:
+    warnings = [
+        f"{sentence} If they are the same, PATCH /v1/scenarios/{editor.scenario.name}/{noun}s "
+        "merges them."
+        for noun, rows in (("dataset", editor.datasets), ("algorithm", editor.algorithms))
+        for sentence in doubts_about_added(rows, noun)
+    ]
+    return Written(**dict(changes), revision=editor.conclude(), warnings=warnings)
 
 
 def _list(

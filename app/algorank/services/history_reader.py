@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from algorank.core.history import Results
 from algorank.db import bulk, tables
-from algorank.records import RESULT_KEY, STATUSES, Algorithm, Dataset
+from algorank.records import RESULT_KEY, STATUSES, Algorithm, Dataset, metric_column
 from algorank.services.paging import Row
 
 FRAME_ROWS = 200_000
@@ -33,6 +33,8 @@ class HistoryReader:
             direction=self._scenario.direction,
             failure_score=self._scenario.failure_score,
             task=self._scenario.task,
+            metrics=self._scenario.metrics,
+            space=self._scenario.space,
         )
 
     def results(self) -> Iterator[pd.DataFrame]:
@@ -53,7 +55,8 @@ class HistoryReader:
         return [row.id for row in rows], [record(*row[1:]) for row in rows]
 
     def _frame(self, dataset_ids: Sequence[int]) -> pd.DataFrame:
-        rows = bulk.read(self._connection, dataset_ids)
+        metrics = list(self._scenario.metrics)
+        rows = bulk.read(self._connection, dataset_ids, metrics)
 
         def names(field: str, ids: list[int], dtype: pd.CategoricalDtype) -> pd.Categorical:
             return pd.Categorical.from_codes(np.searchsorted(ids, rows[field]), dtype=dtype)
@@ -71,4 +74,6 @@ class HistoryReader:
             "fold": optional("fold"),
             "sample_size": optional("sample_size"),
         }
+        for position, metric in enumerate(metrics):
+            columns[metric_column(metric)] = rows[bulk.metric_field(position)].astype(np.float64)
         return pd.DataFrame(columns, copy=False)

@@ -70,11 +70,14 @@ def _model_details(row: Row) -> dict[str, Any]:
 
 def _import_details(row: Row) -> dict[str, Any]:
     warnings = row.report["warnings"] if row.report else []
-    return {"filename": row.request["filename"], "report": row.report, "warnings": warnings}
+    stored = ("report", "created_by", "undone_at", "undone_by")
+    details = {"filename": row.request["filename"], "warnings": warnings}
+    return details | {name: getattr(row, name) for name in stored}
 
 
 def _evaluation_details(row: Row) -> dict[str, Any]:
-    return {"methods": row.request["methods"], "report": row.report}
+    asked = {name: row.request.get(name) for name in ("methods", "metric")}
+    return asked | {"report": row.report}
 
 
 MODELS = Jobs(Model, ("model", "refit", "stopgap"), _model_details)

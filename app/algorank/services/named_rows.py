@@ -8,10 +8,26 @@ import pandas as pd
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from algorank.contract.history import Changes
+from algorank.contract.history import Changes, Measured
 from algorank.core.arrays import Ints
+from algorank.db.tables import WHOLE, algorithms, datasets, results
 from algorank.records import typed_text
 from algorank.services.paging import Row
+
+NAMED_RESULTS = sa.select(
+    datasets.c.name.label("dataset"),
+    algorithms.c.name.label("algorithm"),
+    *results.c["score", "runtime", "status", "repetition"],
+    sa.func.coalesce(results.c.metrics, sa.func.jsonb_build_object()).label("metrics"),
+    sa.func.nullif(results.c.fold, WHOLE).label("fold"),
+    sa.func.nullif(results.c.sample_size, WHOLE).label("sample_size"),
+).select_from(results.join(datasets).join(algorithms, algorithms.c.id == results.c.algorithm_id))
+
+
+def measured(row: Row, prefix: str) -> Measured:
+    """From the columns of `results`, which the row has under this prefix."""
+    values = {name: getattr(row, prefix + name) for name in Measured.model_fields}
+    return Measured(**values | {"metrics": values["metrics"] or {}})
 
 
 def named(table: sa.Table, scenario_id: int, names: Iterable[str]) -> sa.ColumnElement[bool]:
@@ -21,26 +37,43 @@ def named(table: sa.Table, scenario_id: int, names: Iterable[str]) -> sa.ColumnE
 
 
 class NamedRows:
-    """Needs the scenario's lock."""
+    """Needs the scenario's lock. What it writes belongs to `revision`."""
 
-    def __init__(self, connection: sa.Connection, table: sa.Table, scenario_id: int) -> None:
+    def __init__(
+        self, connection: sa.Connection, table: sa.Table, scenario_id: int, revision: int
+    ) -> None:
         self._connection, self._table, self._scenario_id = connection, table, scenario_id
+        self._revision = revision
+        self.before: dict[int, dict[str, Any]] = {}  # by id, the fields that `describe` changed
         self._ids: dict[str, int] = {}
-        self._added: set[str] = set()
-        self._updated: set[str] = set()
+        self.added: set[str] = set()
 
     @property
     def changes(self) -> Changes:
-        added, replaced = len(self._added), len(self._updated - self._added)
+        added, replaced = len(self.added), len(self.before)
         return Changes(added=added, replaced=replaced, unchanged=len(self._ids) - added - replaced)
 
-    def count(self) -> int:
-        rows = sa.select(sa.func.count()).where(self._table.c.scenario_id == self._scenario_id)
-        return self._connection.execute(rows).scalar_one()
+    def earlier_names(self) -> set[str]:
+        query = sa.select(self._table.c.name).where(self._table.c.scenario_id == self._scenario_id)
+        return set(self._connection.scalars(query)) - self.added
 
     def find(self, name: str) -> Row | None:
         query = self._table.select().where(named(self._table, self._scenario_id, [name]))
         return self._connection.execute(query).first()
+
+    def renamed_since(self, revision: int) -> dict[str, str]:
+        """Today's name for each that was in use at that revision, or later, and was changed."""
+        columns = self._table.c
+        query = sa.select(columns.name, columns.former_names).where(
+            columns.scenario_id == self._scenario_id, columns.former_names.is_not(None)
+        )
+        changes = [
+            (changed_at, old, name)
+            for name, former_names in self._connection.execute(query)
+            for old, changed_at in former_names
+            if changed_at > revision
+        ]
+        return {old: name for _, old, name in sorted(changes, reverse=True)}
 
     def ids(self, names: pd.Series) -> Ints:
         """Unknown names are created."""
@@ -67,7 +100,11 @@ class NamedRows:
         changed = [
             row for name, row in wanted.items() if typed_text(row) != typed_text(stored[name])
         ]
-        self._updated.update(row["name"] for row in changed)
+        for row in changed:
+            row["revision"] = self._revision
+            if (name := row["name"]) not in self.added:
+                old = {k: v for k, v in stored[name].items() if typed_text(v) != typed_text(row[k])}
+                self.before[row["id"]] = old | self.before.get(row["id"], {})
         if changed:
             update = self._table.update().where(self._table.c.id == sa.bindparam("row_id"))
             self._connection.execute(update, [_assignments(**row) for row in changed])
@@ -80,12 +117,14 @@ class NamedRows:
         self._ids.update(self._connection.execute(known).all())
         if new := [name for name in unmet if name not in self._ids]:
             rows = sa.select(
-                sa.literal(self._scenario_id), sa.func.unnest(sa.literal(new, ARRAY(sa.Text)))
+                sa.literal(self._scenario_id),
+                sa.literal(self._revision),
+                sa.func.unnest(sa.literal(new, ARRAY(sa.Text))),
             )
-            insert = table.insert().from_select(["scenario_id", "name"], rows)
+            insert = table.insert().from_select(["scenario_id", "revision", "name"], rows)
             created = self._connection.execute(insert.returning(table.c.name, table.c.id))
             self._ids.update(created.all())
-            self._added.update(new)
+            self.added.update(new)
 
 
 def _assignments(id: int, scenario_id: int, name: str, **fields: Any) -> dict[str, Any]:

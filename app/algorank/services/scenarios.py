@@ -1,4 +1,4 @@
-"""Scenarios: one body of history each, with one metric and its direction."""
+"""Scenarios: one body of history each, with a main metric and its direction."""
 
 import re
 from typing import Any
@@ -8,10 +8,13 @@ from sqlalchemy.dialects.postgresql import insert
 
 from algorank.contract.common import SCENARIO_NAME_PATTERN, Page
 from algorank.contract.history import Counts, Scenario, ScenarioSettings
+from algorank.core.metrics import check_direction, sign_between
 from algorank.db.store import Store
 from algorank.db.tables import algorithms, datasets, jobs, models, scenarios, sessions, snapshots
-from algorank.errors import Conflict, InvalidInput, NotFound
+from algorank.errors import Conflict, InvalidInput, LimitExceeded, NotFound
+from algorank.records import typed_text
 from algorank.services import queue
+from algorank.services.metrics import with_further_metrics
 from algorank.services.paging import Row, Window, fetch_page
 
 # The newest refit of each scenario, as a subquery that is joined to `scenarios`.
@@ -48,18 +51,30 @@ def list_scenarios(store: Store, window: Window) -> Page[Scenario]:
 def put_scenario(store: Store, name: str, wanted: ScenarioSettings) -> Scenario:
     with store.transaction() as connection:
         limit_lock_wait(connection)
-        create_if_absent(connection, name, wanted)
+        if create_if_absent(connection, name, wanted):
+            check_direction(wanted.metric, wanted.direction)
         stored = lock(connection, name)
-        changes = wanted.model_dump(exclude_unset=True)
-        new_metric = (stored.metric, stored.direction) != (wanted.metric, wanted.direction)
-        if new_metric and stored.result_count:
-            raise Conflict(
-                f"{name} holds results for {stored.metric!r}, to {stored.direction}. "
-                "A scenario has one metric and one direction: use another name for these."
-            )
-        if any(getattr(stored, field) != value for field, value in changes.items()):
+        changes = wanted.model_dump(mode="json", exclude_unset=True)
+        if not agrees(stored, wanted):
+            if stored.result_count:
+                raise Conflict(
+                    f"{name} holds results for {stored.metric!r}, to {stored.direction}, so that "
+                    "is its main metric. Add one under `metrics`, or use another name for these."
+                )
+            check_direction(wanted.metric, wanted.direction)
+        elif stored.result_count:
+            changes["metric"] = stored.metric
+        changes["metrics"] = with_further_metrics(connection, stored, wanted.metric, wanted.metrics)
+        if stored.space and changes.get("space", stored.space) is None:
+            check_size(store, connection, stored)
+        if any(typed_text(getattr(stored, k)) != typed_text(v) for k, v in changes.items()):
             record_change(store, connection, stored, stored.result_count, **changes)
         return _view(find(connection, name, WITH_COUNTS))
+
+
+def agrees(stored: Row, wanted: ScenarioSettings) -> bool:
+    """Whether both have one main metric, however they spell it."""
+    return sign_between(stored.metric, wanted.metric) == 1 and stored.direction == wanted.direction
 
 
 def delete_scenario(store: Store, name: str) -> None:
@@ -102,10 +117,24 @@ def check_name(name: str) -> None:
         )
 
 
-def create_if_absent(connection: sa.Connection, name: str, settings: ScenarioSettings) -> None:
+def check_size(store: Store, connection: sa.Connection, scenario: Row) -> None:
+    """Without a space, the methods need a matrix of all its datasets and algorithms."""
+    counts = sa.select(_count(datasets), _count(algorithms)).where(scenarios.c.id == scenario.id)
+    rows, columns = connection.execute(counts).one()
+    if rows * columns > (most := store.settings.max_matrix_cells):
+        raise LimitExceeded(
+            f"{rows:,} datasets by {columns:,} algorithms is more than a scenario without a space "
+            f"may have: {most:,} cells (ALGORANK_MAX_MATRIX_CELLS). Check which columns name "
+            "them, give it a space, or split the history into scenarios."
+        )
+
+
+def create_if_absent(connection: sa.Connection, name: str, settings: ScenarioSettings) -> bool:
+    """Whether it was absent. Its further metrics are left to the caller."""
     check_name(name)
-    row = insert(scenarios).values(name=name, **settings.model_dump())
-    connection.execute(row.on_conflict_do_nothing())
+    given = settings.model_dump(mode="json", exclude_unset=True, exclude={"metrics"})
+    row = insert(scenarios).values(name=name, **given).on_conflict_do_nothing()
+    return connection.scalar(row.returning(scenarios.c.id)) is not None
 
 
 def record_change(
@@ -113,16 +142,10 @@ def record_change(
 ) -> int:
     """Raise the revision, which is returned, and see that the default model follows."""
     revision = locked.revision + 1
-    connection.execute(
-        scenarios.update()
-        .where(scenarios.c.id == locked.id)
-        .values(
-            revision=revision,
-            reset_revision=locked.reset_revision if result_count else revision,
-            result_count=result_count,
-            **settings,
-        )
-    )
+    values = {"revision": revision, "result_count": result_count, **settings}
+    if not result_count:
+        values["reset_revision"] = revision
+    connection.execute(scenarios.update().where(scenarios.c.id == locked.id).values(values))
     if result_count:
         queue.request_refit(connection, locked.name, store.settings.refit_delay_seconds)
     return revision
@@ -149,6 +172,8 @@ def _view(row: Row) -> Scenario:
         direction=row.direction,
         failure_score=row.failure_score,
         task=row.task,
+        metrics=row.metrics,
+        space=row.space,
         revision=row.revision,
         counts=Counts(datasets=row.datasets, algorithms=row.algorithms, results=row.result_count),
         default_model=row.default_model,

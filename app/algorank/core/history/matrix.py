@@ -60,6 +60,8 @@ class History:
     failure_score: float | None  # with the sign applied
     metric: str
     task: Task | None
+    # (n, m); below 1 where a score is the mean of fewer folds than a rival's. None where none is.
+    fold_shares: Floats | None = None
 
     def __post_init__(self) -> None:
         for matrix in (self.scores, self.failed, self.runtimes):
@@ -77,6 +79,19 @@ class History:
     def result_counts(self) -> Ints:
         """For each algorithm, the datasets on which it has a result."""
         return self.known.sum(0)
+
+    @cached_property
+    def partial_counts(self) -> Ints:
+        """For each algorithm, the datasets on which it has fewer folds than a rival."""
+        if self.fold_shares is None:
+            return np.zeros(len(self.algorithms), dtype=np.int64)
+        return (self.known & (self.fold_shares < 1)).sum(0)
+
+    @cached_property
+    def coverage(self) -> Floats:
+        """For each algorithm, the share of datasets with a result; missing folds count against."""
+        shares = self.known if self.fold_shares is None else self.known * self.fold_shares
+        return shares.sum(0) / max(len(self.datasets), 1)
 
     @cached_property
     def has_runtimes(self) -> bool:
@@ -110,4 +125,5 @@ class History:
             runtimes=self.runtimes[kept],
             curves=self.curves.take(kept),
             fold_scores=self.fold_scores.take(kept),
+            fold_shares=None if self.fold_shares is None else self.fold_shares[kept],
         )

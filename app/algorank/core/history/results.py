@@ -22,7 +22,7 @@ from algorank.records import (
 )
 
 MAX_CELLS = 50_000_000  # of a matrix, at 17 bytes each before a method copies any
-_OK, _FAILED = STATUSES.index("ok"), STATUSES.index("other")
+_OK, _FAILED, _PRUNED = map(STATUSES.index, ("ok", "other", "pruned"))
 
 Record = TypeVar("Record", Dataset, Algorithm)
 
@@ -123,8 +123,8 @@ class Results:
     def matrix(self, metric: str | None = None) -> History:
         """The dense view of one metric, by default the main one. Each call builds it anew.
 
-        It leaves out the datasets that have no result at full size. `score_tests` says how folds,
-        repetitions and failures count.
+        It leaves out the datasets that have no result at full size in this metric. `score_tests`
+        says how folds, repetitions, failures and pruned runs count.
         """
         metric = metric or self.metric
         if metric not in self.directions:
@@ -135,14 +135,21 @@ class Results:
         penalty = float(orient(self.failure_score or 0, sign)) if has_penalty else None
 
         columns = self.columns
-        failed = columns.status != _OK
-        is_measured = failed | ~np.isnan(columns.values[metric])
+        pruned = columns.status == _PRUNED
+        failed = (columns.status != _OK) & ~pruned
+        is_measured = failed | pruned | ~np.isnan(columns.values[metric])
         # Rows are sorted by dataset, so each dataset's are one slice.
         starts = np.searchsorted(columns.dataset, compact(np.arange(len(self.datasets))))
         counts = np.diff(starts, append=len(columns))
         is_full = is_measured & (columns.sample_size == WHOLE)
         is_listed = counts > 0
-        is_listed[is_listed] = np.logical_or.reduceat(is_full, starts[is_listed])
+
+        def has_any(rows: Column) -> Column:
+            return np.logical_or.reduceat(rows, starts[counts > 0])
+
+        # Where all that succeeded was measured otherwise, so was what failed.
+        is_elsewhere = has_any(~is_measured) & ~has_any(is_measured & (columns.status == _OK))
+        is_listed[is_listed] = has_any(is_full) & ~is_elsewhere
         shape = (int(is_listed.sum()), len(self.algorithms))
         _check_cells(*shape)
 
@@ -159,9 +166,11 @@ class Results:
             },
             copy=False,
         )
+        if pruned.any():
+            rows["pruned"] = pruned
         if not (is_used := is_measured & is_listed.repeat(counts)).all():
             rows = rows[is_used]
-        tests, curves, folds = score_tests(rows, penalty, self.failures_are_scored)
+        tests, curves, folds, partial = score_tests(rows, penalty, self.failures_are_scored)
 
         splits = folds.groupby(["repetition", "fold"]).ngroup()
         return History(
@@ -176,6 +185,7 @@ class Results:
             failure_score=penalty,
             metric=metric,
             task=self.task,
+            fold_shares=_spread(partial, "share", shape, 1.0) if len(partial) else None,
         )
 
 

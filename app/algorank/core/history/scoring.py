@@ -5,7 +5,7 @@ Frames here are sorted by `records.RESULT_KEY`, which also fixes the order of ev
 scores are oriented, so that higher is better.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ class Scored(NamedTuple):
     tests: pd.DataFrame  # a row for each test on a full dataset
     curves: pd.DataFrame  # a row for each test on a sample
     folds: pd.DataFrame  # the rows of folds of a full dataset
+    partial: pd.DataFrame  # the tests with fewer folds than a rival, and the `share` that they have
 
 
 def score_tests(rows: pd.DataFrame, penalty: float | None, failures_are_scored: bool) -> Scored:
@@ -32,11 +33,15 @@ def score_tests(rows: pd.DataFrame, penalty: float | None, failures_are_scored: 
 
     The worst score is a mild penalty: averaged with one lucky run, it would let an algorithm that
     mostly crashes win. So without a `penalty`, a test has failed if most of its runs have.
+
+    The column `pruned` may be absent. `_settle_pruned` says how such rows count.
     """
+    if "pruned" in rows:
+        rows = _settle_pruned(rows)
     is_full = (rows["sample_size"] == WHOLE).to_numpy()
     floor = None
     if rows["failed"].any() and not failures_are_scored:
-        rows = rows.assign(failed=rows["failed"] | _in_failed_run(rows))
+        rows = rows.assign(failed=rows["failed"] | _in_run_that(rows, "failed"))
         floor = _failure_scores(rows, is_full, penalty)
         rows = _count_failures_as(floor, rows)
     full = rows if is_full.all() else rows[is_full]
@@ -44,16 +49,48 @@ def score_tests(rows: pd.DataFrame, penalty: float | None, failures_are_scored: 
     tests, curves = (_merge_runs(_merge_folds(part), penalty) for part in (full, samples))
     if floor is not None:
         tests, curves = _count_failures_as(floor, tests), _count_failures_as(floor, curves)
-    return Scored(tests, curves, full.iloc[np.flatnonzero(full["fold"] != WHOLE)])
+    folds = full.iloc[np.flatnonzero(full["fold"] != WHOLE)]
+    return Scored(tests, curves, folds, _partial_tests(full if len(folds) else folds))
 
 
-def _in_failed_run(rows: pd.DataFrame) -> pd.Series:
+def _settle_pruned(rows: pd.DataFrame) -> pd.DataFrame:
+    """A pruned run counts as its dataset's worst score, and has not failed.
+
+    All that it shows is "no better than the rest", so a finished run of its test overrules it.
+    """
+    failed = _in_run_that(rows, "failed")
+    pruned = _in_run_that(rows, "pruned")
+    is_finished = ~failed & ~pruned
+    is_full = (rows["sample_size"] == WHOLE).to_numpy()
+    unfinished = ~is_finished | rows["failed"] | rows["pruned"]
+    worst = _failure_scores(rows.assign(failed=unfinished), is_full, None)
+    scores = np.where(pruned | rows["pruned"], worst[rows["dataset"].to_numpy()], rows["score"])
+    is_overruled = (
+        pruned & ~failed & is_finished.groupby(_starts(rows, _TEST).cumsum()).transform("any")
+    )
+    return rows.assign(score=scores, pruned=pruned)[~is_overruled]
+
+
+def _partial_tests(rows: pd.DataFrame) -> pd.DataFrame:
+    """A run that failed, was pruned or has a row of its own lacks nothing."""
+    starts = _starts(rows, _RUN)
+    runs, sizes = rows[starts], np.diff(np.flatnonzero(starts), append=len(rows))
+    has_own_row = runs["fold"] == WHOLE
+    folds = sizes - has_own_row
+    most = folds.groupby(runs["dataset"]).transform("max")
+    is_complete = has_own_row | runs["failed"] | runs.get("pruned", False)
+    shares = (folds / most).mask(is_complete, 1.0).rename("share")
+    tests = shares.groupby([runs["dataset"], runs["algorithm"]]).mean()
+    return tests[tests < 1].reset_index()
+
+
+def _in_run_that(rows: pd.DataFrame, ended: Literal["failed", "pruned"]) -> pd.Series:
     is_whole = rows["fold"] == WHOLE
     if is_whole.all():
-        return rows["failed"]
+        return rows[ended]
     run = _starts(rows, _RUN).cumsum()
     decides = is_whole | ~is_whole.groupby(run).transform("any")
-    return (rows["failed"] & decides).groupby(run).transform("any")
+    return (rows[ended] & decides).groupby(run).transform("any")
 
 
 def _failure_scores(rows: pd.DataFrame, is_full: Mask, penalty: float | None) -> Floats:

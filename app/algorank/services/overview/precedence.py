@@ -76,6 +76,7 @@ def _narrowed(history: History, columns: Ints) -> History:
         runtimes=history.runtimes[:, columns],
         curves=history.curves.take(columns, of="algorithm"),
         fold_scores=folds,
+        fold_shares=None,
     )
     rows = np.random.default_rng(0).permutation(np.unique(folds.dataset))
     return narrow.take(rows[:MOST_DATASETS])

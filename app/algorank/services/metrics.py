@@ -1,0 +1,131 @@
+"""The metrics that a scenario keeps, and the values that it accepts for them."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+import sqlalchemy as sa
+
+from algorank.contract.history import MAX_METRICS
+from algorank.core.goal import RUNTIME
+from algorank.core.metrics import check_direction, find_metric, match_metric, words
+from algorank.db.tables import datasets, former_results, results
+from algorank.errors import Conflict, InvalidInput, LimitExceeded, quote_names
+from algorank.records import Direction
+from algorank.services.paging import Row
+
+_SPLITS = {"test": "test", "cv": "cv", "val": "val", "valid": "val", "validation": "val"}
+
+
+def directions_of(scenario: Row) -> dict[str, Direction]:
+    """The main metric comes first."""
+    return {scenario.metric: scenario.direction, **scenario.metrics}
+
+
+def counterpart(name: str, known: Iterable[str]) -> tuple[str, int] | None:
+    """As `match_metric`, but a scenario may keep one metric for validation and for test rows."""
+    return match_metric(name, [other for other in known if _rows_of(other) == _rows_of(name)])
+
+
+def spelling(name: str, known: Iterable[str]) -> str | None:
+    """How `known` spells this metric, if it has it with the same sign."""
+    match = counterpart(name, known)
+    return match[0] if match and match[1] > 0 else None
+
+
+def metric_called(scenario: Row, name: str | None) -> tuple[str, Direction]:
+    """Its stored name and its direction. Without a name, the main metric's."""
+    directions = directions_of(scenario)
+    if (stored := spelling(name or scenario.metric, directions)) is None:
+        raise InvalidInput(
+            f"{scenario.name} has no metric {name!r}. It has {quote_names(directions)}; "
+            f"PUT /v1/scenarios/{scenario.name} adds more under `metrics`."
+        )
+    return stored, directions[stored]
+
+
+def with_further_metrics(
+    connection: sa.Connection, scenario: Row, main: str, wanted: Mapping[str, Direction]
+) -> dict[str, Direction]:
+    """The scenario's further metrics and these, which keep the spelling that they are stored in."""
+    further = {name: way for name, way in scenario.metrics.items() if not spelling(name, [main])}
+    for given, direction in wanted.items():
+        if spelling(given, [main]) or given.casefold() == RUNTIME:
+            raise InvalidInput(f"metrics: the scenario has {given!r} anyway. Leave it out.")
+        name = spelling(given, further) or given
+        if further.get(name) != direction:
+            check_direction(name, direction)
+            if name in further and is_measured(connection, scenario, name):
+                raise Conflict(
+                    f"{scenario.name} holds results for {name!r}, to {further[name]}, so that "
+                    f"direction is fixed. Use another name for a metric to {direction}."
+                )
+        further[name] = direction
+    if len(further) > MAX_METRICS:
+        raise LimitExceeded(
+            f"A scenario may have {MAX_METRICS} further metrics, and this makes {len(further)}."
+        )
+    return further
+
+
+def is_measured(connection: sa.Connection, scenario: Row, metric: str) -> bool:
+    """Whether a result has this further metric, or an undo could bring back one that has."""
+    former = former_results.c
+    return (
+        _holds(connection, scenario, results.c.metrics.has_key(metric))
+        or connection.execute(
+            sa.exists()
+            .where(former.scenario_id == scenario.id, former.metrics.has_key(metric))
+            .select()
+        ).scalar_one()
+    )
+
+
+class Measurements:
+    """Checks what posted results measured: the metrics are the scenario's, the values in range."""
+
+    def __init__(self, connection: sa.Connection, scenario: Row) -> None:
+        self._connection, self._scenario = connection, scenario
+        self._stored_name = cache(lambda name: metric_called(scenario, name)[0])
+        self._known = {
+            name: metric
+            for name, direction in directions_of(scenario).items()
+            if (metric := find_metric(name)) and metric.direction == direction
+        }
+
+    def by_stored_name(self, given: Mapping[str, float | None]) -> dict[str, float | None]:
+        """Of further metrics."""
+        values = {self._stored_name(name): value for name, value in given.items()}
+        if self._scenario.metric in values:
+            raise InvalidInput(f"{self._scenario.metric!r} is the main metric. Give it as `score`.")
+        return values
+
+    def check(self, status: str, score: float | None, further: Mapping[str, float | None]) -> None:
+        if status == "ok":  # a failure may carry any penalty
+            for name, value in {self._scenario.metric: score, **further}.items():
+                if value is not None and name in self._known:
+                    self._check_range(name, value)
+
+    def _check_range(self, name: str, value: float) -> None:
+        low, high = self._known[name].low, self._known[name].high
+        if low - 1e-9 <= value <= high + 1e-9:
+            return
+        is_main = name == self._scenario.metric
+        stored = results.c.score if is_main else results.c.metrics[name].as_float()
+        is_outside = (results.c.status == "ok") & ~stored.between(low - 1e-9, high + 1e-9)
+        # A history that an earlier release stored on another scale, such as percent, goes on so.
+        if _holds(self._connection, self._scenario, is_outside):
+            del self._known[name]
+            return
+        raise InvalidInput(
+            f"{name!r} lies from {low:g} to {high:g}, so it cannot be {value:g}. Correct it, or "
+            "give a metric on another scale a name of its own, such as accuracy_percent."
+        )
+
+
+def _rows_of(metric: str) -> set[str]:
+    return {_SPLITS[word] for word in words(metric) if word in _SPLITS}
+
+
+def _holds(connection: sa.Connection, scenario: Row, condition: sa.ColumnElement[bool]) -> bool:
+    its_own = (results.c.dataset_id == datasets.c.id) & (datasets.c.scenario_id == scenario.id)
+    return connection.execute(sa.exists().where(its_own, condition).select()).scalar_one()
