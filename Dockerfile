@@ -4,7 +4,7 @@ COPY pyproject.toml constraints.txt README.md ./
 COPY app app
 COPY migrations migrations
 RUN python -m venv /opt/algorank \
-    && /opt/algorank/bin/pip install --no-cache-dir -c constraints.txt .
+    && /opt/algorank/bin/pip install --no-cache-dir -c constraints.txt '.[optuna]'
 
 FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --create-home algorank && install -d -o algorank /data

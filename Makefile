@@ -1,19 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c constraints.txt
-PYTEST_ARGS = -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python -c constraints.txt
+PYTEST_ARGS = -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 OLDEST := build/oldest
 # Each of the many processes would otherwise compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-quick test-oldest lint chromium constraints
+.PHONY: run test pytest test-quick test-oldest lint chromium constraints
 
 # make run ARGS="--port 9000"
 run: .venv/installed
 	exec $(BIN)/algorank serve $(ARGS)
 
 # make test ARGS="tests/core -k knn"
-test: lint chromium
+test: .venv/installed-dev
+	@$(MAKE) --no-print-directory -j2 lint pytest
+
+pytest: chromium
 	OMP_NUM_THREADS=1 $(BIN)/pytest $(PYTEST_ARGS)
 
 # The tests that need neither Postgres nor a browser, and take no time to speak of.
@@ -52,9 +55,10 @@ $(BIN)/uv:
 	$(BIN)/pip install --quiet --disable-pip-version-check uv
 
 .venv/installed: $(BIN)/uv pyproject.toml constraints.txt
-	$(INSTALL) -e .
+	$(INSTALL) --compile-bytecode -e '.[optuna]'
 	@touch $@
 
+# Not compiled ahead, since the tests import only a quarter of what is installed.
 .venv/installed-dev: $(BIN)/uv pyproject.toml constraints.txt
 	$(INSTALL) -e '.[dev]'
 	@touch $@ .venv/installed

@@ -9,7 +9,8 @@ from pathlib import Path
 from algorank import Client
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.server import Server, environment, wait_for
+from support import server as support
+from support.server import ALGORANK, environment, wait_for
 from support.service import ACCURACY, job_processes, new_database
 
 __all__ = [
@@ -22,6 +23,13 @@ __all__ = [
     "new_database",
     "wait_for",
 ]
+
+
+class Server(support.Server):
+    """In an interpreter of its own, as users start one, so that its memory is theirs too."""
+
+    def __init__(self, folder: Path, *flags: str, **options: object) -> None:
+        super().__init__(folder, *flags, **{"command": ALGORANK} | options)
 
 
 @contextlib.contextmanager

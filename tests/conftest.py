@@ -1,15 +1,20 @@
 """One real server, with its Postgres and its worker, for all tests that need no other."""
 
+import gc
 import socket
 from uuid import uuid4
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from algorank import Client
+from algorank import Client, processes
 from algorank.client import transport
+from support import warm
 from support.server import Server
 from support.service import create, ladder, new_database
+
+# Their files take longest. Begun last, one would keep a core busy while the other idles.
+FIRST = ("server", "db", "api", "web", "runner", "integrations", "interface", "starter")
 
 settings.register_profile(
     "seeded",
@@ -22,7 +27,15 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--outage-seconds", type=float, default=3, help="in the crash test")
+    parser.addoption("--outage-seconds", type=float, default=1, help="in the crash test")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def warm_children():
+    """Tests of how a child starts, such as those in test_processes.py, run a script."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(processes, "_start", warm.start_child)
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -75,6 +88,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "server" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
+    items.sort(key=lambda item: item.path.parent.name not in FIRST)
+    gc.freeze()  # or each full collection would walk all the libraries' objects
 
 
 def pytest_make_parametrize_id(val, argname):

@@ -9,6 +9,7 @@ Pickles pass only through the private pipe between a process and its own child.
 """
 
 import contextlib
+import gc
 import multiprocessing
 import multiprocessing.connection
 import multiprocessing.forkserver
@@ -219,6 +220,7 @@ def _children_allowed() -> Iterator[None]:
 
 def _serve(calls: Connection, lifeline: Connection, last_words: Callable[[], object]) -> None:
     """The child's whole life."""
+    gc.freeze()  # or a forked child's first collection would copy every page
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
     signal.signal(signal.SIGUSR1, signal.SIG_IGN)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # what estimators print must not spoil `--json`

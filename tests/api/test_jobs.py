@@ -19,16 +19,9 @@ from support.service import (
     ladder,
     ok,
     refused,
+    run_queued_jobs,
     running,
 )
-
-
-def run_queued_jobs(http, path):
-    """As a worker would, but here and now."""
-    store = http.app.state.store
-    for job in reversed(ok(http.get(f"{path}/models"))["items"]):
-        if claim := queue.claim(store, UUID(job["id"])):
-            WORK[claim.kind](store, claim)
 
 
 def test_a_model_can_be_fitted_read_and_deleted(http, path):

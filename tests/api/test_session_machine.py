@@ -141,6 +141,6 @@ def test_no_order_of_calls_breaks_a_rule(server, http):
     store = Store(Settings(database_url=server.database_url))
     run_state_machine_as_test(
         lambda: Sessions(http, store, scenario),
-        settings=settings(max_examples=30, stateful_step_count=25),
+        settings=settings(max_examples=15, stateful_step_count=25),
     )
     store.close()

@@ -12,11 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import psutil
+import psycopg
 import pytest
 
 from algorank.db.embedded import EmbeddedPostgres
 from support.server import Process, Server, is_gone, wait_for
-from support.service import create, current_default, job_processes, ladder, ok
+from support.service import create, current_default, ladder, ok
 
 CLIENTS, SESSIONS = 16, 4
 ALGORITHMS = [f"a{number:04}" for number in range(2000)]
@@ -37,7 +38,7 @@ class Load:
         urls = itertools.cycle(self.urls if number % 2 else self.urls[::-1])
         url, action, body = next(urls), "ask", {}
         with httpx.Client(timeout=60, verify=False) as http:
-            while not self.stop.wait(0.05):
+            while not self.stop.wait(0.5):
                 try:
                     answer = http.post(
                         f"{url}/v1/sessions/{session}/{action}", json=body | {"worker": worker}
@@ -61,32 +62,22 @@ class Load:
         wait_for(lambda: len({w for w, _ in list(self.acknowledged.values())[before:]}) == CLIENTS)
 
 
-def kill_with_children(process):
-    family = [process, *process.children(recursive=True)]
-    for member in family:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            member.kill()
-    wait_for(lambda: all(map(is_gone, family)))
-
-
-def frozen_in_mid_fit(http, path, worker):
-    """Starts fits until one is caught running, and returns its location."""
-    while True:
+@contextlib.contextmanager
+def caught_in_mid_fit(http, path, database_url):
+    """The location of a fit that cannot store its model until the block ends."""
+    waiting = "SELECT FROM pg_locks WHERE relation = 'algorank.models'::regclass AND NOT granted"
+    with contextlib.closing(psycopg.connect(database_url)) as connection:
+        connection.execute("LOCK algorank.models IN SHARE MODE")
         location = http.post(f"{path}/models", json={"method": "auto"}).headers["location"]
-        while (status := ok(http.get(location))["status"]) != "ready":
-            if status == "running" and (children := job_processes(worker.process)):
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    children[0].suspend()
-                    if ok(http.get(location))["status"] == "running":
-                        return location
-                    children[0].resume()
+        wait_for(lambda: connection.execute(waiting).rowcount)
+        yield location
 
 
 @pytest.mark.slow
 def test_nothing_acknowledged_is_lost_and_everything_resumes(tmp_path, pytestconfig):
     with contextlib.ExitStack() as stack:
         postgres = stack.enter_context(EmbeddedPostgres(tmp_path / "store"))
-        shared = {"database_url": postgres.url, "worker_timeout_seconds": 6}
+        shared = {"database_url": postgres.url, "worker_timeout_seconds": 4}
         pool = stack.enter_context(ThreadPoolExecutor(CLIENTS))
         doomed_worker = stack.enter_context(Process(tmp_path, "worker", **shared))
         # All three start at once, so they race to migrate.
@@ -109,14 +100,17 @@ def test_nothing_acknowledged_is_lost_and_everything_resumes(tmp_path, pytestcon
         load.wait_for_progress()
         assert load.refusals == []
 
-        first_fit = frozen_in_mid_fit(http, path, doomed_worker)
-        kill_with_children(doomed_worker.process)
-        worker = stack.enter_context(Process(tmp_path, "worker", **shared))
+        with caught_in_mid_fit(http, path, postgres.url) as first_fit:
+            children = doomed_worker.process.children(recursive=True)
+            doomed_worker.kill()
+            wait_for(lambda: all(map(is_gone, children)))
+        stack.enter_context(Process(tmp_path, "worker", **shared))
         wait_for(lambda: ok(http.get(first_fit))["status"] == "ready")
 
-        second_fit = frozen_in_mid_fit(http, path, worker)
-        postmaster = int((postgres.cluster / "postmaster.pid").read_text().split()[0])
-        kill_with_children(psutil.Process(postmaster))
+        with caught_in_mid_fit(http, path, postgres.url) as second_fit:
+            backends = psutil.Process(postgres._process.pid).children()
+            postgres._process.kill()
+            wait_for(lambda: all(map(is_gone, backends)))
         assert http.get("/health").status_code == 503
         assert "algorank_database_up 0" in http.get("/metrics").text
         time.sleep(pytestconfig.getoption("outage_seconds"))

@@ -106,18 +106,17 @@ def test_a_full_queue_says_when_to_come_back(strict):
     ok(queue_fit(), 202)
 
 
-def test_huge_bodies_and_archives_are_refused_within_a_gigabyte(database_url, tmp_path):
+def test_huge_bodies_and_archives_are_refused_within_half_a_gigabyte(database_url, tmp_path):
     block = b"dataset,algorithm,score\n" + b"d,a,0.5\n" * 2**20
     bomb = gzip.compress(block) * 256  # 2 GiB, in members that a reader joins
     with zipfile.ZipFile(tmp_path / "escape.zip", "w") as archive:
         archive.writestr(f"../../../../../..{tmp_path}/escaped.csv", block[:40])
         archive.writestr(f"{tmp_path}/escaped.csv", block[:40])
 
-    def cap_memory():
-        resource.setrlimit(resource.RLIMIT_DATA, (GIB, GIB))
-
-    options = {"database_url": database_url, "max_unpacked_bytes": 2**26}
-    with Server(tmp_path, popen={"preexec_fn": cap_memory}, **options) as capped:
+    with Server(tmp_path, database_url=database_url, max_unpacked_bytes=2**26) as capped:
+        most = capped.process.memory_info().data + GIB // 2
+        for process in (capped.process, *capped.process.children(recursive=True)):
+            process.rlimit(resource.RLIMIT_DATA, (most, most))
         http, path = capped.http, create(capped.http, "s")
         unannounced = (block for _ in range(150))
         answer = http.post(f"{path}/results", content=unannounced, headers=JSON)

@@ -1,5 +1,6 @@
 """`algorank serve` from a built wheel, through the life of one store."""
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -7,6 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from algorank.db.store import OUTAGES
+from algorank.server.supervisor import supervised_parts
+from algorank.services.status import health
+from algorank.settings import Settings
 from support.server import Server, is_gone, run_cli, wait_for
 from support.service import bearer, create, current_default, ladder, new_database, ok, refused
 
@@ -43,22 +48,32 @@ def test_a_store_survives_a_kill_and_a_stop_leaves_nothing_running(tmp_path):
         left_behind = first.process.children(recursive=True)
         first.kill()
 
-    with Server(folder, command=command, load_starter=True) as second:
+    with Server(folder, load_starter=True) as second:
         wait_for(lambda: all(map(is_gone, left_behind)))
         assert scenario_names(second.http) == ["mine"]
         assert ok(second.http.get(path))["counts"]["results"] == 12
 
-        for child in second.process.children():  # Postgres and the worker
-            child.kill()
-        wait_for(
-            lambda: second.http.post(f"{path}/results", json={"results": ladder("z")}).is_success
-        )
         current_default(second.http, path)
 
         started = second.process.children(recursive=True)
         assert "postgres" in {child.name() for child in second.process.children()}
         assert second.stop() == 0
         wait_for(lambda: all(map(is_gone, started)), seconds=10)
+
+
+@pytest.mark.slow
+def test_a_worker_and_a_postgres_that_die_are_started_again(tmp_path):
+    with supervised_parts(Settings(data_dir=tmp_path), with_worker=True) as parts:
+        killed = [parts.worker._process, parts.postgres._process]
+        for process in killed:
+            process.kill()
+
+        def is_back():
+            with contextlib.suppress(*OUTAGES):
+                return parts.postgres._process not in killed and health(parts.store).worker
+
+        wait_for(is_back)
+        assert parts.worker._process not in killed
 
 
 def test_a_second_server_is_told_what_is_taken(server, tmp_path):

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -14,6 +15,7 @@ import httpx
 import psutil
 
 from algorank.db.embedded import running_url
+from support import warm
 
 ALGORANK = [str(Path(sys.executable).with_name("algorank"))]
 QUICK = {"load_starter": False, "refit_delay_seconds": 0.2}
@@ -26,8 +28,12 @@ def environment(**settings):
 
 
 def run_cli(*arguments, **settings):
-    command = [*ALGORANK, *map(str, arguments)]
-    return subprocess.run(command, env=environment(**settings), capture_output=True, text=True)
+    words = list(map(str, arguments))
+    with tempfile.TemporaryDirectory() as scratch:
+        outputs = [Path(scratch, name) for name in ("stdout", "stderr")]
+        process = warm.start_command(words, environment(**settings), Path.cwd(), *outputs)
+        process.join()
+        return subprocess.CompletedProcess(words, process.exitcode, *map(Path.read_text, outputs))
 
 
 @contextlib.contextmanager
@@ -61,10 +67,10 @@ def answering(status, headers=None, body=b""):
 
 def wait_for(condition, seconds=120):
     """The first true value of `condition()`."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.03
     while not (value := condition()):
         assert time.monotonic() < deadline, f"still waiting after {seconds} seconds"
-        time.sleep(0.05)
+        time.sleep(pause := min(pause * 1.2, 0.2))
     return value
 
 
@@ -75,21 +81,40 @@ def is_gone(process):
         return True
 
 
-class Process:
-    """A command that runs until it is stopped, with its output in a file."""
+class _Forked(psutil.Process):
+    """A warm process with the methods of `psutil.Popen`."""
 
-    def __init__(self, folder, *arguments, command=ALGORANK, popen=None, **settings):
+    def __init__(self, process):
+        super().__init__(process.pid)
+        self._forked = process
+
+    def poll(self):
+        return self._forked.exitcode
+
+    def wait(self, timeout=None):
+        self._forked.join(timeout)
+        assert self.poll() is not None, f"still running after {timeout} seconds"
+        return self.poll()
+
+
+class Process:
+    """A command that runs until it is stopped, with its output in a file.
+
+    It is forked warm, unless a `command` or options for `popen` call for a new interpreter.
+    """
+
+    def __init__(self, folder, *arguments, command=None, popen=None, **settings):
         folder.mkdir(parents=True, exist_ok=True)
         self.log = folder / f"{arguments[0]}-{time.monotonic_ns()}.log"
+        words, env = list(map(str, arguments)), environment(**QUICK | settings)
         with self.log.open("wb") as log:
-            self.process = psutil.Popen(
-                [*command, *map(str, arguments)],
-                env=environment(**QUICK | settings),
-                cwd=folder,
-                stdout=log,
-                stderr=log,
-                **popen or {},
-            )
+            if command or popen:
+                options = {"env": env, "cwd": folder, "stdout": log, "stderr": log}
+                self.process = psutil.Popen(
+                    [*(command or ALGORANK), *words], **options, **popen or {}
+                )
+            else:
+                self.process = _Forked(warm.start_command(words, env, folder, self.log, self.log))
 
     def output(self):
         return self.log.read_text()

@@ -1,7 +1,7 @@
 """A small history, and ways to drive the service with it."""
 
 import contextlib
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 import psutil
 import psycopg
@@ -10,7 +10,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from algorank.db.migrate import migrate
 from algorank.db.store import Store
+from algorank.jobs.work import WORK
 from algorank.server.app import create_app
+from algorank.services import queue
 from algorank.services.keys import Keyring
 from algorank.settings import Settings
 from support.server import wait_for
@@ -124,6 +126,14 @@ def api_alone(database_url, *, beyond_loopback=False, **settings):
         app = create_app(store, Keyring(store, beyond_loopback=beyond_loopback))
         with TestClient(app, base_url="http://127.0.0.1:8000") as http:
             yield http
+
+
+def run_queued_jobs(http, path):
+    """The fits of an `api_alone`, as a worker would run them, but here and now."""
+    store = http.app.state.store
+    for job in reversed(ok(http.get(f"{path}/models"))["items"]):
+        if claim := queue.claim(store, UUID(job["id"])):
+            WORK[claim.kind](store, claim)
 
 
 def running(http, started):

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import signal
 from uuid import UUID
 
@@ -11,12 +12,22 @@ import structlog
 
 from algorank.db.store import Store
 from algorank.jobs.attempts import see_through
-from algorank.processes import start_fork_server
+from algorank.logs import configure_logs
+from algorank.processes import exit_with_parent, start_fork_server
 from algorank.services.cleanup import remove_replaced_models
 from algorank.services.queue import TASK
 from algorank.settings import Settings
 
 PAUSE_SECONDS = 1.0
+# What most jobs import, once for all of them. Each child imports the command's own script too.
+PRELOADED = [
+    "algorank.cli",
+    "algorank.jobs.execution",
+    "algorank.jobs.work",
+    "algorank.core.auto",
+    "algorank.core.evaluation.backtest",
+    "clevercsv",
+]
 
 log = structlog.get_logger()
 
@@ -24,9 +35,18 @@ log = structlog.get_logger()
 def run_worker(settings: Settings) -> None:
     """Until SIGTERM or SIGINT. Jobs that are running then go back into the queue."""
     store = Store(settings)
-    start_fork_server(["algorank.cli", "algorank.jobs.execution", "algorank.jobs.work"])
+    start_fork_server(PRELOADED)
+    gc.freeze()
     with contextlib.suppress(asyncio.CancelledError), contextlib.closing(store):
         asyncio.run(_work_shifts(store))
+
+
+def run_as_child(settings: Settings) -> None:
+    """The worker of `algorank serve`."""
+    exit_with_parent()
+    configure_logs(settings.log_level)
+    with contextlib.suppress(KeyboardInterrupt):
+        run_worker(settings)
 
 
 async def _work_shifts(store: Store) -> None:

@@ -12,15 +12,12 @@ import uvicorn
 from threadpoolctl import threadpool_limits
 
 from algorank.access.callers import is_loopback
-from algorank.db.migrate import migrate
 from algorank.db.store import Store
 from algorank.errors import AlgorankError
 from algorank.logs import configure_logs
 from algorank.server.app import create_app
-from algorank.server.database import owned_store
-from algorank.server.supervisor import WorkerProcess, supervising
+from algorank.server.supervisor import supervised_parts
 from algorank.services.keys import Keyring
-from algorank.services.scenarios import refit_outdated
 from algorank.services.starter import load_starters
 from algorank.services.status import health
 from algorank.settings import Settings
@@ -38,14 +35,7 @@ def serve(
 
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(_bind(host, port))
-        store, postgres = stack.enter_context(owned_store(settings))
-        if postgres:
-            stack.enter_context(supervising(postgres.restart_if_dead))
-        migrate(store)
-        refit_outdated(store)
-        if with_worker:
-            worker = stack.enter_context(WorkerProcess(store.settings))
-            stack.enter_context(supervising(worker.restart_if_dead))
+        store = stack.enter_context(supervised_parts(settings, with_worker=with_worker)).store
         if settings.load_starter:
             load_starters(store)
 

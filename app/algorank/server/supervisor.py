@@ -5,13 +5,16 @@ import multiprocessing
 import threading
 from collections.abc import Callable, Iterator
 from multiprocessing.process import BaseProcess
-from typing import Self
+from typing import NamedTuple, Self
 
 import structlog
 
-from algorank.jobs.worker import run_worker
-from algorank.logs import configure_logs
-from algorank.processes import exit_with_parent
+from algorank.db.embedded import EmbeddedPostgres
+from algorank.db.migrate import migrate
+from algorank.db.store import Store
+from algorank.jobs.worker import run_as_child
+from algorank.server.database import owned_store
+from algorank.services.scenarios import refit_outdated
 from algorank.settings import Settings
 
 CHECK_SECONDS = 1.0
@@ -40,13 +43,35 @@ class WorkerProcess:
             self._process = self._start()
 
     def _start(self) -> BaseProcess:
-        process = multiprocessing.get_context("spawn").Process(target=_work, args=(self._settings,))
+        context = multiprocessing.get_context("spawn")
+        process = context.Process(target=run_as_child, args=(self._settings,))
         process.start()
         return process
 
 
+class Parts(NamedTuple):
+    store: Store
+    postgres: EmbeddedPostgres | None
+    worker: WorkerProcess | None
+
+
 @contextlib.contextmanager
-def supervising(revive: Callable[[], None]) -> Iterator[None]:
+def supervised_parts(settings: Settings, *, with_worker: bool) -> Iterator[Parts]:
+    """All that the API stands on, with the database migrated."""
+    with contextlib.ExitStack() as stack:
+        store, postgres = stack.enter_context(owned_store(settings))
+        if postgres:
+            stack.enter_context(_supervising(postgres.restart_if_dead))
+        migrate(store)
+        refit_outdated(store)
+        worker = stack.enter_context(WorkerProcess(store.settings)) if with_worker else None
+        if worker:
+            stack.enter_context(_supervising(worker.restart_if_dead))
+        yield Parts(store, postgres, worker)
+
+
+@contextlib.contextmanager
+def _supervising(revive: Callable[[], None]) -> Iterator[None]:
     done = threading.Event()
 
     def watch() -> None:
@@ -60,10 +85,3 @@ def supervising(revive: Callable[[], None]) -> Iterator[None]:
     finally:
         done.set()
         thread.join()
-
-
-def _work(settings: Settings) -> None:
-    exit_with_parent()
-    configure_logs(settings.log_level)
-    with contextlib.suppress(KeyboardInterrupt):
-        run_worker(settings)
