@@ -46,7 +46,7 @@ def test_of_repeated_rows_the_last_counts_with_a_warning():
         (LONG, {}, "metric and direction"),
         (LONG, ACCURACY | {"method": "best"}, "no method 'best'"),
         (LONG, ACCURACY | {"score_colum": "x"}, "score_colum: There is no such field"),
-        (LONG, ACCURACY | {"space": {"C": {}}}, "space"),
+        (LONG, ACCURACY | {"space": {"C": {}}}, "space is not valid at C"),
         ("starter-clasification", {}, "starter-classification"),
         ("starter-classification", {"direction": "minimize"}, "direction is maximize"),
     ],

@@ -1,16 +1,14 @@
 """Rankings, sessions and back-tests from a history in this process."""
 
 import os
-import threading
 import warnings
 from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 from uuid import UUID, uuid4
 
-from algorank import formats
+from algorank.advisor.history import history_name, read_history
 from algorank.advisor.requests import read_request
 from algorank.advisor.sessions import LocalSessions, SavedSession
 from algorank.contract.answering import ServedModel, SessionHeader
@@ -18,11 +16,13 @@ from algorank.contract.history import Algorithm, Counts, Scenario
 from algorank.contract.jobs import Evaluation, MethodChoice, NewEvaluation
 from algorank.contract.rankings import Question, Ranking, RankingRequest
 from algorank.contract.sessions import NewSession, SessionStep
-from algorank.core.history import Results
+from algorank.core.cache import Cache
+from algorank.core.history import History, Results
 from algorank.core.model import Model
+from algorank.core.model_set import ModelSet, check_searches_spaces
 from algorank.core.registry import resolve
 from algorank.core.storage import pack_results, unpack_results
-from algorank.errors import InvalidInput, NotFound, quote_names
+from algorank.errors import NotFound
 from algorank.formats.options import ImportOptions
 from algorank.interface.bodies import Body, given, method_choice
 from algorank.interface.recommender import OnProgress, Recommender
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 REVISION = 1  # its history never changes
+CACHE_BYTES = 2**30  # for the models of other spaces and metrics
 
 
 class Advisor(Recommender):
@@ -43,9 +44,12 @@ class Advisor(Recommender):
 
     Parameters
     ----------
-    source : a starter's name, the path of anything that `algorank import` reads, or a DataFrame
+    source : a starter's name, anything that `algorank import` reads, such as a path or an Optuna
+        storage's URL, or a DataFrame; None, with a `space`, for no history
     metric, direction : what the scores are, where the source does not say
-    space : must be None, since an advisor chooses among the history's algorithms
+    metrics : further metrics and their directions, beside those that the source has
+    space : a search space, or "infer" for the one that the past points lie in; sessions and
+        rankings then make new configurations
     method : a method's name, or `{"method", "options"}`
     **import_options : the options of `algorank import`, such as `score_column`
     """
@@ -54,33 +58,30 @@ class Advisor(Recommender):
 
     def __init__(
         self,
-        source: "str | os.PathLike[str] | pd.DataFrame",
+        source: "str | os.PathLike[str] | pd.DataFrame | Results | None",
         *,
         metric: str | None = None,
         direction: Direction | None = None,
-        space: Mapping[str, Any] | None = None,
+        metrics: Mapping[str, Direction] | None = None,
+        space: Mapping[str, Any] | Literal["infer"] | None = None,
         method: str | Mapping[str, Any] = "auto",
         **import_options: Any,
     ) -> None:
-        if space is not None:
-            raise InvalidInput("space: only the algorithms of the history can be searched.")
         wanted = read_request(MethodChoice, method_choice(method))
         if method != "auto":  # checking loads a method's libraries, which can wait for the default
             resolve(wanted.method, wanted.options)
-        stated = given(metric=metric, direction=direction, **import_options)
-        options = read_request(ImportOptions, stated)
-
+            if space is not None:
+                check_searches_spaces(wanted.method)
+        stated = given(
+            metric=metric, direction=direction, metrics=metrics, space=space, **import_options
+        )
         starter = STARTERS.get(source) if isinstance(source, str) else None
-        if isinstance(source, str) and not (starter or Path(source).exists()):
-            raise InvalidInput(
-                f"{source!r} is no file, folder or starter: {quote_names(STARTERS)}."
-            )
-        results, notes = formats.read_results(starter.folder if starter else source, options)
+        options = read_request(ImportOptions, stated)
+        results, notes = read_history(starter.folder if starter else source, options)
         for note in notes:
             warnings.warn(note, stacklevel=2)
         fitted = starter.fitted() if starter and wanted.method == "auto" and not stated else None
-        name = Path(source).stem if isinstance(source, str | os.PathLike) else "history"
-        self._open(name, results, wanted.model_dump(), uuid4(), fitted)
+        self._open(history_name(source), results, wanted.model_dump(), uuid4(), fitted)
 
     @property
     def scenario(self) -> Scenario:
@@ -92,6 +93,8 @@ class Advisor(Recommender):
             direction=results.direction,
             failure_score=results.failure_score,
             task=results.task,
+            metrics={k: v for k, v in results.directions.items() if k != results.metric},
+            space=results.space,
             revision=REVISION,
             counts=Counts(datasets=datasets, algorithms=algorithms, results=len(results)),
             default_model=self._model_id,
@@ -118,7 +121,7 @@ class Advisor(Recommender):
             "results": pack_results(self._results),
             "choice": self._choice,
             "model": str(self._model_id),
-            "fitted": self._model.save() if self._model else self._fitted,
+            "fitted": self._models.fitted.save() if self._models.fitted else self._fitted,
             "sessions": [session.model_dump_json() for session in self._sessions.save()],
         }
 
@@ -126,7 +129,7 @@ class Advisor(Recommender):
         results, model_id = unpack_results(saved["results"]), UUID(saved["model"])
         self._open(saved["name"], results, saved["choice"], model_id, saved["fitted"])
         sessions = map(SavedSession.model_validate_json, saved["sessions"])
-        self._sessions = LocalSessions(self._ready_model, sessions)
+        self._sessions = LocalSessions(self._models, sessions)
 
     def _open(
         self,
@@ -138,22 +141,17 @@ class Advisor(Recommender):
     ) -> None:
         self._name, self._results, self._choice = name, results, choice
         self._model_id, self._fitted = model_id, fitted
-        self._model: Model | None = None
-        self._fitting = threading.Lock()
-        self._sessions = LocalSessions(self._ready_model)
 
-    def _ready_model(self) -> Model:
-        with self._fitting:
-            if self._model is None:
-                history, choice = self._results.matrix(), self._choice
-                saved = Model.load(history, self._fitted) if self._fitted else None
-                self._model = saved or Model.fit(history, choice["method"], choice["options"])
-            return self._model
+        def restore(history: History) -> Model | None:
+            return Model.load(history, fitted) if fitted else None
+
+        self._models = ModelSet(model_id, results, choice, Cache(CACHE_BYTES), restore)
+        self._sessions = LocalSessions(self._models)
 
     def _served(self, question: Question) -> ServedModel:
         if question.model not in (None, self._model_id):
             raise NotFound(f"There is no model {question.model} here. Choose one with `method`.")
-        return ServedModel(self._model_id, self._ready_model(), REVISION)
+        return ServedModel(self._models, REVISION, self._models.retired)
 
     def _rank(self, body: Body) -> Ranking:
         request = read_request(RankingRequest, body)

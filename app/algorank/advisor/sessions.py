@@ -1,7 +1,7 @@
 """Keeps sessions in memory: it locks and remembers around `core.sessions`."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import cached_property
 from uuid import UUID
@@ -12,10 +12,10 @@ from algorank.advisor.requests import read_request
 from algorank.contract import sessions as contract
 from algorank.contract.answering import SessionHeader
 from algorank.contract.sessions import Published, SessionDetail, SessionStep
-from algorank.core.model import Model
-from algorank.core.sessions.engine import Engine
+from algorank.core.model_set import ModelSet
 from algorank.core.sessions.events import Ask, Begin, Event, Finish, Look, Renew, Tell
 from algorank.core.sessions.state import SessionState, StopReason, Trial
+from algorank.core.sessions.study import View
 from algorank.errors import Conflict, NotFound
 from algorank.interface.bodies import Body
 from algorank.interface.session import Action
@@ -23,8 +23,8 @@ from algorank.interface.session import Action
 EVENT_OF: dict[Action, tuple[type[BaseModel], type[Event]]] = {
     "results": (contract.Tell, Tell),
     "ask": (contract.Ask, Ask),
-    "renew": (contract.Ask, Renew),
-    "finish": (contract.Ask, Finish),
+    "renew": (contract.Worker, Renew),
+    "finish": (contract.Worker, Finish),
 }
 
 
@@ -37,16 +37,18 @@ class SavedSession(BaseModel):
 
 
 class LocalSession:
-    def __init__(self, saved: SavedSession, model: Callable[[], Model]) -> None:
-        self.header, self._model = saved.header, model
-        self._state = SessionState.of(self.header.study.sign, saved.trials, saved.stop_reason)
+    def __init__(self, saved: SavedSession, models: ModelSet) -> None:
+        self.header, self._models = saved.header, models
+        self._state = self.header.study.state(saved.trials, saved.stop_reason)
         self._lock = threading.Lock()
 
     def advance(self, event: Event) -> tuple[SessionState, SessionStep, float]:
         """The new state, the answer, and the time of the step."""
         with self._lock:
+            study = self.header.study
+            engine = study.engine(study.policy(self._models, self._view, event))
             now = self.header.seconds_at(datetime.now(UTC))
-            self._state, step = self._engine.advance(self._state, event, now)
+            self._state, step = engine.advance(self._state, event, now)
             return self._state, self.header.step(self._state, step), now
 
     def save(self) -> SavedSession:
@@ -55,18 +57,17 @@ class LocalSession:
         return SavedSession(header=self.header, stop_reason=state.stop_reason, trials=trials)
 
     @cached_property
-    def _engine(self) -> Engine:
-        study, model = self.header.study, self._model()
-        return study.engine(model, study.view(model.history))
+    def _view(self) -> View:
+        return self.header.study.view(self._models)
 
 
 class LocalSessions:
-    def __init__(self, model: Callable[[], Model], saved: Iterable[SavedSession] = ()) -> None:
-        self._model = model
-        self._sessions = {str(each.header.id): LocalSession(each, model) for each in saved}
+    def __init__(self, models: ModelSet, saved: Iterable[SavedSession] = ()) -> None:
+        self._models = models
+        self._sessions = {str(each.header.id): LocalSession(each, models) for each in saved}
 
     def start(self, header: SessionHeader, worker: str | None, ask: bool) -> SessionStep:
-        session = LocalSession(SavedSession(header=header), self._model)
+        session = LocalSession(SavedSession(header=header), self._models)
         _, step, _ = session.advance(Begin(worker) if ask else Look(worker))
         self._sessions[str(header.id)] = session
         return step
@@ -78,7 +79,7 @@ class LocalSessions:
     def details(self, session: UUID | str, worker: str | None = None) -> SessionDetail:
         found = self._find(session)
         state, step, now = found.advance(Look(worker))
-        return found.header.detail(state, step, self._model().method.name, now)
+        return found.header.detail(state, step, found.header.study.method(self._models), now)
 
     def publish(self, session: UUID, body: Body) -> Published:
         raise Conflict(

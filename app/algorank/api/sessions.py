@@ -17,6 +17,7 @@ from algorank.contract.sessions import (
     SessionStep,
     SessionSummary,
     Tell,
+    Worker,
 )
 from algorank.core.sessions import events
 from algorank.services import sessions
@@ -35,11 +36,11 @@ async def post_result(request: Request, id: Id, body: Tell) -> SessionStep:
 @router.post("/v1/sessions/{id}/ask", dependencies=[WRITE])
 def ask(store: TheStore, id: Id, body: Ask | None = None) -> SessionStep:
     """Lease a test for this worker, or renew the lease on the one that it has."""
-    return sessions.advance(store, id, events.Ask(body.worker if body else None))
+    return sessions.advance(store, id, events.Ask(**vars(body or Ask())))
 
 
 @router.post("/v1/sessions/{id}/renew", dependencies=[WRITE])
-def renew_lease(store: TheStore, id: Id, body: Ask | None = None) -> SessionStep:
+def renew_lease(store: TheStore, id: Id, body: Worker | None = None) -> SessionStep:
     """Say that this worker is still at its test. It leases no new one."""
     return sessions.advance(store, id, events.Renew(body.worker if body else None))
 

@@ -28,7 +28,7 @@ from algorank.formats.storages import pack_storage
 from algorank.interface.bodies import Budget, Methods, Rows, as_json, given, keywords
 from algorank.interface.recommender import OnProgress
 from algorank.interface.session import Session
-from algorank.records import Cost, Scalar, Task
+from algorank.records import Cost, Direction, Scalar, Task
 
 Records = Iterable[Mapping[str, Any]]
 
@@ -263,6 +263,12 @@ class Client:
         traits: Mapping[str, Scalar] | None = None,
         candidates: Sequence[str] | None = None,
         task: Task | None = None,
+        space: Mapping[str, Any] | None = None,
+        seed: int | None = None,
+        metric: str | None = None,
+        constraints: Mapping[str, Mapping[str, float]] | None = None,
+        objectives: Sequence[str] | None = None,
+        exclude: Sequence[str] | None = None,
         model: UUID | str | None = None,
         top: int | None = None,
     ) -> Ranking:
@@ -280,11 +286,19 @@ class Client:
         traits: Mapping[str, Scalar] | None = None,
         candidates: Sequence[str] | None = None,
         task: Task | None = None,
+        space: Mapping[str, Any] | None = None,
+        seed: int | None = None,
+        metric: str | None = None,
+        constraints: Mapping[str, Mapping[str, float]] | None = None,
+        objectives: Sequence[str] | None = None,
+        exclude: Sequence[str] | None = None,
         model: UUID | str | None = None,
         cost: Cost | None = None,
         budget: Budget | None = None,
         lease_seconds: float | None = None,
         allow_samples: bool | None = None,
+        metrics: Mapping[str, Direction] | None = None,
+        define_by_run: bool | None = None,
         dataset: str | None = None,
         worker: str | None = None,
         ask: bool = True,

@@ -1,6 +1,6 @@
 """Between the contract and the core. The server and `Advisor` both answer through it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -17,37 +17,57 @@ from algorank.contract.sessions import (
     SessionStep,
     SessionSummary,
 )
-from algorank.core.model import Model
-from algorank.core.question import Question, check_task
+from algorank.core.model_set import ModelSet
+from algorank.core.problem import Problem, ProblemRequest, listed_model
 from algorank.core.ranking import rank
 from algorank.core.sessions.engine import Step
-from algorank.core.sessions.state import SessionState, Trial
+from algorank.core.sessions.front import front
+from algorank.core.sessions.notices import notices
+from algorank.core.sessions.state import SessionState, StopReason, Trial
 from algorank.core.sessions.study import Study, StudyRequest
+from algorank.core.space_ranking import rank_points
 
 
 @dataclass(frozen=True)
 class ServedModel:
     """A model, and what its answers say of where it comes from."""
 
-    id: UUID
-    model: Model
+    models: ModelSet
     revision: int
+    retired: Collection[str]
     warnings: Sequence[str] = ()
 
+    @property
+    def id(self) -> UUID:
+        return self.models.id
+
     def rank(self, request: RankingRequest) -> Ranking:
-        question = Question.model_validate(request)
-        check_task(question, self.model.history)
-        found = rank(self.model, question, request.top)
+        problem = Problem.state(ProblemRequest.model_validate(request), self.models, self.retired)
+        question, goal = problem.question, problem.goal
+        if problem.space:
+            found = rank_points(self.models, problem, problem.space, request.top)
+        else:
+            found = rank(listed_model(self.models, question, goal), question, request.top, goal)
         origin = {"model": self.id, "revision": self.revision}
-        warnings = {"warnings": [*self.warnings, *found.warnings]}
+        warnings = {"warnings": [*self.warnings, *problem.warnings, *found.warnings]}
         return Ranking.model_validate(vars(found) | origin | warnings, from_attributes=True)
 
     def plan(self, request: NewSession, *, chosen_by_caller: bool) -> Study:
         wanted = StudyRequest.model_validate(request)
-        check_task(wanted, self.model.history)
+        problem = Problem.state(wanted, self.models, self.retired)
         return Study.plan(
-            wanted, self.model, chosen_by_caller=chosen_by_caller, warnings=self.warnings
+            wanted, problem, self.models, chosen_by_caller=chosen_by_caller, warnings=self.warnings
         )
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How far a session has come. A list of sessions needs no more of its state."""
+
+    stop_reason: StopReason | None
+    tests: int
+    compute_seconds: float
+    best: Best | None
 
 
 @dataclass(frozen=True)
@@ -67,36 +87,55 @@ class SessionHeader:
     def moment_at(self, seconds: float) -> datetime:
         return self.created_at + timedelta(seconds=seconds)
 
-    def summary(self, state: SessionState, published_as: str | None) -> SessionSummary:
-        phase = "finished" if state.stop_reason else "running"
-        return SessionSummary(**self._overview(state, published_as), state=phase)
+    def tally(self, state: SessionState) -> Tally:
+        best = (
+            None
+            if state.best is None
+            else Best(
+                algorithm=state.best.algorithm.name,
+                score=state.best.score,
+                parameters=state.best.algorithm.parameters if self.study.space else None,
+                metrics=state.best.metrics or None,
+            )
+        )
+        return Tally(state.stop_reason, len(state.results), state.compute_seconds, best)
+
+    def summary(self, tally: Tally, published_as: str | None) -> SessionSummary:
+        phase = "finished" if tally.stop_reason else "running"
+        return SessionSummary(**self._overview(tally, published_as), state=phase)
 
     def step(self, state: SessionState, step: Step, published_as: str | None = None) -> SessionStep:
         return SessionStep(
-            **self._overview(state, published_as),
+            **self._overview(self.tally(state), published_as),
             state=step.phase,
             next=step.next and NextTest(**self._offer(step.next)),
             lease_seconds=self.study.lease_seconds,
             expected_loss=step.expected_loss,
             retry_after=step.retry_after,
             duplicate=step.duplicate,
-            warnings=self.study.warnings,
+            leans_on=step.leans_on,
+            warnings=[*self.study.warnings, *notices(state)],
         )
 
     def detail(
         self, state: SessionState, step: SessionStep, method: str, now: float
     ) -> SessionDetail:
+        study = self.study
         return SessionDetail(
             **dict(step),
             method=method,
-            budget=self.study.budget.model_dump(exclude_none=True),
+            budget=study.budget.model_dump(exclude_none=True),
             results=[self._finished(trial) for trial in state.results.values()],
             pending=[PendingTest(**self._offer(t), worker=t.worker) for t in state.pending(now)],
             skipped=state.skipped,
+            dropped=list(state.dropped),
+            space=study.space and study.space.model_dump(mode="json"),
+            constraints={k: v.model_dump(exclude_none=True) for k, v in study.constraints.items()},
+            objectives=list(study.objectives),
+            front=[self._finished(trial) for trial in front(state, study.goal, study.metrics)],
         )
 
-    def _overview(self, state: SessionState, published_as: str | None) -> dict[str, Any]:
-        best = state.best
+    def _overview(self, tally: Tally, published_as: str | None) -> dict[str, Any]:
         return {
             "id": self.id,
             "scenario": self.scenario,
@@ -107,10 +146,7 @@ class SessionHeader:
             "dataset": published_as or self.study.dataset,
             "published": published_as is not None,
             "created_at": self.created_at,
-            "stop_reason": state.stop_reason,
-            "tests": len(state.results),
-            "compute_seconds": state.compute_seconds,
-            "best": best and Best(algorithm=best.algorithm.name, score=best.score),
+            **vars(tally),
         }
 
     def _offer(self, trial: Trial) -> dict[str, Any]:
@@ -132,6 +168,7 @@ class SessionHeader:
             status=trial.status,
             score=trial.score,
             runtime=trial.runtime,
+            metrics=trial.metrics,
             worker=trial.worker,
             finished_at=self.moment_at(trial.ends_at),
         )

@@ -1,9 +1,9 @@
 """Rankings, and the description of a new dataset that sessions share with them."""
 
-from typing import Any
+from typing import Any, Self
 from uuid import UUID
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from algorank.contract.common import Answer, Count, Metafeatures, Name, Number, Request, Seconds
 from algorank.records import Direction, Scalar, Task
@@ -14,6 +14,21 @@ class CurvePoint(Request):
     sample_size: Count
     score: Number
     runtime: Seconds | None = None
+
+
+class Bounds(Request):
+    """Both are included."""
+
+    min: Number | None = None
+    max: Number | None = None
+
+    @model_validator(mode="after")
+    def _leaves_room(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("give min, max or both")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("min must not be above max")
+        return self
 
 
 class Question(Request):
@@ -29,10 +44,20 @@ class Question(Request):
         None, description="A history for the other task refuses. By default, by `NumberOfClasses`."
     )
     candidates: list[Name] | None = Field(None, min_length=1, description="By default, all.")
+    exclude: list[Name] | None = Field(None, description="Algorithms to leave out.")
+    space: dict[str, Any] | None = Field(
+        None, description="A search space. By default the scenario's, unless there are candidates."
+    )
+    seed: int | None = Field(None, description="In a space: the same one gives the same points.")
+    metric: Name | None = Field(None, description="What `score` means. By default the main one.")
+    constraints: dict[Name, Bounds] | None = Field(None, description="On metrics, or `runtime`.")
+    objectives: list[Name] | None = Field(
+        None, description="Further metrics, or `runtime`, to trade off against `metric`."
+    )
 
 
 class RankingRequest(Question):
-    top: Count | None = None
+    top: Count | None = Field(None, description="By default all, or 10 in a space.")
 
 
 class Interval(Answer):
@@ -50,6 +75,7 @@ class RankedAlgorithm(Answer):
     interval: Interval | None = Field(description="Holds the score four times in five.")
     expected_runtime: float | None = Field(description="Seconds.")
     chance_best: float | None
+    chance_allowed: float | None = Field(None, description="That it meets the constraints.")
     coverage: float = Field(description="The share of past datasets with a result for it.")
 
 

@@ -7,7 +7,6 @@ from uuid import UUID
 from pydantic import Field, model_validator
 
 from algorank.contract.common import Answer, Count, Name, Number, Request, Seconds
-from algorank.contract.history import require_score
 from algorank.contract.rankings import Question
 from algorank.core.sessions.events import ToldStatus
 from algorank.core.sessions.state import Phase, StopReason
@@ -26,28 +25,47 @@ class Budget(Request):
     )
 
 
-class Ask(Request):
+class Worker(Request):
     worker: Name | None = Field(None, description="Calls without it are all one worker.")
 
 
-class NewSession(Question, Ask):
+class Ask(Worker):
+    space: dict[str, Any] | None = Field(
+        None, description="With `define_by_run`: the space to choose this one test from."
+    )
+
+
+class NewSession(Question, Worker):
     cost: Cost | None = Field(
-        None, description="What to economise. By default, seconds if the history has runtimes."
+        None,
+        description="What to economise. By default, seconds if the history has runtimes or, in a "
+        "space, if the budget has seconds.",
     )
     budget: Budget | None = None
     lease_seconds: Seconds = Field(3600, gt=0)
     allow_samples: bool = Field(False, description="Let `auto` ask for tests on samples.")
+    metrics: dict[Name, Direction] | None = Field(
+        None, description="Metrics that only this session measures. They are not published."
+    )
+    define_by_run: bool = Field(
+        False,
+        description="The space is known only in part: results may lie outside it, and "
+        "each ask may give another.",
+    )
     dataset: Name | None = Field(None, description="The name to publish under.")
     ask: bool = Field(True, description="False leases no test.")
 
 
-class Tell(Ask):
-    algorithm: Name
+class Tell(Worker):
+    algorithm: Name | None = None
+    parameters: dict[str, Any] | None = Field(None, description="In place of `algorithm`.")
     score: Number | None = None
+    metrics: dict[Name, Number | None] | None = Field(None, description="The further ones.")
     runtime: Seconds | None = None
     status: ToldStatus = Field(
         "ok",
-        description="`cancelled` frees the test. `skipped` says that this client cannot run the "
+        description="`pruned` was stopped early as unpromising. `cancelled` frees the test. "
+        "`skipped` says that this client cannot run the "
         "algorithm: it is not offered again, uses no budget, and is never published.",
     )
     sample_size: Count | None = None
@@ -55,8 +73,9 @@ class Tell(Ask):
     replace: bool = Field(False, description="Correct the result that stands.")
 
     @model_validator(mode="after")
-    def _has_score(self) -> Self:
-        require_score(self.status, self.score)
+    def _names_its_test(self) -> Self:
+        if self.algorithm is None and self.parameters is None:
+            raise ValueError("give algorithm or parameters")
         return self
 
 
@@ -65,9 +84,17 @@ class Publish(Request):
     merge: bool = Field(False, description="Add a repetition to a dataset that exists.")
 
 
+def _is_none(value: object) -> bool:
+    return value is None
+
+
 class Best(Answer):
     algorithm: str
     score: float
+    parameters: dict[str, Any] | None = Field(None, description="In a space.", exclude_if=_is_none)
+    metrics: dict[str, float] | None = Field(
+        None, description="The further ones, if it has any.", exclude_if=_is_none
+    )
 
 
 class NextTest(Answer):
@@ -94,7 +121,7 @@ class SessionSummary(Answer):
     stop_reason: StopReason | None
     tests: int = Field(description="Results so far, failures and samples included.")
     compute_seconds: float
-    best: Best | None
+    best: Best | None = Field(description="Null until a full test succeeds within the constraints.")
 
 
 class SessionStep(SessionSummary):
@@ -103,6 +130,10 @@ class SessionStep(SessionSummary):
     expected_loss: float | None = Field(description="Of the best so far, if you stopped now.")
     retry_after: float | None = Field(description="When waiting: seconds until the next ask.")
     duplicate: bool = Field(False, description="Another worker's result for this test stands.")
+    leans_on: dict[str, float] = Field(
+        {},
+        description="In a space: the past studies with most say in the choice, and their shares.",
+    )
     warnings: list[str]
 
 
@@ -113,6 +144,7 @@ class FinishedTest(Answer):
     status: Status
     score: float | None
     runtime: float | None
+    metrics: dict[str, float] = {}
     worker: str | None
     finished_at: datetime
 
@@ -127,6 +159,13 @@ class SessionDetail(SessionStep):
     results: list[FinishedTest] = Field(description="In order of arrival.")
     pending: list[PendingTest]
     skipped: list[str] = Field(description="The algorithms that a worker could not run.")
+    dropped: list[str] = Field([], description="Those that gave no result in all their tries.")
+    space: dict[str, Any] | None = None
+    constraints: dict[str, dict[str, float]] = {}
+    objectives: list[str] = []
+    front: list[FinishedTest] = Field(
+        [], description="The allowed results that no other beats on all metrics, best score first."
+    )
 
 
 class Published(Answer):

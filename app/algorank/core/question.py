@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from algorank.core.arrays import Mask
 from algorank.core.curves.table import ROWS_METAFEATURE
-from algorank.core.history import History, orient
+from algorank.core.history import History, Results, orient
 from algorank.core.history.tempering import temper, wild_limit
 from algorank.core.metrics import find_metric
 from algorank.core.model import Model
@@ -43,10 +43,12 @@ class Question(Value):
     rows: int | None = None
     traits: dict[str, Scalar] | None = None
     candidates: list[str] | None = None
+    exclude: list[str] | None = None
     task: Task | None = None
+    seed: int | None = None
 
 
-def check_task(question: Question, history: History) -> None:
+def check_task(question: Question, history: Results) -> None:
     """Refuse a dataset whose task is not the history's.
 
     Where a task is not stated, the number of classes tells it, or else the history's metric.
@@ -110,6 +112,8 @@ def candidates_of(question: Question, history: History) -> Mask:
     candidates = np.full(len(history.algorithms), question.candidates is None)
     named = columns_of(history.algorithm_index, question.candidates or [], "candidates")
     candidates[named] = True
+    index = history.algorithm_index
+    candidates[[index[name] for name in question.exclude or () if name in index]] = False
     return candidates
 
 

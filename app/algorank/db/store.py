@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from algorank.db.cache import Cache
+from algorank.core.cache import Cache
 from algorank.errors import InvalidInput
 from algorank.settings import Settings
 

@@ -37,7 +37,9 @@ def as_json(body: Body) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """JSON for NumPy values, ids and other mappings."""
+    """JSON for NumPy values, ids, spaces and other mappings."""
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
     if hasattr(value, "tolist"):
         return value.tolist()
     return dict(value) if isinstance(value, Mapping) else str(value)

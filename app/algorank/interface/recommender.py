@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Self
+from typing import Any, Self
 from uuid import UUID
 
 from algorank.contract.history import Algorithm, Scenario
@@ -11,7 +11,7 @@ from algorank.contract.rankings import Ranking
 from algorank.contract.sessions import SessionStep
 from algorank.interface.bodies import Body, Budget, Methods, Rows, given, keywords, method_choice
 from algorank.interface.session import Session, SessionHost, new_worker_name
-from algorank.records import Cost, Scalar, Task
+from algorank.records import Cost, Direction, Scalar, Task
 
 OnProgress = Callable[[Job], None] | None
 
@@ -40,6 +40,12 @@ class Recommender(ABC):
         traits: Mapping[str, Scalar] | None = None,
         candidates: Sequence[str] | None = None,
         task: Task | None = None,
+        space: Mapping[str, Any] | None = None,
+        seed: int | None = None,
+        metric: str | None = None,
+        constraints: Mapping[str, Mapping[str, float]] | None = None,
+        objectives: Sequence[str] | None = None,
+        exclude: Sequence[str] | None = None,
         model: UUID | str | None = None,
         top: int | None = None,
     ) -> Ranking:
@@ -52,8 +58,15 @@ class Recommender(ABC):
         traits : wanted of the algorithm, for the method `case_based`
         candidates : the algorithms to choose from; by default all
         task : the dataset's; a history for the other task refuses
+        space : a search space to make configurations in; by default the history's, if it has one
+            and there are no `candidates`
+        seed : in a space, the same one gives the same configurations
+        metric : the one that scores mean; by default the history's main one
+        constraints : bounds on metrics or on the runtime, such as `{"runtime": {"max": 5}}`
+        objectives : further metrics, or "runtime", to trade off against `metric`
+        exclude : the names of algorithms to leave out
         model : the id of a fitted model; by default the history's own
-        top : how many to return; by default all
+        top : how many to return; by default all, or 10 in a space
         """
         return self._rank(keywords(locals()))
 
@@ -67,11 +80,19 @@ class Recommender(ABC):
         traits: Mapping[str, Scalar] | None = None,
         candidates: Sequence[str] | None = None,
         task: Task | None = None,
+        space: Mapping[str, Any] | None = None,
+        seed: int | None = None,
+        metric: str | None = None,
+        constraints: Mapping[str, Mapping[str, float]] | None = None,
+        objectives: Sequence[str] | None = None,
+        exclude: Sequence[str] | None = None,
         model: UUID | str | None = None,
         cost: Cost | None = None,
         budget: Budget | None = None,
         lease_seconds: float | None = None,
         allow_samples: bool | None = None,
+        metrics: Mapping[str, Direction] | None = None,
+        define_by_run: bool | None = None,
         dataset: str | None = None,
         worker: str | None = None,
         ask: bool = True,
@@ -80,10 +101,13 @@ class Recommender(ABC):
 
         Parameters
         ----------
-        cost : what to economise; by default "seconds" if the history has runtimes, else "tests"
+        cost : what to economise; by default "seconds" if the history has runtimes or, in a
+            space, if the budget has seconds, and else "tests"
         budget : limits such as `{"tests": 10}`; by default it runs until no algorithm is left
         lease_seconds : how long a test stays with a worker that has died; by default an hour
         allow_samples : lets `auto` ask for tests on samples of the rows
+        metrics : metrics that only this session measures, and their directions
+        define_by_run : lets results lie outside the space, and each `ask` give another
         dataset : the name to publish under
         worker : a name to resume under; by default a new one
         ask : False takes no test, for a coordinator

@@ -1,7 +1,7 @@
 """One worker's handle on an active-testing session."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 from uuid import UUID, uuid4
@@ -79,9 +79,11 @@ class Session:
 
     def tell(
         self,
-        algorithm: str,
+        algorithm: str | None = None,
         score: float | None = None,
         *,
+        parameters: Mapping[str, Any] | None = None,
+        metrics: Mapping[str, float | None] | None = None,
         runtime: float | None = None,
         status: str = "ok",
         sample_size: int | None = None,
@@ -90,15 +92,21 @@ class Session:
     ) -> NextTest | None:
         """Post a result and get the next test.
 
-        A test that gave no score needs a `status`: a failure such as "crash", "cancelled" to have
-        it offered again, or "skipped" for an algorithm that this program cannot run.
+        `parameters` may stand for the name, also for a point of a space that was never asked for.
+        `metrics` has the further metrics. A test that gave no score needs a `status`: a failure
+        such as "crash", "pruned" if it was stopped early as unpromising, "cancelled" to have it
+        offered again, or "skipped" for an algorithm that this program cannot run.
         """
         result = given(algorithm=algorithm, score=score, runtime=runtime, sample_size=sample_size)
+        result |= given(parameters=parameters, metrics=metrics)
         return self._step("results", **result, status=status, ask=ask, replace=replace)
 
-    def ask(self) -> NextTest | None:
-        """Lease a test, or renew the lease on this worker's."""
-        return self._step("ask")
+    def ask(self, *, space: Mapping[str, Any] | None = None) -> NextTest | None:
+        """Lease a test, or renew the lease on this worker's.
+
+        A session with `define_by_run` takes a `space` to choose this one test from.
+        """
+        return self._step("ask", **given(space=space))
 
     def refresh(self) -> None:
         """Bring `step` and `best` up to date with what other workers did. It takes no test."""
@@ -112,14 +120,18 @@ class Session:
         return self._host.details(self.id)
 
     def trials(self) -> "pd.DataFrame":
-        """The results of all workers in order of arrival, with a `params_` column a parameter."""
+        """The results of all workers in order of arrival.
+
+        It has a `params_` column for each parameter, and a `metrics_` one for each further metric.
+        """
         import pandas as pd
 
         results = self.details().results
         table = pd.DataFrame([dict(result) for result in results], columns=TRIAL_COLUMNS)
         parameters = pd.DataFrame([result.parameters for result in results]).add_prefix("params_")
+        metrics = pd.DataFrame([result.metrics for result in results]).add_prefix("metrics_")
         numbers = {"sample_size": "Int64", "score": "float64", "runtime": "float64"}
-        return table.astype(numbers).join(parameters)
+        return table.astype(numbers).join(parameters).join(metrics)
 
     def publish(self, dataset: str | None = None, *, merge: bool = False) -> Published:
         """Add the results and metafeatures to the scenario's history."""

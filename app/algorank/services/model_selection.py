@@ -1,6 +1,7 @@
 """Which model answers: the one that is named, the default, or a stopgap until that is ready."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -8,24 +9,22 @@ import sqlalchemy as sa
 
 from algorank.contract.answering import ServedModel
 from algorank.contract.rankings import Question
-from algorank.core.model import Model
+from algorank.core.metric_names import known_metric
+from algorank.core.model_set import SPACE_METHOD, WITHOUT_RESULTS, results_bytes
 from algorank.core.registry import full_choice
 from algorank.db.store import Store, lock_name
 from algorank.db.tables import algorithms, jobs, models, snapshots
-from algorank.errors import Unavailable
+from algorank.errors import InvalidInput, Unavailable
 from algorank.records import Cost
 from algorank.services import queue, scenarios
-from algorank.services.models import (
-    LoadedModel,
-    load_model,
-    load_ready_model,
-    save_ready_model,
-)
+from algorank.services.curated import curated_since
+from algorank.services.models import load_model, load_ready_model, save_ready_model
 from algorank.services.named_rows import named
 from algorank.services.paging import Row
 from algorank.services.snapshots import Snapshot, current_snapshot
 
 TIME_AWARE = {"q": 1 / 16}
+QUICK_METHODS = ("auto", "average_rank")  # to fit for another metric while a request waits
 
 
 def select_model(
@@ -34,46 +33,81 @@ def select_model(
     """The scenario, and its model. A `cost` of None means seconds where there are runtimes."""
     with store.transaction() as connection:
         scenario = scenarios.find(connection, name, scenarios.WITH_DEFAULT)
-    loaded, warnings = _select(store, scenario, question, cost)
-    return scenario, ServedModel(loaded.id, loaded.model, loaded.revision, warnings)
-
-
-def _select(
-    store: Store, scenario: Row, question: Question, cost: Cost | None
-) -> tuple[LoadedModel, list[str]]:
     if question.model is not None:
-        return load_ready_model(store, question.model, scenario.name), []
-    if default := _usable_default(store, scenario, question):
-        if default.revision == scenario.revision:
-            return default, []
-        return default, [
+        return scenario, _named(store, scenario, question.model, question.metric)
+    if question.space is not None or scenario.space is not None:
+        return scenario, _up_to_date(store, scenario)
+    return scenario, _default_or_stopgap(store, scenario, question, cost)
+
+
+def _named(store: Store, scenario: Row, model_id: UUID, metric: str | None) -> ServedModel:
+    served = load_ready_model(store, model_id, scenario.name)
+    own = served.models
+    metric = known_metric(metric or own.metric, own.results.directions, "metric")
+    if metric != own.metric and own.method not in QUICK_METHODS:
+        raise InvalidInput(
+            f"metric: model {model_id} was fitted for {own.metric!r}. Fit one for {metric!r}, or "
+            "use the default model."
+        )
+    if served.revision >= scenario.reset_revision:
+        return served
+    with store.transaction() as connection:
+        return replace(
+            served, retired=curated_since(connection, scenario.id, served.revision).retired
+        )
+
+
+def _up_to_date(store: Store, scenario: Row) -> ServedModel:
+    """Nothing is fitted in advance for a space, so there is no refit to wait for."""
+    if scenario.fitted_revision == scenario.revision and (default := _default(store, scenario)):
+        return default
+    return _stopgap(store, scenario.name, _snapshot(store, scenario), full_choice(SPACE_METHOD, {}))
+
+
+def _default_or_stopgap(
+    store: Store, scenario: Row, question: Question, cost: Cost | None
+) -> ServedModel:
+    default = _default(store, scenario)
+    if default and default.revision == scenario.revision:
+        return default
+    if default and _still_serves(store, default, scenario, question):
+        warning = (
             f"The history has changed since the default model was fitted (revision "
             f"{default.revision} of {scenario.revision}). {_refit_news(store, scenario.name)}"
-        ]
-    stopgap = _stopgap(store, scenario, cost)
-    reason = "The scenario has no results"
-    if stopgap.model.history.datasets:
+        )
+        return replace(default, warnings=[warning])
+    snapshot = _snapshot(store, scenario)
+    if snapshot.history.datasets:
+        by_time = cost != "tests" and snapshot.history.has_runtimes
         reason = "The default model is not ready"
-    news = _refit_news(store, scenario.name)
-    return stopgap, [f"{reason}, so {stopgap.model.method.name} answers. {news}".strip()]
+        choice = full_choice("average_rank", TIME_AWARE if by_time else {})
+    else:
+        reason, choice = "The scenario has no results", full_choice(WITHOUT_RESULTS, {})
+    stopgap = _stopgap(store, scenario.name, snapshot, choice)
+    warning = f"{reason}, so {choice['method']} answers. {_refit_news(store, scenario.name)}"
+    return replace(stopgap, warnings=[warning.strip()])
 
 
-def _usable_default(store: Store, scenario: Row, question: Question) -> LoadedModel | None:
-    """None also if it predates an algorithm that the request names."""
-    if scenario.default_model is None:
-        return None
+def _default(store: Store, scenario: Row) -> ServedModel | None:
     try:
-        default = load_model(store, scenario.default_model)
+        return scenario.default_model and load_model(store, scenario.default_model)
     except Unavailable:
         return None
-    wanted = {*(question.candidates or ()), *(point.algorithm for point in question.curves or ())}
-    if unknown := wanted - default.model.history.algorithm_index.keys():
-        with store.transaction() as connection:
-            if connection.scalar(
-                sa.exists().where(named(algorithms, scenario.id, unknown)).select()
-            ):
-                return None
-    return default
+
+
+def _still_serves(store: Store, old: ServedModel, scenario: Row, question: Question) -> bool:
+    """Not if it predates one of the scenario's metrics, or an algorithm that the request names."""
+    results = old.models.results
+    if results.space is not None or scenario.metrics.keys() - results.directions.keys():
+        return False
+    on_samples = (point.algorithm for point in question.curves or ())
+    wanted = {*(question.candidates or ()), *(question.exclude or ()), *on_samples}
+    if not (unknown := wanted and wanted.difference(each.name for each in results.algorithms)):
+        return True
+    with store.transaction() as connection:
+        return not connection.scalar(
+            sa.exists().where(named(algorithms, scenario.id, unknown)).select()
+        )
 
 
 def _refit_news(store: Store, scenario: str) -> str:
@@ -89,29 +123,25 @@ def _refit_news(store: Store, scenario: str) -> str:
     return f"Its fit is {latest.status}."
 
 
-def _stopgap(store: Store, scenario: Row, cost: Cost | None) -> LoadedModel:
-    """It is stored like any model, since a session keeps the one that it began with."""
-
+def _snapshot(store: Store, scenario: Row) -> Snapshot:
     def read() -> tuple[Snapshot, int]:
         snapshot = current_snapshot(store, scenario.name)
-        return snapshot, snapshot.results.nbytes + 4 * snapshot.history.scores.nbytes + 2**16
+        return snapshot, results_bytes(snapshot.results, has_matrix=scenario.space is None)
 
-    snapshot = store.cache.get(("snapshot", scenario.id, scenario.revision), read)
-    history = snapshot.history
-    if history.datasets:
-        by_time = cost != "tests" and history.has_runtimes
-        request = full_choice("average_rank", TIME_AWARE if by_time else {})
-    else:
-        request = full_choice("surrogate", {})
+    return store.cache.get(("snapshot", scenario.id, scenario.revision), read)
 
+
+def _stopgap(
+    store: Store, scenario: str, snapshot: Snapshot, choice: dict[str, Any]
+) -> ServedModel:
+    """It is stored like any model, since a session keeps the one that it began with."""
     with store.transaction() as connection:
-        lock_name(connection, f"stopgap {scenario.name}")
-        model_id = _stored_stopgap(connection, snapshot, request)
+        lock_name(connection, f"stopgap {scenario}")
+        model_id = _stored_stopgap(connection, snapshot, choice)
         if model_id is None:
-            model = Model.fit(history, request["method"], request["options"])
-            model_id = queue.create(connection, scenario.name, "stopgap", request)
-            save_ready_model(connection, model_id, snapshot, model)
-    return load_model(store, model_id)
+            model_id = queue.create(connection, scenario, "stopgap", choice)
+            save_ready_model(connection, model_id, snapshot, None)
+    return load_model(store, model_id, snapshot)
 
 
 def _stored_stopgap(

@@ -1,6 +1,5 @@
 """Models: asking for a fit, running it, and loading what it stored."""
 
-from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
@@ -8,9 +7,12 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
 from algorank.contract import jobs as contract
+from algorank.contract.answering import ServedModel
 from algorank.contract.common import Page
 from algorank.contract.service import MethodInfo
+from algorank.core.history import History
 from algorank.core.model import Model
+from algorank.core.model_set import ModelSet, results_bytes, searches_space
 from algorank.core.registry import METHODS, full_choice
 from algorank.core.storage import pack, unpack
 from algorank.db.store import MOST_VALUE_BYTES, Store, read_bytes
@@ -18,15 +20,12 @@ from algorank.db.tables import jobs, models, sessions
 from algorank.errors import Conflict, LimitExceeded, Unavailable
 from algorank.services import queue, scenarios
 from algorank.services.jobs import MODELS
+from algorank.services.metrics import metric_called
 from algorank.services.paging import Window, slice_page
 from algorank.services.snapshots import Snapshot, current_snapshot, stored_snapshot
 
-
-@dataclass(frozen=True)
-class LoadedModel:
-    id: UUID
-    revision: int
-    model: Model
+# The state of a model that is fitted from its snapshot when it is first needed.
+UNFITTED = b""
 
 
 def list_methods(window: Window) -> Page[MethodInfo]:
@@ -41,12 +40,13 @@ def list_methods(window: Window) -> Page[MethodInfo]:
     return slice_page(methods, window)
 
 
-def start_fit(store: Store, scenario: str, choice: contract.MethodChoice) -> contract.Model:
+def start_fit(store: Store, scenario: str, choice: contract.NewModel) -> contract.Model:
     with store.transaction() as connection:
-        scenarios.find(connection, scenario)
-        job = queue.create(
-            connection, scenario, "model", full_choice(choice.method, choice.options)
-        )
+        row = scenarios.find(connection, scenario)
+        request = full_choice(choice.method, choice.options)
+        if choice.metric:
+            request["metric"] = metric_called(row, choice.metric)[0]
+        job = queue.create(connection, scenario, "model", request)
         queue.submit(store, connection, job)
         return MODELS.read(connection, job)
 
@@ -57,30 +57,33 @@ def run_fit(store: Store, claim: queue.Claim) -> None:
         snapshot = None if earlier is None else stored_snapshot(connection, earlier)
     snapshot = snapshot or current_snapshot(store, claim.scenario)
     method, options = claim.request["method"], claim.request["options"]
-    model = Model.fit(snapshot.history, method, options, claim.reporter(store))
+    model = None
+    if not searches_space(snapshot.results, method):
+        history = snapshot.results.matrix(claim.request.get("metric"))
+        model = Model.fit(history, method, options, claim.reporter(store))
     with store.transaction() as connection:
         claim.succeed(connection, save_model(connection, claim.id, snapshot, model))
 
 
 def save_model(
-    connection: sa.Connection, job: UUID, snapshot: Snapshot, model: Model
+    connection: sa.Connection, job: UUID, snapshot: Snapshot, model: Model | None
 ) -> dict[str, Any]:
-    """Returns the job's report."""
-    if len(state := pack(model.method.state)) > MOST_VALUE_BYTES:
+    """Returns the job's report. Without a `model`, one is fitted when it is first needed."""
+    if len(state := pack(model.method.state) if model else UNFITTED) > MOST_VALUE_BYTES:
         raise LimitExceeded("The model is larger than 1 GB. Choose options that make it smaller.")
     row = insert(models).values(
         id=job,
         snapshot_id=snapshot.save(connection),
         state=state,
-        state_version=model.method.state_version,
+        state_version=model.method.state_version if model else 0,
     )
     renewed = {"state": row.excluded.state, "state_version": row.excluded.state_version}
     connection.execute(row.on_conflict_do_update(index_elements=["id"], set_=renewed))
-    return {"revision": snapshot.revision, "warnings": model.method.warnings()}
+    return {"revision": snapshot.revision, "warnings": model.method.warnings() if model else []}
 
 
 def save_ready_model(
-    connection: sa.Connection, job: UUID, snapshot: Snapshot, model: Model
+    connection: sa.Connection, job: UUID, snapshot: Snapshot, model: Model | None
 ) -> None:
     """Ends a job that no worker has claimed."""
     report = save_model(connection, job, snapshot, model)
@@ -90,12 +93,15 @@ def save_ready_model(
     connection.execute(ready.where(jobs.c.id == job))
 
 
-def load_model(store: Store, model_id: UUID) -> LoadedModel:
-    """Of a model that is ready. Call it outside any transaction, since it may need a connection."""
-    return store.cache.get(model_id, lambda: _read_model(store, model_id))
+def load_model(store: Store, model_id: UUID, snapshot: Snapshot | None = None) -> ServedModel:
+    """Of a model that is ready. Call it outside any transaction, since it may need a connection.
+
+    A caller that has the model's `snapshot` saves reading it again.
+    """
+    return store.cache.get(model_id, lambda: _read_model(store, model_id, snapshot))
 
 
-def load_ready_model(store: Store, model_id: UUID, scenario: str | None = None) -> LoadedModel:
+def load_ready_model(store: Store, model_id: UUID, scenario: str | None = None) -> ServedModel:
     job = MODELS.get(store, model_id)
     if scenario not in (None, job.scenario):
         raise Conflict(f"Model {model_id} belongs to the scenario {job.scenario}. Ask there.")
@@ -106,8 +112,9 @@ def load_ready_model(store: Store, model_id: UUID, scenario: str | None = None) 
 
 
 def describe_model(store: Store, model_id: UUID) -> contract.ModelDescription:
-    method = load_ready_model(store, model_id).model.method
-    return contract.ModelDescription(id=model_id, method=method.name, text=method.describe())
+    own = load_ready_model(store, model_id).models
+    text = None if searches_space(own.results, own.method) else own.main.method.describe()
+    return contract.ModelDescription(id=model_id, method=own.method, text=text)
 
 
 def delete_model(store: Store, model_id: UUID) -> None:
@@ -120,22 +127,31 @@ def delete_model(store: Store, model_id: UUID) -> None:
         connection.execute(jobs.delete().where(jobs.c.id == model_id))
 
 
-def _read_model(store: Store, model_id: UUID) -> tuple[LoadedModel, int]:
+def _read_model(store: Store, model_id: UUID, snapshot: Snapshot | None) -> tuple[ServedModel, int]:
     with store.frozen_view() as connection:
         job = MODELS.read(connection, model_id)
         query = sa.select(*models.c["snapshot_id", "state_version"]).where(models.c.id == model_id)
         snapshot_id, version = connection.execute(query).one()
-        if version == METHODS[job.method].state_version:
-            snapshot = stored_snapshot(connection, snapshot_id)
-            state = read_bytes(connection, models.c.state, model_id)
-            model = Model.restore(snapshot.history, job.method, job.options, unpack(state))
-            # Methods derive a few matrices from the history when they first answer.
-            size = len(state) + 8 * snapshot.history.scores.nbytes + 2**16
-            return LoadedModel(model_id, snapshot.revision, model), size
+        state = read_bytes(connection, models.c.state, model_id)
+        if state == UNFITTED or version == METHODS[job.method].state_version:
+            return _served(store, job, snapshot or stored_snapshot(connection, snapshot_id), state)
     _queue_upgrade(store, model_id)
     raise Unavailable(
         f"Model {model_id} is from another release and is being refitted. Try again shortly."
     )
+
+
+def _served(
+    store: Store, job: contract.Model, snapshot: Snapshot, state: bytes
+) -> tuple[ServedModel, int]:
+    learned, results = None if state == UNFITTED else unpack(state), snapshot.results
+
+    def restore(history: History) -> Model | None:
+        return None if learned is None else Model.restore(history, job.method, job.options, learned)
+
+    own = ModelSet(job.id, results, dict(job), store.cache, restore)
+    size = len(state) + results_bytes(results, has_matrix=not searches_space(results, job.method))
+    return ServedModel(own, snapshot.revision, own.retired), size
 
 
 def _queue_upgrade(store: Store, model_id: UUID) -> None:

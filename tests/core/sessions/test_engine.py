@@ -29,7 +29,7 @@ class Doubling:
         algorithm = Algorithm(f"depth={depth}", parameters={"depth": depth})
         return Suggestion(algorithm, expected_runtime=depth)
 
-    def algorithm(self, name):
+    def algorithm(self, name, parameters):
         return Algorithm(name)
 
 

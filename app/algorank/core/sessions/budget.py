@@ -22,9 +22,10 @@ class Budget(Value):
             return "tests"
         if state.compute_seconds >= (self.compute_seconds or inf):
             return "compute_seconds"
-        if now >= (self.wall_seconds or inf):
-            return "wall_seconds"
-        return None
+        return "wall_seconds" if self.is_overdue(now) else None
+
+    def is_overdue(self, now: float) -> bool:
+        return now >= (self.wall_seconds or inf)
 
     def has_room(self, state: SessionState, pending: Sequence[Trial]) -> bool:
         """Whether one more test fits beside those that are pending."""

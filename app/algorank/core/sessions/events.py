@@ -1,7 +1,8 @@
 """What a worker can do. Each may be repeated safely."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from algorank.records import Status
 
@@ -21,6 +22,7 @@ class Ask:
     """Lease a test, or renew the lease on the one that the worker has."""
 
     worker: str | None = None
+    space: Mapping[str, Any] | None = None  # to choose this one test from
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,9 +41,9 @@ class Look:
 
 @dataclass(frozen=True, slots=True)
 class Tell:
-    """Report how a test ended and, with `ask`, take the next."""
+    """Report how a test ended and, with `ask`, take the next. It needs a name or parameters."""
 
-    algorithm: str
+    algorithm: str | None
     score: float | None = None
     runtime: float | None = None
     status: ToldStatus = "ok"
@@ -49,6 +51,8 @@ class Tell:
     worker: str | None = None
     ask: bool = True
     replace: bool = False
+    parameters: Mapping[str, Any] | None = None
+    metrics: Mapping[str, float | None] | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,13 +1,18 @@
 """What has happened in a session. A step makes a new state from the last, and changes none."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from algorank.core.goal import RUNTIME, Goal
 from algorank.records import STATUSES, Algorithm, Status
 
-# A lease ends in a result, is given back, or is "overtaken" by another worker's result.
-TrialStatus = Literal[Status, "leased", "cancelled", "skipped", "overtaken"]
+MOST_TRIES = 3  # of a test that never gives a result
+
+# A lease ends in a result, is given back, or is "overtaken" by another worker's result. One that
+# runs out awaits a late result, and is "expired" only when its test is dropped.
+TrialStatus = Literal[Status, "leased", "cancelled", "skipped", "overtaken", "expired"]
 StopReason = Literal[
     "tests", "compute_seconds", "wall_seconds", "target", "min_gain", "exhausted", "client"
 ]
@@ -31,6 +36,9 @@ class Trial:
     expected_gain: float | None = None
     expected_runtime: float | None = None
     expected_loss: float | None = None
+    metrics: Mapping[str, float] = field(default_factory=dict)  # beside the score and the runtime
+    leans_on: Mapping[str, float] = field(default_factory=dict)  # past studies' say in its choice
+    repeats: int = 0  # cancellations that were taken for retries of an earlier one
 
     @property
     def test(self) -> Test:
@@ -40,6 +48,11 @@ class Trial:
     def seconds(self) -> float:
         """The time since the ask stands in for a runtime that was not reported."""
         return self.ends_at - self.asked_at if self.runtime is None else self.runtime
+
+    def values(self, metric: str) -> dict[str, float]:
+        """All that was reported, with the score under the name `metric`."""
+        values = {RUNTIME: self.runtime, **self.metrics, metric: self.score}
+        return {name: value for name, value in values.items() if value is not None}
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,21 +65,28 @@ class SessionState:
     results: Mapping[Test, Trial] = field(default_factory=dict)  # in order of arrival
     leases: Mapping[int, Trial] = field(default_factory=dict)  # those that ran out too
     skipped: tuple[str, ...] = ()
-    best: Trial | None = None  # the first of the best full tests
+    best: Trial | None = None  # the first of the best full tests that are allowed
     compute_seconds: float = 0.0
+    tries: Mapping[Test, tuple[Trial, ...]] = field(default_factory=dict)  # cancelled or expired
+    goal: Goal | None = None
 
     @classmethod
     def of(
-        cls, sign: int, trials: Iterable[Trial], stop_reason: StopReason | None = None
+        cls,
+        sign: int,
+        trials: Iterable[Trial],
+        stop_reason: StopReason | None = None,
+        goal: Goal | None = None,
     ) -> "SessionState":
         """The state that these trials led to."""
         in_order = sorted(trials, key=lambda trial: (trial.ends_at, trial.number))
-        return cls(sign, stop_reason).adding(*in_order)
+        return cls(sign, stop_reason, goal=goal).adding(*in_order)
 
     def adding(self, *changed: Trial) -> "SessionState":
         """With these trials, each of which is new or takes the place of its lease."""
         trials, results, leases = dict(self.trials), dict(self.results), dict(self.leases)
         skipped, best, seconds = self.skipped, self.best, self.compute_seconds
+        tries = dict(self.tries)
         for trial in changed:
             trials[trial.number] = trial
             leases.pop(trial.number, None)
@@ -74,20 +94,31 @@ class SessionState:
                 leases[trial.number] = trial
             elif trial.status == "skipped" and trial.algorithm.name not in skipped:
                 skipped += (trial.algorithm.name,)
-            elif trial.status == "cancelled":
+            elif trial.status in ("cancelled", "expired"):
+                own = (*tries.get(trial.test, ()), trial)
+                tries[trial.test] = tuple(sorted(own, key=lambda each: each.number))
                 seconds += trial.seconds
             elif trial.status in STATUSES:
                 results[trial.test] = trial
                 seconds += trial.seconds
                 best = trial if self._beats(trial, best) else best
         return SessionState(
-            self.sign, self.stop_reason, trials, results, leases, skipped, best, seconds
+            self.sign,
+            self.stop_reason,
+            trials,
+            results,
+            leases,
+            skipped,
+            best,
+            seconds,
+            tries,
+            self.goal,
         )
 
     def correcting(self, result: Trial) -> "SessionState":
         """With another value for a result. The best may get worse, so all is summed anew."""
         trials = {**self.trials, result.number: result}
-        return SessionState.of(self.sign, trials.values(), self.stop_reason)
+        return SessionState.of(self.sign, trials.values(), self.stop_reason, self.goal)
 
     def stopping(self, reason: StopReason | None) -> "SessionState":
         """The first reason stands."""
@@ -97,7 +128,36 @@ class SessionState:
         """The leases that have not run out, oldest first."""
         return [trial for _, trial in sorted(self.leases.items()) if trial.ends_at > now]
 
+    def expiring(self, now: float) -> "SessionState":
+        """Give up on the leases that ran out of each test that has had all its tries."""
+        lapsed = [trial for trial in self.leases.values() if trial.ends_at <= now]
+        if not lapsed:
+            return self
+        count = Counter(trial.test for trial in lapsed)
+        count.update({test: len(tries) for test, tries in self.tries.items()})
+        spent = [replace(t, status="expired") for t in lapsed if count[t.test] >= MOST_TRIES]
+        return self.adding(*spent) if spent else self
+
+    @property
+    def hopeless(self) -> list[tuple[Trial, ...]]:
+        """The tries of each test that has had them all, and has no result."""
+        spent = (tries for tries in self.tries.values() if len(tries) >= MOST_TRIES)
+        unanswered = (tries for tries in spent if tries[0].test not in self.results)
+        return sorted(unanswered, key=lambda tries: tries[0].number)
+
+    @property
+    def dropped(self) -> dict[str, Algorithm]:
+        """Those with a hopeless test, by name. They are not offered again, on samples either."""
+        return {tries[0].algorithm.name: tries[0].algorithm for tries in self.hopeless}
+
+    def allows(self, result: Trial) -> bool:
+        """Whether it is a full test that succeeded and meets the constraints."""
+        if result.status != "ok" or result.sample_size is not None:
+            return False
+        goal = self.goal
+        return not (goal and goal.constraints) or goal.allows(result.values(goal.metric))
+
     def _beats(self, result: Trial, best: Trial | None) -> bool:
-        if result.status != "ok" or result.sample_size is not None or result.score is None:
+        if result.score is None or not self.allows(result):
             return False
         return best is None or self.sign * result.score > self.sign * (best.score or 0.0)

@@ -1,5 +1,6 @@
-"""List and delete sessions. Neither needs their models."""
+"""List and delete sessions. Neither needs their models or their tests."""
 
+from dataclasses import replace
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -10,18 +11,16 @@ from algorank.db.store import Store
 from algorank.db.tables import sessions
 from algorank.services import scenarios
 from algorank.services.paging import Row, Window, fetch_page
-from algorank.services.sessions.rows import SESSIONS, header_of, no_such_session, read_state
+from algorank.services.sessions.rows import SESSIONS, header_of, no_such_session, tally_of
 
 
 def list_sessions(store: Store, scenario: str, window: Window) -> Page[SessionSummary]:
     """Newest first. One that is waiting counts as running, since only its model can tell."""
-    with store.frozen_view() as connection:
+    with store.transaction() as connection:
         query = SESSIONS.where(sessions.c.scenario_id == scenarios.find(connection, scenario).id)
         query = query.add_columns(sa.func.now().label("now"))
         key = [sessions.c.position]
-        return fetch_page(
-            connection, query, key, window, lambda row: _summary(connection, row), newest_first=True
-        )
+        return fetch_page(connection, query, key, window, _summary, newest_first=True)
 
 
 def delete_session(store: Store, session: UUID) -> None:
@@ -30,8 +29,9 @@ def delete_session(store: Store, session: UUID) -> None:
             raise no_such_session(session)
 
 
-def _summary(connection: sa.Connection, row: Row) -> SessionSummary:
-    header = header_of(row)
-    state = read_state(connection, header, row.stop_reason)
-    spent = header.study.budget.spent(state, header.seconds_at(row.now))
-    return header.summary(state.stopping(spent), row.published_as)
+def _summary(row: Row) -> SessionSummary:
+    """Of all limits, only the wall clock's is reached without a step."""
+    header, tally = header_of(row), tally_of(row)
+    if not tally.stop_reason and header.study.budget.is_overdue(header.seconds_at(row.now)):
+        tally = replace(tally, stop_reason="wall_seconds")
+    return header.summary(tally, row.published_as)

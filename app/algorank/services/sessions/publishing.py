@@ -1,17 +1,23 @@
 """A session's results become a dataset of the history."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from typing import Any
 from uuid import UUID
 
+import sqlalchemy as sa
+
+from algorank.contract.answering import SessionHeader
 from algorank.contract.sessions import Publish, Published
 from algorank.core.question import Question
-from algorank.core.sessions.state import Trial
+from algorank.core.sessions.state import Test, Trial
 from algorank.core.sessions.study import Study
+from algorank.db import tables
 from algorank.db.store import Store
-from algorank.db.tables import sessions
+from algorank.db.tables import models, sessions, snapshots
 from algorank.errors import Conflict, InvalidInput
 from algorank.services.editor import Editor, editing, results_frame
+from algorank.services.metrics import Measurements, directions_of
 from algorank.services.paging import Row
 from algorank.services.sessions import rows
 
@@ -29,7 +35,7 @@ def publish(store: Store, session: UUID, request: Publish) -> Published:
             raise Conflict(f"This session is published already, as {locked.published_as!r}.")
         if locked.published_as is None:
             state = rows.read_state(editor.connection, header, locked.stop_reason)
-            _write(editor, header.study, dataset, state.results.values(), merge=request.merge)
+            _write(editor, header, dataset, state.results.values(), merge=request.merge)
             mark = sessions.update().values(published_as=dataset)
             editor.connection.execute(mark.where(sessions.c.id == session))
         return Published(
@@ -41,10 +47,10 @@ def publish(store: Store, session: UUID, request: Publish) -> Published:
 
 
 def _write(
-    editor: Editor, study: Study, dataset: str, results: Collection[Trial], *, merge: bool
+    editor: Editor, header: SessionHeader, dataset: str, results: Collection[Trial], *, merge: bool
 ) -> None:
-    scenario = editor.scenario
-    if (scenario.metric, scenario.direction) != (study.metric, study.direction):
+    scenario, study = editor.scenario, header.study
+    if directions_of(scenario).get(study.metric) != study.direction:
         raise Conflict(
             f"The session measured {study.metric!r}, to {study.direction}, but the scenario has "
             f"since changed to {scenario.metric!r}, to {scenario.direction}."
@@ -57,15 +63,50 @@ def _write(
             f"The dataset {dataset!r} exists. Choose another name, or set merge to add to it."
         )
     editor.datasets.describe([_description(study.question, dataset, stored)])
-    key = {"dataset": dataset, "repetition": editor.next_repetition(stored.id) if stored else 1}
-    editor.put_results([results_frame(key | _result(trial) for trial in results)])
+    renamed = editor.algorithms.renamed_since(_revision_of(editor, header.model))
+    if study.space:
+        points = (trial.algorithm for trial in results if trial.algorithm.name not in renamed)
+        editor.algorithms.describe({"name": p.name, "parameters": p.parameters} for p in points)
+
+    measurements, posted = Measurements(editor.connection, scenario), []
+    # Algorithms that have been merged since are repetitions of one.
+    free = _free_repetitions(editor, stored, len(renamed) + 1)
+    repetitions: dict[Test, Iterator[int]] = defaultdict(lambda: iter(free))
+    for trial in results:
+        name = renamed.get(trial.algorithm.name, trial.algorithm.name)
+        measured = _measured(trial, study, scenario)
+        measurements.check(trial.status, measured["score"], measured["metrics"])
+        repetition = next(repetitions[name, trial.sample_size])
+        posted.append({"dataset": dataset, "algorithm": name, "repetition": repetition, **measured})
+    editor.put_results([results_frame(posted)])
 
 
-def _result(trial: Trial) -> dict[str, Any]:
-    measured = {
-        name: getattr(trial, name) for name in ("score", "runtime", "status", "sample_size")
+def _free_repetitions(editor: Editor, dataset: Row | None, count: int) -> list[int]:
+    """At least `count` numbers from 1 that no result on the dataset has, lowest first."""
+    used: set[int] = set()
+    if dataset:
+        query = sa.select(tables.results.c.repetition).distinct()
+        used.update(
+            editor.connection.scalars(query.where(tables.results.c.dataset_id == dataset.id))
+        )
+    return sorted(set(range(1, len(used) + count + 1)) - used)
+
+
+def _revision_of(editor: Editor, model: UUID) -> int:
+    query = sa.select(snapshots.c.revision).join(models).where(models.c.id == model)
+    return editor.connection.execute(query).scalar_one()
+
+
+def _measured(trial: Trial, study: Study, scenario: Row) -> dict[str, Any]:
+    """The session's score is of its own metric, and the history's of the main one."""
+    values = {**trial.metrics, study.metric: trial.score}
+    metrics = {
+        name: values[name]
+        for name, direction in directions_of(scenario).items()
+        if values.get(name) is not None and study.metrics.get(name, direction) == direction
     }
-    return {"algorithm": trial.algorithm.name, **measured}
+    fields = {name: getattr(trial, name) for name in ("runtime", "status", "sample_size")}
+    return {**fields, "score": metrics.pop(scenario.metric, None), "metrics": metrics}
 
 
 def _description(question: Question, dataset: str, stored: Row | None) -> dict[str, Any]:

@@ -1,26 +1,29 @@
 """The calls that drive a session. Each is one transaction, and each may be retried."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
-from algorank.contract.answering import SessionHeader
+from algorank.contract.answering import ServedModel, SessionHeader
 from algorank.contract.sessions import NewSession, SessionDetail, SessionStep
-from algorank.core.model import Model
-from algorank.core.sessions.events import Begin, Event, Look
-from algorank.core.sessions.policy import ColumnView
+from algorank.core.sessions.events import Begin, Event, Look, Tell
+from algorank.core.sessions.policy import ColumnView, Policy
 from algorank.core.sessions.state import SessionState
+from algorank.core.sessions.study import View
 from algorank.db.store import Store
-from algorank.db.tables import models, sessions
+from algorank.db.tables import models, scenarios, sessions
 from algorank.errors import Conflict, Unavailable
+from algorank.services.curated import curated_since
 from algorank.services.model_selection import select_model
 from algorank.services.models import load_model
 from algorank.services.sessions import rows
 
 STATE_BYTES = 2**18  # what the cache reckons for a session's trials: some hundreds of them
+POINT_BYTES, USUAL_POINTS = 4096, 500  # and for those in a space, which have their own parameters
 
 
 @dataclass
@@ -28,23 +31,50 @@ class CachedSession:
     """What this process remembers of a session. It holds no model, so the cache can drop that."""
 
     header: SessionHeader
-    view: ColumnView
+    view: View
+    began_at_revision: int
+    followed_to_revision: int = -1
+    former_names: Mapping[str, str] = field(default_factory=dict)  # by today's
     latest: tuple[int, SessionState] | None = None  # good while the row has this stamp
 
+    def policy(self, served: ServedModel, event: Event) -> Policy:
+        """Call it outside any transaction, since it may fit a model."""
+        return self.header.study.policy(served.models, self.view, event)
+
     def advance(
-        self, connection: sa.Connection, model: Model, event: Event
+        self, connection: sa.Connection, policy: Policy, event: Event
     ) -> tuple[SessionState, SessionStep, float]:
         """The new state, the answer, and the time of the step."""
-        header, locked = self.header, rows.lock(connection, self.header)
-        stamp, before = self.latest or (None, None)
+        locked = rows.lock(connection, self.header)
+        if locked.revision not in (self.began_at_revision, self.followed_to_revision):
+            self._follow_scenario(connection, locked)
+        header, (stamp, before) = self.header, self.latest or (None, None)
         if before is None or stamp != locked.stamp:
-            before = rows.read_state(connection, header, locked.stop_reason, self.view.algorithm)
-        after, step = header.study.engine(model, self.view).advance(before, event, locked.now)
+            before = rows.read_state(
+                connection, header, locked.stop_reason, lambda name: policy.algorithm(name, None)
+            )
+        if isinstance(event, Tell) and (former := self.former_names.get(event.algorithm or "")):
+            event = replace(event, algorithm=former)
+        after, step = header.study.engine(policy).advance(before, event, locked.now)
         stamp = (
             locked.stamp if after is before else rows.write_state(connection, header, before, after)
         )
         self.latest = stamp, after
         return after, header.step(after, step, locked.published_as), locked.now
+
+    def _follow_scenario(self, connection: sa.Connection, locked: rows.Locked) -> None:
+        """Its history stays as it was, but it learns of retirements, new names and new metrics."""
+        curated = curated_since(connection, locked.scenario_id, self.began_at_revision)
+        self.view.retired = curated.retired
+        if isinstance(self.view, ColumnView):
+            own = {algorithm.name for algorithm in self.view.algorithms}
+            renamed = curated.renamed.items()
+            self.former_names = {new: old for old, new in renamed if old in own and new not in own}
+        query = sa.select(scenarios.c.metrics).where(scenarios.c.id == locked.scenario_id)
+        study = self.header.study
+        metrics = connection.execute(query).scalar_one() | study.metrics
+        self.header = replace(self.header, study=study.model_copy(update={"metrics": metrics}))
+        self.followed_to_revision = locked.revision
 
 
 def start_session(
@@ -52,8 +82,9 @@ def start_session(
 ) -> SessionStep:
     stored, served = select_model(store, scenario, request, request.cost)
     study = served.plan(request, chosen_by_caller=request.model is not None)
-    view = study.view(served.model.history)
+    view = study.view(served.models)
     first = Begin(request.worker) if request.ask else Look(request.worker)
+    policy = study.policy(served.models, view, first)
     digest = hashlib.sha256(request.model_dump_json().encode()).hexdigest()
     row = insert(sessions).values(
         scenario_id=stored.id,
@@ -67,8 +98,10 @@ def start_session(
         _hold_model(connection, served.id)
         if new := connection.execute(row.returning(*sessions.c["id", "created_at"])).first():
             header = SessionHeader(new.id, scenario, served.id, new.created_at, study)
-            session = store.cache.get(new.id, lambda: _sized(CachedSession(header, view)))
-            return session.advance(connection, served.model, first)[1]
+            session = store.cache.get(
+                new.id, lambda: _sized(CachedSession(header, view, served.revision))
+            )
+            return session.advance(connection, policy, first)[1]
         earlier = connection.execute(
             sa.select(sessions.c.id, sessions.c.request_digest)
             .where(sessions.c.scenario_id == stored.id)
@@ -80,36 +113,40 @@ def start_session(
 
 
 def advance(store: Store, session: UUID, event: Event) -> SessionStep:
-    cached, model = _load(store, session)
+    cached, served = _load(store, session)
+    policy = cached.policy(served, event)
     with store.transaction() as connection:
-        return cached.advance(connection, model, event)[1]
+        return cached.advance(connection, policy, event)[1]
 
 
 def get_session(store: Store, session: UUID, worker: str | None = None) -> SessionDetail:
     """`next` is the test that `worker` holds, if any."""
-    cached, model = _load(store, session)
+    cached, served = _load(store, session)
+    policy = cached.policy(served, look := Look(worker))
     with store.transaction() as connection:
-        state, step, now = cached.advance(connection, model, Look(worker))
-    return cached.header.detail(state, step, model.method.name, now)
+        state, step, now = cached.advance(connection, policy, look)
+    return cached.header.detail(state, step, cached.header.study.method(served.models), now)
 
 
-def _load(store: Store, session: UUID) -> tuple[CachedSession, Model]:
+def _load(store: Store, session: UUID) -> tuple[CachedSession, ServedModel]:
     """Call it outside any transaction, since it may need a connection."""
 
     def read() -> tuple[CachedSession, int]:
         with store.transaction() as connection:
             header = rows.read_header(connection, session)
-        history = load_model(store, header.model).model.history
-        return _sized(CachedSession(header, header.study.view(history)))
+        served = load_model(store, header.model)
+        return _sized(CachedSession(header, header.study.view(served.models), served.revision))
 
     cached = store.cache.get(session, read)
-    return cached, load_model(store, cached.header.model).model
+    return cached, load_model(store, cached.header.model)
 
 
 def _sized(session: CachedSession) -> tuple[CachedSession, int]:
     """Methods keep a few vectors for each query."""
     study = 8 * len(session.header.study.model_dump_json())
-    return session, study + 64 * len(session.view.algorithms) + STATE_BYTES
+    if isinstance(session.view, ColumnView):
+        return session, study + 64 * len(session.view.algorithms) + STATE_BYTES
+    return session, study + POINT_BYTES * (session.header.study.budget.tests or USUAL_POINTS)
 
 
 def _hold_model(connection: sa.Connection, model: UUID) -> None:
