@@ -65,17 +65,33 @@ def test_a_runtime_scenario(tmp_path):
     assert "'readme.txt'" in imported.warnings
 
 
-def test_one_of_several_measures_is_chosen(tmp_path):
-    description = """performance_measures: [runtime, repetition]
-performance_type: [runtime, solution_quality]
-maximize: [false, true]
-algorithm_cutoff_time: '?'
+def test_the_first_measure_is_the_main_one_and_performance_type_tells_the_runtime(tmp_path):
+    description = """performance_measures: [obj, seconds_used, gap]
+performance_type: [solution_quality, runtime, solution_quality]
+maximize: [yes, no, no]
+algorithm_cutoff_time: 100
 """
+    columns = dict.fromkeys(["instance_id", "algorithm"], "STRING")
+    columns |= dict.fromkeys(["obj", "seconds_used", "gap"], "NUMERIC")
+    header = "".join(f"@ATTRIBUTE {name} {kind}\n" for name, kind in columns.items())
+    runs = f"@RELATION runs\n{header}@DATA\na,x,-7,20,3\n"
+    path = save_zip(
+        tmp_path / "a.zip", {"description.txt": description, "algorithm_runs.arff": runs}
+    )
+    imported = load(path)
+    source = imported.source
+    assert (source.metric, source.direction, source.failure_score) == ("obj", "maximize", None)
+    assert source.metrics == {"gap": "minimize"}
+    assert imported.rows("score", "runtime", "metric:gap") == [(-7, 20, 3)]
+    source = load(path, score_column="seconds_used").source
+    assert (source.direction, source.failure_score) == ("minimize", 1000)
+    assert source.metrics == {"obj": "maximize", "gap": "minimize"}
+
+
+def test_a_description_may_give_single_values_and_say_no(tmp_path):
+    description = "performance_measures: runtime\nperformance_type: runtime\nmaximize: no\n"
     path = save_zip(tmp_path / "a.zip", SCENARIO | {"description.txt": description})
-    with pytest.raises(InvalidInput, match=r"'runtime', 'repetition'.*score_column"):
-        load(path)
-    source = load(path, score_column="repetition").source
-    assert (source.direction, source.failure_score) == ("maximize", None)
+    assert load(path).source.direction == "minimize"
 
 
 @pytest.mark.parametrize(

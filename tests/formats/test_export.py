@@ -12,9 +12,10 @@ from asf.scenario.aslib_reader import read_aslib_scenario
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from algorank.core.spaces.space import parse_space
 from algorank.formats import ScenarioContent, write_export
 from algorank.formats.escaping import escape, unescape
-from algorank.records import RESULT_DTYPES, STATUSES, Algorithm, Dataset
+from algorank.records import RESULT_DTYPES, STATUSES, Algorithm, Dataset, metric_column
 from support.files import load
 
 FORMATS = ["csv", "parquet", "aslib"]
@@ -93,6 +94,27 @@ def test_everything_comes_back(tmp_path, format):
 @pytest.mark.parametrize("format", FORMATS)
 def test_an_empty_scenario_comes_back(tmp_path, format):
     assert_round_trip(content([]), [], format, tmp_path)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_metrics_the_space_pruning_and_retirement_come_back(tmp_path, format):
+    metrics = dict.fromkeys(["f1", "score", "name", "=cost", " neg x ", "fold"], "maximize")
+    space = parse_space({"x": {"type": "int", "low": 1, "high": 3}}).model_dump(mode="json")
+    rows = [
+        ("a", "x=1", 85.0, 1.0, "ok", 1, None, None, *range(-6, 0)),
+        ("a", "x=1", 0.5, 1.0, "ok", 1, None, 10, *range(6)),
+        ("a", "x=2", None, 1.0, "ok", 1, None, None, 0.5, *[None] * 5),
+        ("b", "x=3", 0.5, 1.0, "pruned", 1, None, None, *[None] * 6),
+    ]
+    columns = RESULT_DTYPES | dict.fromkeys(map(metric_column, metrics), "float64")
+    chunks = [pd.DataFrame(rows[:3], columns=list(columns)).astype(columns), frame([rows[3][:8]])]
+    algorithms = [Algorithm("x=1", parameters={"x": 1}, retired=True), Algorithm("x=2")]
+    original = content([], (), algorithms, results=chunks, metrics=metrics, space=space)
+    write_export(original, format, tmp_path)
+    imported = load(tmp_path)
+    source = imported.source
+    assert (source.metrics, source.space, source.algorithms) == (metrics, space, algorithms)
+    assert sorted(imported.rows(*columns), key=str) == sorted(rows, key=str)
 
 
 def awkward_content():

@@ -294,7 +294,7 @@ def test_metafeatures_of_your_own_are_told_by_the_name_of_the_file(read):
         ({"results.csv": LONG, "results.tsv": LONG}, "results twice"),
         ({"results.csv": LONG, "curves.csv": LONG}, "needs a column 'sample_size'"),
         ({"results.csv": LONG, "scenario.json": '{"metric": "m"}'}, "wrong direction"),
-        ({"results.csv": LONG, "scenario.json": '{"format_version": 2}'}, "newer algorank"),
+        ({"results.csv": LONG, "scenario.json": '{"format_version": 3}'}, "newer algorank"),
         ({"algorithms.csv": "algorithm,parameters\nx,[1]\n"}, "row 2, column 'parameters'"),
         ({"algorithms.csv": 'algorithm,parameters\nx,"{""a"": NaN}"\n'}, "finite numbers"),
         ({}, "holds no files"),

@@ -93,7 +93,7 @@ def test_an_export_keeps_its_task(tmp_path):
     frames = [results_frame(random_rows(5))]
     content = ScenarioContent("s", "r2", "maximize", None, [], [], frames, task="regression")
     write_export(content, "csv", tmp_path)
-    assert json.loads((tmp_path / "scenario.json").read_text())["format_version"] == 1
+    assert json.loads((tmp_path / "scenario.json").read_text())["format_version"] == 2
     assert read_results(tmp_path)[0].task == "regression"
     with pytest.raises(InvalidInput, match="history of regression"):
         read_results(tmp_path, ImportOptions(task="classification"))

@@ -78,7 +78,23 @@ def test_one_of_several_scorers_is_chosen_and_a_loss_gets_its_sign(tmp_path):
     assert (r2.source.metric, r2.results["score"][0]) == ("r2", found["mean_test_r2"][0])
     mse = load(path, dataset="d", metric="mse", direction="minimize")
     assert mse.results["score"][0] == -found["mean_test_neg_mean_squared_error"][0]
+    assert r2.source.metrics == {"mean_squared_error": "minimize"}
+    assert r2.results["metric:mean_squared_error"].tolist() == mse.results["score"].tolist()
+    assert mse.results["metric:r2"].tolist()[-2:] == found["split1_test_r2"].tolist()
     assert mse.best_first("minimize")[0].parameters == {"alpha": 0.01}
+
+
+def test_an_unnamed_loss_gets_its_sign(read):
+    text = "params,mean_test_score\n{},-3\n"
+    assert read(text, dataset="d", metric="rmse", direction="minimize").rows("score") == [(3,)]
+
+
+def test_two_estimators_with_the_same_parameters_are_not_merged(read):
+    text = "param_alpha,mean_test_score\n1,0.5\n1,0.75\n"
+    with pytest.raises(InvalidInput, match=r"row 3.*two estimators.*set family"):
+        read(text, dataset="d")
+    assert read(text, dataset="d", family="Ridge").source.if_replacing is None
+    assert "Set family" in read(text.replace("1,0.5", "2,0.5"), dataset="d").source.if_replacing
 
 
 def test_estimators_among_the_parameters_stay_text(tmp_path):
@@ -93,15 +109,15 @@ def test_estimators_among_the_parameters_stay_text(tmp_path):
     ]
 
 
-def test_early_rounds_of_halving_are_curve_points(tmp_path):
+def test_all_rounds_of_halving_are_curve_points(tmp_path):
     depths = {"max_depth": [1, 2, 3, 4]}
     tree = DecisionTreeClassifier(random_state=0)
     search = HalvingGridSearchCV(tree, depths, factor=2, cv=2, min_resources=60, random_state=0)
     search.fit(*load_iris(return_X_y=True))
-    history = load(saved(search.cv_results_, tmp_path), dataset="iris").history()
-    assert history.curves.at.tolist() == [60] * 4
-    assert np.isfinite(history.scores).sum() == 2
-    assert np.nanmax(history.scores) == search.best_score_
+    imported = load(saved(search.cv_results_, tmp_path), dataset="iris")
+    means = imported.results[imported.results["fold"].isna()]
+    assert means["sample_size"].tolist() == [60] * 4 + [120] * 2
+    assert "points on learning curves" in imported.warnings
 
 
 def objective(trial):
@@ -131,19 +147,21 @@ def test_a_study_ranks_as_optuna_does(study, tmp_path, name):
     trials = study.trials_dataframe()
     imported = load(saved(trials, tmp_path, name), dataset="toy")
     assert (imported.source.format, imported.source.direction) == ("optuna", None)
-    assert imported.rows("algorithm", "status", "repetition") == [
-        ("tree(depth=1)", "crash", 0),
-        ("tree(depth=3, rate=0.25)", "ok", 2),
-        ("tree(depth=5, rate=0.25)", "ok", 3),
-        ("tree(depth=9, rate=0.25)", "ok", 4),
-        ("tree(depth=5, rate=0.25)", "ok", 5),
+    assert imported.rows("algorithm", "status") == [
+        ("tree(depth=1)", "crash"),
+        ("tree(depth=2)", "pruned"),
+        ("tree(depth=3, rate=0.25)", "ok"),
+        ("tree(depth=5, rate=0.25)", "ok"),
+        ("tree(depth=9, rate=0.25)", "ok"),
+        ("tree(depth=5, rate=0.25)", "ok"),
     ]
+    assert imported.results["repetition"].nunique() == 6
     best = imported.best_first("minimize")[0]
     assert {"classifier": best.family, **best.parameters} == study.best_params
     assert isinstance(best.parameters["depth"], int)
-    seconds = trials["duration"].dt.total_seconds()[[0, 2, 3, 4, 5]]
+    seconds = trials["duration"].dt.total_seconds()[:6]
     np.testing.assert_allclose(imported.results["runtime"], seconds, atol=0.002)
-    assert len(imported.source.warnings) == 2
+    assert len(imported.source.warnings) == 1
 
 
 def test_one_of_several_objectives_is_chosen(tmp_path):
@@ -155,3 +173,11 @@ def test_one_of_several_objectives_is_chosen(tmp_path):
     with pytest.raises(InvalidInput, match="'values_0', 'values_1'"):
         load(path, dataset="toy")
     assert load(path, dataset="toy", score_column="values_1").rows() == [("toy", "x=3", 7)]
+    both = load(path, dataset="toy", score_column="values_1", metrics={"values_0": "minimize"})
+    assert both.rows("score", "metric:values_0") == [(7, 3)]
+
+
+def test_named_objectives_are_all_kept(read):
+    text = "number,values_accuracy,values_latency,params_x\n0,0.5,3,1\n"
+    imported = read(text, dataset="d", metric="accuracy")
+    assert imported.rows("score", "metric:latency") == [(0.5, 3)]

@@ -16,6 +16,8 @@ ImportFormat = Literal[
     "sklearn",
     "optuna",
     "mlflow",
+    "ray_tune",
+    "wandb",
     "openml",
     "openml_qualities",
     "automl_benchmark",
@@ -68,7 +70,10 @@ class ImportOptions(BaseModel):
         description="The columns that together name the algorithm; in a wide table, those to read.",
     )
     score_column: Text | None = Field(None, description="The column of scores.")
-    negated: bool = Field(False, description="The file holds the metric with the opposite sign.")
+    negated: bool | None = Field(
+        None, description="Whether the file holds the metric with the opposite sign."
+    )
+    percent: bool = Field(False, description="The scores are percentages without %: 85 is 0.85.")
     runtime_column: Text | None = Field(None, description="The column of runtimes.")
     status_column: Text | None = Field(None, description="The column that says how a run ended.")
     repetition_column: Text | None = Field(None, description="The column that tells reruns apart.")

@@ -1,6 +1,6 @@
 """Opens a file or folder of history, in whichever format it is."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,22 +12,29 @@ from algorank.formats.layout import part_called
 from algorank.formats.options import ImportOptions, ReadLimits
 from algorank.formats.readers.aslib import read_aslib
 from algorank.formats.readers.folder import read_folder, read_manifest, read_parts
+from algorank.formats.readers.points import settle_space
 from algorank.formats.readers.recognise import READERS, recognise
 from algorank.formats.source import Source
 from algorank.formats.tables.archives import Member
 from algorank.formats.tables.files import Files, only_table, open_files, stem
 from algorank.formats.tables.frames import frame_table
 from algorank.formats.tables.table import Table
+from algorank.records import Dataset
 
 
 @contextmanager
 def open_source(
-    path: Path | str, options: ImportOptions | None = None, limits: ReadLimits | None = None
+    path: Path | str,
+    options: ImportOptions | None = None,
+    limits: ReadLimits | None = None,
+    stored_datasets: Callable[[], Iterable[Dataset]] = tuple,
 ) -> Iterator[Source]:
     """Decide how to read `path`. The results are read, and may be refused, as they are taken."""
     source = Source(options or ImportOptions(), limits or ReadLimits())
+    source.stored_datasets, space = stored_datasets, source.options.space
     with open_files(Path(path), source.options, source.limits) as files:
         read = _read(files, source)
+        settle_space(source, space)
         if others := [member.name for member in files.members if str(member.name) not in read]:
             source.warn(f"Left alone: {quote_names(others, most=20)}.")
         yield source
@@ -37,6 +44,7 @@ def open_frame(frame: pd.DataFrame, options: ImportOptions | None = None) -> Sou
     """As `open_source`, for a table that is in memory."""
     source = Source(options or ImportOptions(), ReadLimits())
     _read_table(frame_table(frame, source.options), "", source)
+    settle_space(source, source.options.space)
     return source
 
 
@@ -65,7 +73,7 @@ def _read_exact_copy(files: Files, source: Source) -> list[str]:
     if checksums != manifest.aslib_checksums:
         source.warn(
             f"The ASlib files were changed after the export, so {layout.ASLIB_COPY}/ is not used: "
-            "curves, fold scores, groups, columns and parameters are not imported."
+            "curves, fold scores, further metrics, groups, parameters and the space are lost."
         )
         return []
     read = read_folder(files, source, layout.ASLIB_COPY)

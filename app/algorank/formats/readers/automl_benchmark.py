@@ -4,12 +4,12 @@ import re
 
 import pandas as pd
 
-from algorank.core.metrics import identity, is_negated
+from algorank.core.metrics import usual_direction
 from algorank.formats.readers.configurations import name_algorithms
-from algorank.formats.readers.headers import has_columns, key
-from algorank.formats.readers.metrics import choose_metric, state_metric
+from algorank.formats.readers.headers import has_columns
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows, count_reruns, finish
+from algorank.formats.readers.scores import Scores, measure_numbers, measure_rows
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import read_labels, relabel
 from algorank.formats.tables.table import Table
@@ -21,58 +21,35 @@ def is_automl_benchmark(table: Table) -> bool:
 
 def read_automl_benchmark(table: Table, source: Source) -> None:
     roles = Roles(table, source)
-    rows = Rows(table, source, table.whole())
-    stated = source.options.score_column
-    column = stated and roles.called(stated)
-    if column and key(column) != "result":
-        # Beside each task's own metric, the file has a column for every metric that applies.
-        score, signs = roles.take("score", column), pd.Series(1, rows.cells.index)
-        applies = read_labels(table, rows.cells[score]).notna().groupby(rows.datasets("task"))
-        signs = signs[applies.transform("any")] * roles.sign(score)
-    else:
-        score = roles.take("score", roles.require("result"))
-        signs = _signs_of_one_metric(rows, roles)
-    if left_out := len(rows.cells) - len(signs):
-        source.warn(f"{table.name}: left out {left_out:,} rows, which have another metric.")
-    rows = Rows(table, source, rows.cells.loc[signs.index])
+    metric, result = roles.require("metric"), roles.require("result")
+    dataset, fold = roles.dataset(default="task"), roles.find("fold", default="fold")
+    runtime, info = roles.find("runtime", default="duration"), roles.find("status", default="info")
+    # Beside each task's own metric, the file has a column for every metric that applies.
+    others = measure_numbers(table, [c for c in roles.free if c != result and usual_direction(c)])
+    scores = Scores(roles, [*measure_rows(roles, metric, result), *others], metric)
 
-    datasets = rows.datasets(roles.dataset(default="task"))
-    algorithm = roles.stated_algorithm() or _algorithm(rows, roles)
-    found = pd.DataFrame(
+    cells = table.whole()
+    status = "status of the run"
+    cells[status] = "other"
+    if info:
+        causes = relabel(read_labels(table, cells[info]), _status_of_error)
+        cells[status] = causes.astype(object).fillna("other")
+    cells[status] = cells[status].where(read_labels(table, cells[result]).isna(), "ok")
+    rows = Rows(table, source, cells)
+    tests = pd.DataFrame(
         {
-            "dataset": datasets,
-            "algorithm": name_algorithms(rows, algorithm, datasets),
-            **rows.outcomes(score),
-            "runtime": rows.runtimes(roles.find("runtime", default="duration")),
-            "fold": rows.folds(roles.find("fold", default="fold")),
+            "dataset": rows.datasets(dataset),
+            "runtime": rows.runtimes(runtime),
+            "fold": rows.folds(fold),
         }
     )
-    found["score"] *= signs
-    if info := roles.find("status", default="info"):
-        causes = relabel(read_labels(table, rows.cells[info]), _status_of_error)
-        failed = found["score"].isna() & causes.notna()
-        found.loc[failed, "status"] = causes[failed].astype(object)
+    rows, found = scores.read(rows, tests, status)
+    found["algorithm"] = name_algorithms(
+        rows, roles.stated_algorithm() or _algorithm(rows, roles), found
+    )
     repetition = roles.stated("repetition")
     found["repetition"] = rows.repetitions(repetition) if repetition else count_reruns(found)
-    source.add(table, iter([finish(table, source, found, score)]))
-
-
-def _signs_of_one_metric(rows: Rows, roles: Roles) -> pd.Series:
-    """1 or -1 for each row of the chosen metric. Only newer files negate their losses."""
-    metrics = rows.names(roles.require("metric"), "metric")
-    distinct = {identity(name): name for name in metrics.cat.categories}
-    found = list(distinct.values())
-    metric = choose_metric(rows.source, rows.table.name, found, roles.stated_metric())
-    state_metric(rows.source, metric)
-
-    def sign(name: str) -> int:
-        agrees = is_negated(name) == is_negated(metric)
-        return roles.sign(metric) * (1 if agrees else -1)
-
-    signs = {
-        name: sign(name) for name in metrics.cat.categories if identity(name) == identity(metric)
-    }
-    return metrics.astype(object).map(signs).dropna()
+    source.add(table, iter([finish(table, source, found, scores.column)]))
 
 
 def _algorithm(rows: Rows, roles: Roles) -> list[str]:

@@ -10,13 +10,16 @@ import numpy as np
 import pandas as pd
 
 from algorank.core.configuration import ADDRESS, Configuration, plain
-from algorank.formats.readers.headers import suits, without_prefix
-from algorank.formats.readers.literals import parse_literal
+from algorank.formats.readers.headers import key, suits, without_prefix
+from algorank.formats.readers.literals import parse_literal, parse_parameters
+from algorank.formats.readers.points import has_points, name_points
 from algorank.formats.readers.rows import Rows
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import find_numbers, read_labels
 from algorank.formats.tables.table import free_arrow_memory
 
+# Not `algorithm` or `solver`: those are parameters of many estimators.
+FAMILIES = ("model", "modelname", "classifier", "regressor", "estimator", "learner")
 _EXACT = 2**53  # below it, a float holds every whole number
 _CONSTANTS = {"true": True, "false": False, "none": None}
 _PRINTED_VALUE = re.compile(
@@ -25,20 +28,85 @@ _PRINTED_VALUE = re.compile(
 _NAMED_FUNCTION = re.compile(r"<function [\w.]+ at 0x\w+>")
 
 
-def name_algorithms(rows: Rows, columns: Sequence[str], datasets: pd.Series) -> pd.Series:
-    """One column is the name itself. Of several, the first that names a model is the family."""
+def name_algorithms(rows: Rows, columns: Sequence[str], found: pd.DataFrame) -> pd.Series:
+    """One column is the name itself. Of several, the first that names a model is the family.
+
+    `found` has each row's dataset and status.
+    """
     family = rows.source.options.family
-    if len(columns) == 1 and not family and not _is_parameter(columns[0]):
+    is_point = has_points(rows.source, map(without_prefix, columns))
+    if len(columns) == 1 and not (family or is_point or _is_parameter(columns[0])):
         return rows.names(columns[0], "algorithm")
     family_column = None if family else next((c for c in columns if _names_family(rows, c)), None)
     parameters = [column for column in columns if column != family_column]
-    return name_configurations(rows, parameters, family_column, datasets)
+    return name_configurations(rows, parameters, family_column, found)
 
 
 def name_configurations(
-    rows: Rows, columns: Sequence[str], family_column: str | None, datasets: pd.Series
+    rows: Rows, columns: Sequence[str], family_column: str | None, found: pd.DataFrame
 ) -> pd.Series:
     """Name each row by its values in `columns`, and describe the algorithms so named."""
+    source, every = rows.source, [*filter(None, [family_column]), *columns]
+    source.understood["algorithm"] = ", ".join(every)
+    if has_points(source, map(without_prefix, every)):
+        _, chosen, inverse = _read_configurations(rows, every, None)
+        names = name_points(source, chosen, found.assign(point=inverse))
+    else:
+        families, chosen, inverse = _read_configurations(rows, columns, family_column)
+        configurations = map(Configuration, families, chosen)
+        names = [describe(source, each, _without_decimal_zeros(each)) for each in configurations]
+    # As objects, the categories share the names with the records. As `str` they would copy them.
+    merged, categories = pd.factorize(pd.Index(names, dtype=object))
+    algorithms = pd.Series(pd.Categorical.from_codes(merged[inverse], categories), rows.cells.index)
+    for column in every:
+        _refuse_lookalikes(rows, column, found["dataset"], algorithms)
+    return algorithms
+
+
+def name_printed(
+    rows: Rows, column: str, family_column: str | None, found: pd.DataFrame
+) -> pd.Series | None:
+    """As `name_configurations`, from a column of printed dicts. None if it holds anything else."""
+    source = rows.source
+    texts = read_labels(rows.table, rows.cells[column]).astype(object).fillna("{}")
+    parsed = [parse_parameters(text) for text in texts]
+    if None in parsed:
+        return None
+    source.understood["algorithm"] = ", ".join(filter(None, [family_column, column]))
+    chosen = [plain(parameters) for parameters in parsed]
+    stated = [source.options.family] * len(chosen)
+    families = rows.names(family_column, "algorithm") if family_column else stated
+    if has_points(source, {name for parameters in chosen for name in parameters}):
+        if family_column:
+            chosen = [{family_column: f} | own for f, own in zip(families, chosen, strict=True)]
+        names = name_points(source, chosen, found.assign(point=range(len(chosen))))
+    else:
+        names = [describe(source, each) for each in map(Configuration.of, families, chosen)]
+    algorithms = pd.Series(names, rows.cells.index, dtype="category")
+    _refuse_lookalikes(rows, column, found["dataset"], algorithms)
+    return algorithms
+
+
+def find_family(rows: Rows, columns: Sequence[str], names: Sequence[str] = FAMILIES) -> str | None:
+    """The parameter that says which estimator a run had, if every run has it."""
+    called = (c for c in columns if key(without_prefix(c)) in names)
+    full = (c for c in called if read_labels(rows.table, rows.cells[c]).notna().all())
+    return None if rows.source.options.family else next(full, None)
+
+
+def are_blank(rows: Rows, columns: Sequence[str]) -> pd.Series:
+    is_blank = pd.Series(True, rows.cells.index)
+    for column in columns:
+        cells = rows.cells[column][is_blank]
+        words = cells[np.isnan(find_numbers(rows.table, cells)[0])]  # numbers need no labels
+        is_blank = read_labels(rows.table, words).isna().reindex(is_blank.index, fill_value=False)
+    return is_blank
+
+
+def _read_configurations(
+    rows: Rows, columns: Sequence[str], family_column: str | None
+) -> tuple[list[str | None], list[dict[str, Any]], np.ndarray]:
+    """The distinct families and parameters, and each row's place among them."""
     bare = Counter(map(without_prefix, columns))  # `params.depth` is not `tags.depth`
     parts = {
         without_prefix(c) if bare[without_prefix(c)] == 1 else c: _read_values(rows, c)
@@ -52,31 +120,31 @@ def name_configurations(
         families, family_codes = list(named.cat.categories), named.cat.codes.to_numpy()
     distinct, inverse = np.unique(np.stack([family_codes, *codes], 1), axis=0, return_inverse=True)
     free_arrow_memory()
-    names = []
-    for family, *chosen in map(np.ndarray.tolist, distinct):
-        given = zip(parts.items(), chosen, strict=True)
-        parameters = {name: values[code] for (name, (_, values)), code in given if code >= 0}
-        configuration = Configuration(plain(families[family]), parameters)
-        names.append(describe(rows.source, configuration, _without_decimal_zeros(configuration)))
-    # As objects, the categories share the names with the records. As `str` they would copy them.
-    merged, categories = pd.factorize(pd.Index(names, dtype=object))
-    algorithms = pd.Series(pd.Categorical.from_codes(merged[inverse], categories), rows.cells.index)
-    for column in filter(None, [family_column, *columns]):
-        refuse_lookalikes(rows, column, datasets, algorithms)
-    return algorithms
+    chosen = [
+        {
+            name: values[code]
+            for (name, (_, values)), code in zip(parts.items(), own.tolist(), strict=True)
+            if code >= 0
+        }
+        for own in distinct[:, 1:]
+    ]
+    return [plain(families[family]) for family in distinct[:, 0].tolist()], chosen, inverse
 
 
 def describe(
     source: Source, configuration: Configuration, as_named: Configuration | None = None
 ) -> str:
     name = (as_named or configuration).name(source.limits.max_name_length)
+    family = configuration.family or ""
+    if configuration.parameters and all(f"{each}=" in family for each in configuration.parameters):
+        name = family  # it lists them already
     source.describe_algorithm(
         name, family=configuration.family, parameters=configuration.parameters
     )
     return name
 
 
-def refuse_lookalikes(rows: Rows, column: str, datasets: pd.Series, algorithms: pd.Series) -> None:
+def _refuse_lookalikes(rows: Rows, column: str, datasets: pd.Series, algorithms: pd.Series) -> None:
     """Two lambdas differ only in their addresses, which no name keeps. So they would merge."""
     cells = rows.cells[column]
     if pd.api.types.is_numeric_dtype(cells):

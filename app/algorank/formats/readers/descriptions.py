@@ -119,6 +119,9 @@ def read_algorithms(table: Table, source: Source) -> None:
         _describe_each(source.describe_algorithm, names, "family", families)
     for field in ("parameters", "estimator"):
         _describe_each(source.describe_algorithm, names, field, read_json_cells(rows, roles, field))
+    if retired := roles.find("retired", default="retired"):
+        flags = [cell in (True, "yes") for cell in _traits(rows, retired)]
+        _describe_each(source.describe_algorithm, names, "retired", flags)
     stated = read_json_cells(rows, roles, "traits")
     columns = {source.checked(column): _traits(rows, column) for column in roles.free}
     for position, name in enumerate(names):

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import PurePosixPath
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from algorank.core.spaces.space import parse_space
 from algorank.errors import InvalidInput, quote_names
 from algorank.formats import layout
 from algorank.formats.layout import PARTS, part_called
-from algorank.formats.options import ImportOptions
+from algorank.formats.options import ImportOptions, Text
 from algorank.formats.readers import descriptions
 from algorank.formats.readers.headers import has_role
+from algorank.formats.readers.openml import is_openml
+from algorank.formats.readers.openml_datasets import is_dataset_list, read_dataset_list
 from algorank.formats.readers.recognise import READERS, recognise
 from algorank.formats.readers.wide import read_wide
 from algorank.formats.source import Source
@@ -31,6 +35,8 @@ class Manifest(BaseModel):
     direction: Direction
     failure_score: float | None = None
     task: Task | None = None
+    metrics: dict[Text, Direction] = {}
+    space: dict[str, Any] | None = None
     aslib_checksums: dict[str, str] = {}
 
 
@@ -70,15 +76,17 @@ def read_folder(files: Files, source: Source, below: str = "") -> list[str]:
         source.exported = True
         source.metric = source.checked(manifest.metric)
         source.failure_score, source.task = manifest.failure_score, manifest.task
+        source.metrics = {source.checked(name): each for name, each in manifest.metrics.items()}
+        source.space = manifest.space and parse_space(manifest.space).model_dump(mode="json")
         source.state_direction(manifest.direction, f"{layout.MANIFEST} says so")
         read.append(str(PurePosixPath(below, layout.MANIFEST)))
     tables = {part: files.table(member) for part, member in members.items()}
-    read_parts(tables, source, exported=manifest is not None)
+    read_parts(tables, source)
     return read
 
 
-def read_parts(tables: Mapping[str, Table], source: Source, *, exported: bool = False) -> None:
-    given = source.options
+def read_parts(tables: Mapping[str, Table], source: Source) -> None:
+    given, exported = source.options, source.exported
     understood: dict[str, str] = {}
     for part in filter(tables.__contains__, PARTS):
         if part == "runtimes":
@@ -86,7 +94,7 @@ def read_parts(tables: Mapping[str, Table], source: Source, *, exported: bool = 
         # Options about columns are meant for the results. An export's need none.
         source.options = ImportOptions() if part in _DESCRIBING or exported else given
         source.understood = {}
-        _reader(part, tables, source, exported)(tables[part], source)
+        _reader(part, tables, source)(tables[part], source)
         free_arrow_memory()
         prefix = "" if part == "results" else f"{part}: "
         understood |= {prefix + role: column for role, column in source.understood.items()}
@@ -97,11 +105,13 @@ def read_parts(tables: Mapping[str, Table], source: Source, *, exported: bool = 
 
 
 def _reader(
-    part: str, tables: Mapping[str, Table], source: Source, exported: bool
+    part: str, tables: Mapping[str, Table], source: Source
 ) -> Callable[[Table, Source], None]:
     table = tables[part]
-    if part == "metafeatures" and exported:
+    if part == "metafeatures" and source.exported:
         return descriptions.read_exported_metafeatures
+    if part == "metafeatures" and is_dataset_list(table) and "results" in tables:
+        return read_dataset_list if is_openml(tables["results"]) else READERS[part]
     if part in _DESCRIBING:
         return READERS[part]
     if part == "curves" and not has_role(table, "sample_size"):

@@ -1,79 +1,124 @@
 """A row for each result: `dataset, algorithm, score` and whatever else is known."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from algorank.core.metrics import find_metric
-from algorank.formats.readers.configurations import name_algorithms
-from algorank.formats.readers.metrics import choose_metric, state_metric
+from algorank.core.metrics import find_metric, is_generic, sign_between, usual_direction
+from algorank.errors import InvalidInput
+from algorank.formats.readers.headers import key, suits
+from algorank.formats.readers.metrics import Measure
+from algorank.formats.readers.naming import Naming
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows, finish
+from algorank.formats.readers.scores import Scores, measure_column, measure_numbers, measure_rows
 from algorank.formats.source import Source
-from algorank.formats.tables.cells import holds_numbers, read_names
+from algorank.formats.tables.cells import holds_numbers
 from algorank.formats.tables.table import Table
 from algorank.records import further_metrics, metric_column
+
+_AUTOGLUON_SCORES = {"scoreval", "scoretest"}
 
 
 def read_long(table: Table, source: Source) -> None:
     roles = Roles(table, source)
-    further = _exported_metrics(roles)
-    algorithm = roles.algorithm()
+    exported = _exported_metrics(roles)
+    naming = Naming(roles)
     dataset = roles.dataset()
     runtime, status = roles.find("runtime"), roles.find("status")
     repetition, fold = roles.find("repetition"), roles.find("fold")
     sample_size = roles.find("sample_size")
-    metric_column, metric, score = _find_score(roles)
-    sign = roles.sign(metric or score)
+    naming.take_prefixed()
+    scores = _find_scores(roles)
+    scores.further |= exported
+    naming.complete([dataset, fold, sample_size, scores.metric_names], repetition is not None)
     roles.report_rest()
 
     def results() -> Iterator[pd.DataFrame]:
-        for cells in table.chunks():
-            if metric_column:
-                cells = cells[read_names(table, cells[metric_column]) == metric]
+        for cells in [table.whole()] if naming.has_points or scores.merges else table.chunks():
             rows = Rows(table, source, cells)
-            datasets = rows.datasets(dataset)
-            found = pd.DataFrame(
+            tests = pd.DataFrame(
                 {
-                    "dataset": datasets,
-                    "algorithm": name_algorithms(rows, algorithm, datasets),
-                    **rows.outcomes(score, status),
-                    **rows.further(further),
+                    "dataset": rows.datasets(dataset),
                     "runtime": rows.runtimes(runtime),
                     "repetition": rows.repetitions(repetition),
                     "fold": rows.folds(fold),
                     "sample_size": rows.sample_sizes(sample_size),
                 }
             )
-            found["score"] *= sign
-            yield finish(table, source, found, score)
+            rows, found = scores.read(rows, tests, status)
+            found["algorithm"] = naming.read(rows, found)
+            yield finish(table, source, scores.merge(rows, found), scores.column)
 
-    source.add(table, results())
+    columns = {"score": scores.column, "runtime": runtime, "status": status}
+    fields = [field for field, column in columns.items() if column]
+    # A space is inferred from the results, and must be known before they are stored.
+    source.add(table, iter([*results()]) if naming.has_points else results(), fields)
 
 
-def _exported_metrics(roles: Roles) -> dict[str, str]:
+def _exported_metrics(roles: Roles) -> dict[str, list[Measure]]:
     """The columns called `metric:NAME`, by metric. An export's manifest has their directions."""
-    source, columns = roles.source, {}
+    source, found = roles.source, {}
     for name in further_metrics(roles.free):
-        if known := find_metric(name):
-            source.metrics.setdefault(name, known.direction)
+        if direction := (source.options.metrics or {}).get(name) or usual_direction(name):
+            source.metrics.setdefault(name, direction)
         if name in source.metrics:
-            columns[name] = roles.take(f"metric {name}", metric_column(name))
-    return columns
+            column = roles.take(f"metric {name}", metric_column(name))
+            found[name] = [Measure(column, name, np.empty(0))]
+    return found
 
 
-def _find_score(roles: Roles) -> tuple[str | None, str | None, str]:
-    """The column that names each row's metric and the metric to read, if any; and the scores."""
-    table, source = roles.table, roles.source
-    column = roles.find("metric")
-    if column is None or holds_numbers(table, column):
-        if column is not None:
-            roles.taken.remove(source.understood.pop("metric"))
-        return None, None, roles.score()
-    metrics: dict[str, None] = {}
-    for cells in table.chunks():
-        metrics |= dict.fromkeys(Rows(table, source, cells).names(column, "metric").cat.categories)
-    wanted = roles.stated_metric()
-    metric = choose_metric(source, table.name, list(metrics), wanted)
-    state_metric(source, metric)
-    return column, metric, roles.unstated_score() if wanted else roles.score()
+def _find_scores(roles: Roles) -> Scores:
+    table, options = roles.table, roles.source.options
+    stated = roles.called(options.score_column or "")
+    numbers = measure_numbers(table, [*roles.free, *filter(None, [stated])])
+    # A column of that name is the score even if it is the runtime too, or is full of typos.
+    numbers += [
+        measure_column(table, column)
+        for column in table.named
+        if (key(column) == "score" and column in roles.free)
+        or (sign_between(column, options.metric or "") and column not in _exported_columns(roles))
+        if all(column != measure.column for measure in numbers)
+    ]
+    numbers = [
+        replace(each, direction="maximize") if key(each.column) in _AUTOGLUON_SCORES else each
+        for each in numbers
+    ]
+    names = [c for c in roles.free if suits(c, "metric") and not holds_numbers(table, c)]
+    values = [each for each in numbers if each.column == stated and not usual_direction(each.name)]
+    values = values or [each for each in numbers if is_generic(each.name)]
+    values = values or [
+        each for each in numbers if len(numbers) == 1 and not usual_direction(each.name)
+    ]
+    if not (names and values):
+        return Scores(roles, numbers)
+    if len(names) > 1:
+        raise roles.unclear("metric", names)
+    if len(values) > 1:
+        raise roles.unclear("score", [each.column for each in values])
+    (value,), column = values, roles.take("metric", names[0])
+    in_rows = measure_rows(roles, column, value.column, value.direction)
+    _refuse_mljar_r2(roles, in_rows)
+    others = [each for each in numbers if not (each is value or is_generic(each.name))]
+    return Scores(roles, [*in_rows, *others], column)
+
+
+def _exported_columns(roles: Roles) -> list[str]:
+    return list(map(metric_column, roles.source.metrics))
+
+
+def _refuse_mljar_r2(roles: Roles, measures: list[Measure]) -> None:
+    """mljar negates scores in `get_leaderboard()` but not in its file. A range may not tell."""
+    for measure in measures:
+        known = find_metric(measure.name)
+        is_mljar = key(measure.column) == "metricvalue" and roles.called("model_type")
+        if not (is_mljar and known and known.low < 0 and roles.source.options.negated is None):
+            continue
+        if (measure.sample < 0).sum() > (measure.sample > 0).sum():
+            raise InvalidInput(
+                f"{roles.table.name} has mostly negative values of {measure.name!r}, as mljar's "
+                "get_leaderboard() gives good ones. Set negated to true if the file is from "
+                "there, and else to false."
+            )

@@ -1,20 +1,20 @@
 """MLflow's runs, from `search_runs()` or from the download on an experiment's page."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
-from algorank.formats.readers.configurations import name_algorithms
-from algorank.formats.readers.headers import has_columns, key, suits
-from algorank.formats.readers.metrics import looks_like_score
+from algorank.core.metrics import usual_direction
+from algorank.formats.readers.headers import has_columns, key, suits, without_prefix
+from algorank.formats.readers.metrics import Measure, looks_like_score
+from algorank.formats.readers.mlflow_nesting import unnest
 from algorank.formats.readers.roles import Roles
-from algorank.formats.readers.rows import UNFINISHED, Rows, finish
+from algorank.formats.readers.rows import Rows
+from algorank.formats.readers.runs import LOGGED_FAMILIES, add_runs, usable_runs
+from algorank.formats.readers.scores import Scores, measure_column, measure_numbers
 from algorank.formats.source import Source
-from algorank.formats.tables.cells import read_labels, read_names, relabel, seconds_between
+from algorank.formats.tables.cells import holds_numbers, read_labels, seconds_between
 from algorank.formats.tables.table import Table
 
-_FOLD_NAME = re.compile(r"(?i)(?:.*[^a-z])?(?:fold|split)[ _-]*(\d{1,6})")
 _BOOKKEEPING = {"runid", "experimentid", "artifacturi", "starttime", "endtime", "duration"}
 _BOOKKEEPING |= {"status", "sourcetype", "sourcename", "user"}
 
@@ -30,39 +30,39 @@ def read_mlflow(table: Table, source: Source) -> None:
     status = roles.find("status", default="status")
     runtime = roles.find("runtime", default="duration")
     roles.taken.update(column for column in table.named if key(column) in _BOOKKEEPING)
-    metrics = _prefixed(table, "metrics.")
-    score = roles.score(metrics or None)
-    roles.taken.update(metrics)
+    roles.taken.update(_prefixed(table, "metrics."))
     dataset, fold = roles.dataset(), roles.find("fold")
+    scores = Scores(roles, _measures(roles))
 
-    cells, fold = _with_parents(Rows(table, source, table.whole()), roles, score, fold)
-    algorithm = roles.stated_algorithm() or [_find_algorithm(Rows(table, source, cells), roles)]
-    # A run that died early may have logged nothing to tell what it was.
-    is_unnamed = np.all([read_names(table, cells[column]).isna() for column in algorithm], axis=0)
-    if dataset:
-        is_unnamed |= read_names(table, cells[dataset]).isna().to_numpy()
-    is_unfinished = Rows(table, source, cells).statuses(status) == UNFINISHED
-    problem = "left out, since the run never ended or names no dataset or algorithm."
-    source.warn_rows(table, cells[score].rename(None), is_unnamed | is_unfinished, problem)
-
-    rows = Rows(table, source, cells[~(is_unnamed | is_unfinished)])
-    datasets = rows.datasets(dataset)
-    found = pd.DataFrame(
+    rows = Rows(table, source, table.whole())
+    parameters = roles.stated_algorithm() or _parameters(rows, roles)
+    rows, fold = unnest(rows, roles, parameters, scores.column, dataset, fold)
+    rows = usable_runs(rows, parameters, dataset, status)
+    tests = pd.DataFrame(
         {
-            "dataset": datasets,
-            "algorithm": name_algorithms(rows, algorithm, datasets),
-            **rows.outcomes(score, status),
+            "dataset": rows.datasets(dataset),
             "runtime": rows.runtimes(runtime) if runtime else _elapsed(rows, roles),
             "repetition": rows.repetitions(run_id),
             "fold": rows.folds(fold),
         }
     )
-    found["score"] *= roles.sign(score)
-    source.add(table, iter([finish(table, source, found, score)]))
+    families = [*LOGGED_FAMILIES, "name", "mlflowrunname"]
+    if len(parameters) == 1 and suits(parameters[0], "algorithm"):
+        families = [key(without_prefix(parameters[0]))]
+    add_runs(roles, scores, *scores.read(rows, tests, status), parameters, families)
 
 
 def _prefixed(table: Table, prefix: str) -> list[str]:
     return [column for column in table.named if column.lower().startswith(prefix)]
+
+
+def _measures(roles: Roles) -> list[Measure]:
+    table = roles.table
+    if metrics := _prefixed(table, "metrics."):
+        return [measure_column(table, c, c.partition(".")[2], declared=True) for c in metrics]
+    return measure_numbers(
+        table, [c for c in roles.free if c not in (roles.source.options.space or ())]
+    )
 
 
 def _elapsed(rows: Rows, roles: Roles) -> pd.Series | float:
@@ -73,56 +73,38 @@ def _elapsed(rows: Rows, roles: Roles) -> pd.Series | float:
     return seconds_between(rows.cells[start], rows.cells[end])
 
 
-def _with_parents(
-    rows: Rows, roles: Roles, score: str, fold: str | None
-) -> tuple[pd.DataFrame, str | None]:
-    """Child runs take what they lack from their parent, and folds take its id and name too."""
-    table, cells = rows.table, rows.cells.astype(object)
-    run_id, parent_id = roles.called("run_id"), roles.called("tags.mlflow.parentRunId")
-    if not (run_id and parent_id):
-        return cells, fold
-    ids, parents = (read_labels(table, cells[c]).astype(object) for c in (run_id, parent_id))
-    run_name = roles.called("tags.mlflow.runName")
-    if fold is None and run_name:
-        numbers = relabel(cells[run_name].where(parents.notna()), _fold_in_name)
-        if numbers.notna().any():
-            fold = "fold in the run's name"
-            cells[fold] = numbers.astype(object)
-            rows.source.understood["fold"] = f"{run_name} of child runs"
-    is_fold = parents.notna() & (read_labels(table, cells[fold]).notna() if fold else False)
-
-    by_id = cells.set_axis(ids)[~ids.duplicated().to_numpy() & ids.notna().to_numpy()]
-    of_parent = by_id.reindex(parents).set_axis(cells.index)
-    for column in _prefixed(table, "params.") + _prefixed(table, "tags."):
-        inherits = read_names(table, cells[column]).isna() | (is_fold & (column == run_name))
-        cells[column] = cells[column].mask(inherits & of_parent[column].notna(), of_parent[column])
-    cells[run_id] = cells[run_id].mask(is_fold, parents)
-    only_groups = ids.isin(parents.dropna()) & read_labels(table, cells[score]).isna()
-    return cells[~only_groups], fold
-
-
-def _fold_in_name(name: str) -> str | None:
-    match = _FOLD_NAME.fullmatch(name.strip())
-    return match[1] if match else None
-
-
-def _find_algorithm(rows: Rows, roles: Roles) -> str:
-    """The one column that names a model, unless other parameters tell its runs apart."""
+def _parameters(rows: Rows, roles: Roles) -> list[str]:
+    """The columns that say what a run was, or else the run's name."""
     table = rows.table
     run_name = roles.called("tags.mlflow.runName") or roles.called("Name")
-    pool = [c for c in roles.free if c == run_name or not c.lower().startswith("tags.mlflow.")]
+    pool = [c for c in roles.free if c != run_name and not suits(c, "repetition")]
     if _prefixed(table, "metrics."):
-        parameters = [column for column in pool if column.lower().startswith("params.")]
-    else:  # the page's download does not say which columns are parameters
-        parameters = [c for c in pool if c != run_name and not looks_like_score(c)]
-    parameters = [column for column in parameters if not suits(column, "repetition")]
-    suited = [column for column in pool if suits(column, "algorithm")]
-    if not suited and not parameters and run_name:
-        suited = [run_name]
-    if len(suited) == 1:
-        labels = pd.DataFrame(
-            {c: read_labels(table, rows.cells[c]) for c in {*suited, *parameters}}
-        )
-        if (labels.groupby(suited[0]).nunique() <= 1).all(axis=None):
-            return roles.take("algorithm", suited[0])
+        tags = [c for c in _prefixed(table, "tags.") if suits(c, "algorithm")]
+        columns = [c for c in pool if c.lower().startswith("params.") or c in tags]
+    else:
+        columns = _parameters_of_page(rows, roles, pool)
+    if columns := columns or list(filter(None, [run_name])):
+        return columns
     raise roles.unclear("algorithm", pool)
+
+
+def _parameters_of_page(rows: Rows, roles: Roles, pool: list[str]) -> list[str]:
+    """The download does not say which columns are parameters, so only a model's name is sure."""
+    table, space = rows.table, roles.source.options.space
+    if isinstance(space, dict) and (named := [column for column in pool if column in space]):
+        return named
+    pool = [
+        column
+        for column in pool
+        if not (
+            (looks_like_score(column) or usual_direction(column)) and holds_numbers(table, column)
+        )
+    ]
+    suited = [column for column in pool if suits(column, "algorithm")]
+    if len(suited) == 1 and space is None:
+        labels = pd.DataFrame({column: read_labels(table, rows.cells[column]) for column in pool})
+        if (labels.groupby(suited[0]).nunique() <= 1).all(axis=None):
+            return suited
+    if pool and space != "infer":
+        raise roles.unclear("algorithm", [*filter(None, [roles.called("Name")]), *pool])
+    return pool

@@ -5,13 +5,14 @@ import json
 import numpy as np
 import pandas as pd
 
-from algorank.errors import InvalidInput, quote_names
+from algorank.errors import InvalidInput
 from algorank.formats.readers.configurations import name_algorithms
 from algorank.formats.readers.descriptions import describe_metafeatures, read_matrix
 from algorank.formats.readers.headers import has_columns, has_role
-from algorank.formats.readers.metrics import choose_metric, state_metric
+from algorank.formats.readers.openml_datasets import is_dataset_list, name_tasks, read_dataset_list
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows, finish
+from algorank.formats.readers.scores import Scores, measure_rows
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import read_labels
 from algorank.formats.tables.table import Table
@@ -22,37 +23,43 @@ def is_openml(table: Table) -> bool:
 
 
 def is_qualities(table: Table) -> bool:
-    return has_columns(table, "name", "value") and not has_role(table, "algorithm")
+    is_one = has_columns(table, "name", "value") and not has_role(table, "algorithm")
+    return is_one or is_dataset_list(table)
 
 
 def read_openml(table: Table, source: Source) -> None:
     roles = Roles(table, source)
+    function, value = roles.require("function"), roles.require("value")
+    scores = Scores(roles, measure_rows(roles, function, value), function)
     rows = Rows(table, source, table.whole())
-    functions = rows.names(roles.require("function"), "metric")
-    metric = choose_metric(
-        source, table.name, list(functions.cat.categories), roles.stated_metric()
-    )
-    state_metric(source, metric)
-    rows = Rows(table, source, rows.cells[functions == metric])
-
-    datasets = _datasets(rows, roles)
     tests = pd.DataFrame(
         {
-            "dataset": datasets,
-            "algorithm": _algorithms(rows, roles, datasets),
+            "dataset": name_tasks(rows, roles),
             "repetition": rows.repetitions(roles.find("repetition", default="run_id")),
+            "status": "ok",
         }
     )
-    score = roles.take("score", roles.require("value"))
-    whole = tests.assign(**rows.outcomes(score))
-    folds = _fold_results(rows, roles.called("values"), tests)
+    tests["algorithm"] = _algorithms(rows, roles, tests)
+    folds = _fold_scores(rows, roles.called("values"))
     # Evaluations that were listed by fold have no value of their own.
-    whole = whole[whole["score"].notna() | ~whole.index.isin(folds.index)]
-    parts = [finish(table, source, whole, score), finish(table, source, folds, "values")]
-    source.add(table, iter(parts))
+    is_whole = read_labels(table, rows.cells[value]).notna() | ~tests.index.isin(folds.index)
+    by_fold = rows.cells.loc[folds.index, [function]].assign(**{value: folds.to_numpy()})
+    of_folds = tests.loc[folds.index].assign(fold=folds.groupby(level=0).cumcount().to_numpy())
+    parts = []
+    for cells, own in (
+        (rows.cells[is_whole], tests[is_whole]),
+        (by_fold.reset_index(drop=True), of_folds.reset_index(drop=True)),
+    ):
+        parts.append(scores.merge(*scores.read(Rows(table, source, cells), own)))
+    parts[1].index = folds.index[parts[1].index]  # so that a warning names the file's row
+    results = [finish(table, source, parts[0], value), finish(table, source, parts[1], "values")]
+    source.add(table, iter(results))
 
 
 def read_qualities(table: Table, source: Source) -> None:
+    if is_dataset_list(table):
+        read_dataset_list(table, source)
+        return
     roles = Roles(table, source)
     source.add(table)
     name, value = roles.require("name"), roles.take("metafeatures", roles.require("value"))
@@ -65,24 +72,10 @@ def read_qualities(table: Table, source: Source) -> None:
         describe_metafeatures(source, own.to_frame(dataset).T)
 
 
-def _datasets(rows: Rows, roles: Roles) -> pd.Series:
-    column = roles.dataset(default="data_name" if roles.called("data_name") else "data_id")
-    names = rows.datasets(column)
-    data_id = roles.called("data_id")
-    if data_id and not rows.source.options.dataset_column:
-        versions = rows.names(data_id, "data_id").groupby(names).nunique()
-        if len(shared := versions.index[versions > 1]):
-            raise InvalidInput(
-                f"{rows.table.name} has several datasets called {quote_names(shared)}. Set "
-                f"dataset_column to {data_id!r} to keep them apart, or to {column!r} to merge them."
-            )
-    return names
-
-
-def _algorithms(rows: Rows, roles: Roles, datasets: pd.Series) -> pd.Series:
+def _algorithms(rows: Rows, roles: Roles, tests: pd.DataFrame) -> pd.Series:
     """A setup is a flow with its parameters set, so the flow is only the family."""
     if columns := roles.stated_algorithm():
-        return name_algorithms(rows, columns, datasets)
+        return name_algorithms(rows, columns, tests)
     flow, setup = roles.require("flow_name"), roles.require("setup_id")
     rows.source.understood["algorithm"] = f"{flow}, {setup}"
     flows, setups = (rows.names(column, column).astype("str") for column in (flow, setup))
@@ -92,7 +85,8 @@ def _algorithms(rows: Rows, roles: Roles, datasets: pd.Series) -> pd.Series:
     return names
 
 
-def _fold_results(rows: Rows, column: str | None, tests: pd.DataFrame) -> pd.DataFrame:
+def _fold_scores(rows: Rows, column: str | None) -> pd.Series:
+    """Each number of the lists, indexed by its row."""
     lists = pd.Series(dtype=object)
     if column is not None:
         texts = read_labels(rows.table, rows.cells[column]).dropna().astype(object)
@@ -102,8 +96,7 @@ def _fold_results(rows: Rows, column: str | None, tests: pd.DataFrame) -> pd.Dat
     scores = lists[lists.map(len) > 0].explode().astype(np.float64)
     if len(scores):
         rows.source.understood["fold"] = f"each number in {column}"
-    folds = scores.groupby(level=0).cumcount().to_numpy()
-    return tests.loc[scores.index].assign(score=scores.to_numpy(), status="ok", fold=folds)
+    return scores
 
 
 def _parse_scores(text: str) -> list[float] | None:

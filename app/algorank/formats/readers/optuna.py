@@ -1,20 +1,26 @@
-"""Optuna's `study.trials_dataframe()`."""
+"""Optuna's `study.trials_dataframe()`, and the CSV that optuna-dashboard offers."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from algorank.formats.readers.configurations import name_algorithms, name_configurations
-from algorank.formats.readers.headers import has_columns, key, without_prefix
+from algorank.core.metrics import find_metric, is_generic, sign_between
+from algorank.formats.readers.configurations import FAMILIES
+from algorank.formats.readers.headers import has_columns, key
+from algorank.formats.readers.metrics import Measure
 from algorank.formats.readers.roles import Roles
-from algorank.formats.readers.rows import UNFINISHED, Rows, finish
+from algorank.formats.readers.rows import Rows
+from algorank.formats.readers.runs import add_runs, usable_runs
+from algorank.formats.readers.scores import Scores, measure_column, measure_numbers
 from algorank.formats.source import Source
-from algorank.formats.tables.cells import find_numbers, holds_numbers, read_labels, seconds_between
+from algorank.formats.tables.cells import find_numbers, holds_numbers, seconds_between
 from algorank.formats.tables.table import Table
 
-# Not `algorithm` or `solver`: those are parameters of many estimators.
-_FAMILY_PARAMETERS = {"model", "modelname", "classifier", "regressor", "estimator", "learner"}
+_VALUE = re.compile(r"(?i)values?(?:[_ ](?:\d+|(.+)))?|objective \d+")
+_PARAMETER = re.compile(r"(?i)params_|param ")
+_ATTRIBUTE = re.compile(r"(?i)user_attrs_|userattribute ")
 
 
 def is_optuna(table: Table) -> bool:
@@ -24,66 +30,61 @@ def is_optuna(table: Table) -> bool:
 def read_optuna(table: Table, source: Source) -> None:
     roles = Roles(table, source)
     dataset = roles.dataset()
-    score = roles.score(_values(table))
-    status = roles.find("status", default="state")
-    repetition = roles.find("repetition", default="number")
-    rows = Rows(table, source, table.whole())
-
-    # A trial that ended before it chose anything has nothing to be named by.
     parameters = [column for column in _parameters(table) if column not in roles.taken]
-    stated = roles.stated_algorithm()
-    is_blank = _are_blank(rows, stated or parameters)
-    is_unfinished = rows.statuses(status) == UNFINISHED
-    problem = "left out, since the trial was pruned, never ended or has no parameters."
-    source.warn_rows(table, is_blank.rename(None), is_blank | is_unfinished, problem)
-    if (left_out := is_blank | is_unfinished).any():
-        rows = Rows(table, source, rows.cells[~left_out])
+    status = roles.find("status", default="state")
+    rows = Rows(table, source, table.whole())
+    scores = Scores(roles, _measures(rows, roles))
+    if not (naming := roles.stated_algorithm() or parameters):
+        raise roles.unclear("algorithm", roles.free)
+    rows = usable_runs(rows, naming, None, status)
 
-    datasets = rows.datasets(dataset)
-    found = pd.DataFrame(
-        {
-            "dataset": datasets,
-            **rows.outcomes(score, status),
-            "runtime": _runtimes(rows, roles),
-            "repetition": rows.repetitions(repetition),
-            # Last, when the memory that reading the other columns took is free again.
-            "algorithm": _algorithms(rows, stated, parameters, datasets),
-        }
-    )
-    source.add(table, iter([finish(table, source, found, score)]))
+    tests = pd.DataFrame({"dataset": rows.datasets(dataset), "runtime": _runtimes(rows, roles)})
+    if repetition := roles.stated("repetition"):
+        tests["repetition"] = rows.repetitions(repetition)
+    else:
+        tests["repetition"] = rows.repetitions(roles.find("repetition", default="number"))
+    add_runs(roles, scores, *scores.read(rows, tests, status), parameters, FAMILIES)
 
 
-def _are_blank(rows: Rows, columns: list[str]) -> pd.Series:
-    is_blank = pd.Series(True, rows.cells.index)
-    for column in columns:
-        cells = rows.cells[column][is_blank]
-        words = cells[np.isnan(find_numbers(rows.table, cells)[0])]  # numbers need no labels
-        is_blank = read_labels(rows.table, words).isna().reindex(is_blank.index, fill_value=False)
-    return is_blank
-
-
-def _values(table: Table) -> list[str]:
-    return [column for column in table.named if re.fullmatch(r"(?i)values?(_.+)?", column)]
+def _values(table: Table) -> dict[str, str]:
+    """The columns of the objectives, and their names."""
+    matches = filter(None, map(_VALUE.fullmatch, table.named))
+    if values := {match[0]: match[1] or match[0] for match in matches}:
+        return values
+    # The dashboard writes a study's `metric_names` bare, between the state and the parameters.
+    keys, parameters = [key(column) for column in table.named], _parameters(table)
+    if parameters and "state" in keys:
+        between = table.named[keys.index("state") + 1 : table.named.index(parameters[0])]
+        return {column: column for column in between}
+    return {}
 
 
 def _parameters(table: Table) -> list[str]:
-    return [column for column in table.named if column.lower().startswith("params_")]
+    return [column for column in table.named if _PARAMETER.match(column)]
 
 
-def _algorithms(
-    rows: Rows, stated: list[str], parameters: list[str], datasets: pd.Series
-) -> pd.Series:
-    if stated:
-        return name_algorithms(rows, stated, datasets)
-    rows.source.understood["algorithm"] = ", ".join(parameters)
-    families = [
-        column
-        for column in parameters
-        if key(without_prefix(column)) in _FAMILY_PARAMETERS
-        and read_labels(rows.table, rows.cells[column]).notna().all()
-    ]
-    family = families[0] if families and not rows.source.options.family else None
-    return name_configurations(rows, [c for c in parameters if c != family], family, datasets)
+def _measures(rows: Rows, roles: Roles) -> list[Measure]:
+    """The objectives and the user attributes. One that repeats an objective names it."""
+    table, options = rows.table, rows.source.options
+    values = [measure_column(table, c, name, declared=True) for c, name in _values(table).items()]
+    attributes = measure_numbers(table, filter(_ATTRIBUTE.match, roles.free))
+    for place, value in enumerate(values):
+        for attribute in attributes if is_generic(value.name) else ():
+            is_metric = find_metric(attribute.name) or sign_between(
+                attribute.name, options.metric or ""
+            )
+            if is_metric and _repeats(rows, attribute.column, value.column):
+                values[place] = replace(value, name=attribute.name)
+                attributes.remove(attribute)
+                break
+    return [*values, *(each for each in attributes if not is_generic(each.name))]
+
+
+def _repeats(rows: Rows, attribute: str, value: str) -> bool:
+    """Whether the objective has every number of the attribute. Pruned trials may have more."""
+    own, other = (find_numbers(rows.table, rows.cells[column])[0] for column in (attribute, value))
+    is_given = np.isfinite(own)
+    return bool(is_given.any() and np.allclose(own[is_given], other[is_given], rtol=1e-9, atol=0))
 
 
 def _runtimes(rows: Rows, roles: Roles) -> pd.Series | float:

@@ -9,13 +9,15 @@ from algorank.formats.layout import RUNTIME_STEMS
 from algorank.formats.options import ImportOptions
 from algorank.formats.readers import descriptions
 from algorank.formats.readers.automl_benchmark import is_automl_benchmark, read_automl_benchmark
-from algorank.formats.readers.headers import has_columns, has_role, key, suits
+from algorank.formats.readers.headers import has_columns, has_role, key, suits, without_prefix
 from algorank.formats.readers.long import read_long
 from algorank.formats.readers.metrics import looks_like_score
 from algorank.formats.readers.mlflow import is_mlflow, read_mlflow
 from algorank.formats.readers.openml import is_openml, is_qualities, read_openml, read_qualities
 from algorank.formats.readers.optuna import is_optuna, read_optuna
+from algorank.formats.readers.ray_tune import is_ray_tune, read_ray_tune
 from algorank.formats.readers.sklearn import is_sklearn, read_sklearn
+from algorank.formats.readers.wandb import is_wandb, read_wandb
 from algorank.formats.readers.wide import read_wide
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import holds_numbers
@@ -27,6 +29,8 @@ READERS: dict[str, Callable[[Table, Source], None]] = {
     "sklearn": read_sklearn,
     "optuna": read_optuna,
     "mlflow": read_mlflow,
+    "ray_tune": read_ray_tune,
+    "wandb": read_wandb,
     "openml": read_openml,
     "openml_qualities": read_qualities,
     "automl_benchmark": read_automl_benchmark,
@@ -39,6 +43,8 @@ _TOOLS = {
     "sklearn": is_sklearn,
     "optuna": is_optuna,
     "mlflow": is_mlflow,
+    "ray_tune": is_ray_tune,
+    "wandb": is_wandb,
     "openml": is_openml,
     "automl_benchmark": is_automl_benchmark,
     "openml_qualities": is_qualities,
@@ -60,7 +66,7 @@ def recognise(table: Table, stem: str, options: ImportOptions) -> str:
     describes = any(has_columns(table, name) for name in ("family", "parameters", "traits"))
     if not has_dataset and not has_scores and (describes or stem == "algorithms"):
         return "algorithms"
-    if has_role(table, "algorithm"):
+    if has_role(table, "algorithm") or _has_points(table, options):
         return "long"
     if has_columns(table, "metafeatures") or has_columns(table, "absent_metafeatures"):
         return "datasets"
@@ -80,9 +86,19 @@ def recognise(table: Table, stem: str, options: ImportOptions) -> str:
     return "wide"
 
 
+def _has_points(table: Table, options: ImportOptions) -> bool:
+    """Whether it has scores, and columns for the parameters of the import's space."""
+    space = set(map(key, options.space)) if isinstance(options.space, dict) else set()
+    has_parameters = any(key(without_prefix(column)) in space for column in table.named)
+    has_scores = has_columns(table, options.metric or "score") or any(
+        map(looks_like_score, table.named)
+    )
+    return (has_parameters or options.space == "infer") and has_scores
+
+
 def _is_long(table: Table, options: ImportOptions) -> bool:
     """Whether the scores stand in one column, so that some other must name the algorithm."""
-    if has_columns(table, "score"):
+    if has_columns(table, "score") or has_columns(table, options.metric or "score"):
         return True
     numbers = {column for column in table.named[:_PROBED] if holds_numbers(table, column)}
     texts = [column for column in table.named[:_PROBED] if column not in numbers]

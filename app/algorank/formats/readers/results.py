@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from algorank.core.history import Results
-from algorank.core.metrics import check_direction
+from algorank.core.metrics import check_direction, find_metric, identity
 from algorank.errors import InvalidInput
 from algorank.formats.options import ImportOptions
 from algorank.formats.readers import open_frame, open_source
@@ -50,6 +50,12 @@ def settle_objective(options: ImportOptions, source: Source) -> Objective:
     if source.task and options.task not in (None, source.task):
         raise InvalidInput(
             f"The file is a history of {source.task}, but the option task says {options.task}. "
+            "Leave the option out."
+        )
+    ours, theirs = options.metric or "", source.metric or ""
+    if find_metric(ours) and find_metric(theirs) and identity(ours) != identity(theirs):
+        raise InvalidInput(
+            f"The file has the metric {theirs!r}, but the option metric says {ours!r}. "
             "Leave the option out."
         )
     stated = Objective(options.metric, options.direction, options.task)
@@ -111,7 +117,7 @@ def _collect(source: Source, options: ImportOptions) -> tuple[Results, list[str]
         failure_score=source.failure_score,
         task=stated.task,
         metrics=source.metrics,
-        space=source.space,
+        space=options.space if isinstance(options.space, dict) else source.space,
     )
     repeats = [repeats_warning(results.repeated_rows)] if results.repeated_rows else []
     return results, [*source.warnings, *repeats]

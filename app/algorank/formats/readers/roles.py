@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from algorank.core.metrics import identity
 from algorank.errors import InvalidInput, quote_names
 from algorank.formats.readers.headers import key, suits, without_prefix
-from algorank.formats.readers.metrics import looks_like_score, refuse_other_metric, sign_for
 from algorank.formats.source import Source
-from algorank.formats.tables.cells import holds_numbers
 from algorank.formats.tables.table import Table
 
 _ROLES_WITH_OPTIONS = ("dataset", "score", "runtime", "status", "repetition", "fold")
@@ -59,11 +56,6 @@ class Roles:
         name = getattr(self.source.options, option, None)
         return self.take(role, self.require(name, option)) if name else None
 
-    def stated_metric(self) -> str | None:
-        """The option score_column, where it names a metric and not a column."""
-        stated = self.source.options.score_column
-        return stated if stated and not self.called(stated) else None
-
     def find(self, role: str, default: str | None = None) -> str | None:
         """The column that an option names, or else `default`, or else the one that suits."""
         if column := self.stated(role):
@@ -109,30 +101,6 @@ class Roles:
         if column := self.find("algorithm"):
             return [column]
         raise self.unclear("algorithm", self.free)
-
-    def score(self, among: Sequence[str] | None = None) -> str:
-        """Call it after the other roles are found: what is left helps to tell."""
-        return self.stated("score") or self.unstated_score(among)
-
-    def unstated_score(self, among: Sequence[str] | None = None) -> str:
-        metric = self.source.options.metric
-        pool = self.table.named if among is None else among
-        meant = [column for column in pool if metric and identity(column) == identity(metric)]
-        meant = [column for column in meant if key(column) == key(metric or "")] or meant
-        meant += [column for column in pool if key(column) == "score" and column not in meant]
-        if not meant:
-            numeric = among or [c for c in self.free if holds_numbers(self.table, c)]
-            meant = list(among or filter(looks_like_score, numeric)) or list(numeric)
-        if len(meant) != 1:
-            raise self.unclear("score", meant or pool)
-        refuse_other_metric(self.source, self.table.name, meant[0])
-        return self.take("score", meant[0])
-
-    def sign(self, metric: str) -> int:
-        sign = sign_for(self.source, metric)
-        if sign < 0:
-            self.source.understood["sign"] = f"{metric} is negated to suit the scenario"
-        return sign
 
     def unclear(self, role: str, choices: Sequence[str]) -> InvalidInput:
         remedy = {

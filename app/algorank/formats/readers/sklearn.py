@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
-from algorank.core.configuration import Configuration
 from algorank.formats.readers import configurations
-from algorank.formats.readers.literals import parse_parameters
-from algorank.formats.readers.metrics import state_metric
+from algorank.formats.readers.points import has_points
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows, count_reruns, finish
+from algorank.formats.readers.scores import Scores, measure_column
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import read_labels, read_numbers
 from algorank.formats.tables.table import Table
+from algorank.records import metric_column
 
 _MEAN = re.compile(r"(?i)mean[_ ]test[_ ](.+)")
 
@@ -26,74 +27,101 @@ def is_sklearn(table: Table) -> bool:
 def read_sklearn(table: Table, source: Source) -> None:
     roles = Roles(table, source)
     dataset = roles.dataset()
-    if stated := roles.stated_metric():  # a scorer's name will do
-        score = roles.take("score", roles.require(f"mean_test_{stated}", "score_column"))
-    else:
-        score = roles.score([column for column in table.named if _MEAN.fullmatch(column)])
-    scorer = match[1] if (match := _MEAN.fullmatch(score)) else score
-    sign = roles.sign(scorer)
-    if match and sign > 0:
-        source.state_direction("maximize", f"{table.name} has scikit-learn's scores, best if high")
-    if scorer.lower() != "score":
-        state_metric(source, scorer)
-    split = re.compile(rf"(?i)split(\d{{1,6}})[_ ]test[_ ]{re.escape(scorer)}")
-    splits = {int(found[1]): found[0] for found in map(split.fullmatch, table.named) if found}
-    source.understood["fold"] = f"{len(splits)} split columns"
+    means = filter(None, map(_MEAN.fullmatch, table.named))
+    measures = [
+        measure_column(table, m[0], m[1], declared=True, direction="maximize") for m in means
+    ]
+    scores = Scores(roles, measures)
+    kept = {"score": scores.main} | {metric_column(n): g for n, g in scores.further.items()}
+    splits = {
+        field: (_splits(table, group[0].name), group[0].sign)
+        for field, group in kept.items()
+        if group
+    }
+    folds = list(next(iter(splits.values()))[0])
+    source.understood["fold"] = f"{len(folds)} split columns"
 
     rows = Rows(table, source, table.whole())
-    datasets = rows.datasets(dataset)
-    tests = pd.DataFrame({"dataset": datasets, "algorithm": _algorithms(rows, roles, datasets)})
-    tests["sample_size"] = _sample_sizes(rows, roles, tests["dataset"])
-    tests["repetition"] = count_reruns(tests)
     if column := roles.stated("runtime"):
         per_fold = rows.runtimes(column)
     else:
         times = [c for c in map(roles.called, ["mean_fit_time", "mean_score_time"]) if c]
         per_fold = sum(rows.runtimes(column) for column in times) if times else float("nan")
         source.understood["runtime"] = f"{' + '.join(times) or 'none'}, for each fold"
+    tests = pd.DataFrame({"dataset": rows.datasets(dataset), "runtime": per_fold})
+    tests["sample_size"] = _sample_sizes(rows, roles)
+    rows, whole = scores.read(rows, tests)
+    whole["algorithm"] = _algorithms(rows, roles, whole)
+    whole["repetition"] = count_reruns(whole)
 
     def results() -> Iterator[pd.DataFrame]:
-        whole = tests.assign(**rows.outcomes(score), runtime=per_fold * max(1, len(splits)))
-        yield finish(table, source, whole.assign(score=sign * whole["score"]), score)
-        for fold, column in splits.items():
-            scores = sign * read_numbers(table, rows.cells[column])
+        yield finish(
+            table,
+            source,
+            whole.assign(runtime=whole["runtime"] * max(1, len(folds))),
+            scores.column,
+        )
+        for fold in folds:
+            values = pd.DataFrame(
+                {
+                    field: sign * read_numbers(table, rows.cells[columns[fold]])
+                    for field, (columns, sign) in splits.items()
+                    if fold in columns
+                }
+            )
+            values = values.where(np.isfinite(values))
             # A failure has had its warning with the mean.
-            status = scores.abs().lt(float("inf")).map({True: "ok", False: "other"})
-            folds = tests.assign(score=scores, status=status, runtime=per_fold, fold=fold)
-            yield finish(table, source, folds, column)
+            status = values.notna().any(axis="columns").map({True: "ok", False: "other"})
+            own = whole.assign(
+                **dict.fromkeys(splits, np.nan) | dict(values), status=status, fold=fold
+            )
+            yield finish(table, source, own, splits.get("score", ({}, 1))[0].get(fold))
 
     source.add(table, results())
 
 
-def _algorithms(rows: Rows, roles: Roles, datasets: pd.Series) -> pd.Series:
+def _splits(table: Table, scorer: str) -> dict[int, str]:
+    split = re.compile(rf"(?i)split(\d{{1,6}})[_ ]test[_ ]{re.escape(scorer)}")
+    return {int(found[1]): found[0] for found in map(split.fullmatch, table.named) if found}
+
+
+def _algorithms(rows: Rows, roles: Roles, found: pd.DataFrame) -> pd.Series:
     if columns := roles.stated_algorithm():
-        return configurations.name_algorithms(rows, columns, datasets)
-    source = rows.source
+        return configurations.name_algorithms(rows, columns, found)
     added = next((c for c in map(roles.called, ["algorithm", "model", "estimator"]) if c), None)
-    families = (
-        rows.names(added, "algorithm") if added else [source.options.family] * len(rows.cells)
-    )
-    if column := roles.called("params"):
-        texts = read_labels(rows.table, rows.cells[column]).astype(object).fillna("")
-        parsed = [parse_parameters(text) for text in texts]
-        if None not in parsed:
-            source.understood["algorithm"] = ", ".join(filter(None, [added, column]))
-            names = [
-                configurations.describe(source, Configuration.of(family, parameters or {}))
-                for family, parameters in zip(families, parsed, strict=True)
-            ]
-            algorithms = pd.Series(names, rows.cells.index, dtype="category")
-            configurations.refuse_lookalikes(rows, column, datasets, algorithms)
-            return algorithms
+    printed = roles.called("params")
+    names = configurations.name_printed(rows, printed, added, found) if printed else None
     columns = [column for column in roles.free if column.lower().startswith("param_")]
-    if not columns:
-        raise roles.unclear("algorithm", roles.free)
-    source.understood["algorithm"] = ", ".join(filter(None, [added, *columns]))
-    return configurations.name_configurations(rows, columns, added, datasets)
+    if names is None:
+        if not columns:
+            raise roles.unclear("algorithm", roles.free)
+        names = configurations.name_configurations(rows, columns, added, found)
+    source = rows.source
+    is_point = has_points(source, (name for each in source.algorithms for name in each.parameters))
+    if not (added or source.options.family or is_point):
+        _keep_estimators_apart(rows, roles, found.assign(algorithm=names))
+    return names
 
 
-def _sample_sizes(rows: Rows, roles: Roles, datasets: pd.Series) -> pd.Series:
-    """A halving search's last round gives the results, and its earlier rounds the curves."""
+def _keep_estimators_apart(rows: Rows, roles: Roles, found: pd.DataFrame) -> None:
+    """The file does not name its estimator, and Ridge has an `alpha` as Lasso has."""
+    found = found.assign(round=rows.folds(roles.called("iter")))
+    tests = found.groupby(["dataset", "algorithm", "round"], dropna=False, observed=True)["score"]
+    problem = (
+        "an earlier row has these parameters and another score. If the rows are of two estimators, "
+        "add a column 'model'. If they are of one, set family to its name."
+    )
+    is_other = (found["score"] - tests.transform("first")).abs() > 0
+    rows.table.refuse(found["algorithm"].rename(None), is_other, problem)
+    rows.source.if_replacing = (
+        f"{rows.table.name} does not say which estimator it tuned, and the scenario has other "
+        "results for the same parameters. Set family to the estimator's name or, if these results "
+        "correct the stored ones, set replace."
+    )
+
+
+def _sample_sizes(rows: Rows, roles: Roles) -> pd.Series:
+    """Each round of a halving search gives points on curves. Even its last may lack most rows."""
     column = roles.called("n_resources")
     sizes = rows.sample_sizes(column)
     if column is None:
@@ -104,5 +132,9 @@ def _sample_sizes(rows: Rows, roles: Roles, datasets: pd.Series) -> pd.Series:
         )
         if parameter.lower().startswith("param_") and is_resource.all():
             return rows.sample_sizes(None)  # it halved over a parameter, such as n_estimators
-    rows.source.understood["sample_size"] = f"{column}; the largest counts as the full dataset"
-    return sizes.mask(sizes == sizes.groupby(datasets).transform("max"))
+    rows.source.understood["sample_size"] = column
+    rows.source.warn(
+        f"{rows.table.name} is from a halving search, so its scores are points on learning curves. "
+        "A dataset counts in rankings once it also has results on all of its rows."
+    )
+    return sizes

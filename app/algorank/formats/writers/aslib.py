@@ -87,8 +87,9 @@ def _write_runs(
     kinds = {"algorithm": "STRING", **dict.fromkeys(measures, "NUMERIC")}
     with open_arff(path, "instance_id", {**kinds, "runstatus": _ASLIB_STATUSES}) as file:
         for results in _by_whole_datasets(content.results):
-            runs = _whole_tests(results[results["sample_size"].isna()])
-            runs = runs[runs["status"] != "pruned"]  # ASlib would take it for a failure
+            is_absent = results["score"].isna() & (results["status"] == "ok")
+            runs = _whole_tests(results[results["sample_size"].isna() & ~is_absent])
+            runs = runs[runs["status"] != "pruned"]  # ASlib would take either for a failure
             seen.note(runs)
             write_rows(file, runs[[*_RUN, *measures.values(), "status"]].itertuples(index=False))
             yield results

@@ -14,20 +14,18 @@ import pyarrow.parquet as pq
 from algorank.formats import layout
 from algorank.formats.escaping import escape
 from algorank.formats.writers.content import ScenarioContent
+from algorank.records import metric_column
 
 _TEXT, _NUMBER, _WHOLE = pa.string(), pa.float64(), pa.int64()
-_RESULTS = pa.schema(
-    {
-        "dataset": _TEXT,
-        "algorithm": _TEXT,
-        "score": _NUMBER,
-        "runtime": _NUMBER,
-        "status": _TEXT,
-        "repetition": _WHOLE,
-        "fold": _WHOLE,
-    }
-)
-_CURVES = _RESULTS.append(pa.field("sample_size", _WHOLE))
+_RESULTS = {
+    "dataset": _TEXT,
+    "algorithm": _TEXT,
+    "score": _NUMBER,
+    "runtime": _NUMBER,
+    "status": _TEXT,
+    "repetition": _WHOLE,
+    "fold": _WHOLE,
+}
 Write = Callable[[pa.Table], None]
 
 
@@ -39,6 +37,8 @@ def write_manifest(content: ScenarioContent, folder: Path, **more: object) -> No
         "direction": content.direction,
         "failure_score": content.failure_score,
         **({"task": content.task} if content.task else {}),
+        **({"metrics": dict(content.metrics)} if content.metrics else {}),
+        **({"space": dict(content.space)} if content.space else {}),
         **more,
     }
     (folder / layout.MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", "ascii")
@@ -49,20 +49,24 @@ def write_tables(content: ScenarioContent, suffix: str, folder: Path) -> None:
         if table.num_rows:
             with _writer(folder / f"{name}.{suffix}", table.schema) as write:
                 write(table)
+    further = dict.fromkeys(map(metric_column, content.metrics), _NUMBER)
+    results = pa.schema(_RESULTS | further)
+    curves = pa.schema(_RESULTS | {"sample_size": _WHOLE} | further)
     with ExitStack() as stack:
-        write_results = stack.enter_context(_writer(folder / f"results.{suffix}", _RESULTS))
+        write_results = stack.enter_context(_writer(folder / f"results.{suffix}", results))
         write_curves = None
         for chunk in content.results:
             is_curve = chunk["sample_size"].notna()
-            write_results(_to_arrow(chunk[~is_curve], _RESULTS))
+            write_results(_to_arrow(chunk[~is_curve], results))
             if is_curve.any():
                 write_curves = write_curves or stack.enter_context(
-                    _writer(folder / f"curves.{suffix}", _CURVES)
+                    _writer(folder / f"curves.{suffix}", curves)
                 )
-                write_curves(_to_arrow(chunk[is_curve], _CURVES))
+                write_curves(_to_arrow(chunk[is_curve], curves))
 
 
 def _to_arrow(results: pd.DataFrame, schema: pa.Schema) -> pa.Table:
+    results = results.reindex(columns=schema.names)  # a chunk may lack a further metric
     columns = [pa.array(results[name], from_pandas=True) for name in schema.names]
     return pa.table(columns, names=schema.names).cast(schema)
 
@@ -104,6 +108,7 @@ def _descriptions(content: ScenarioContent) -> dict[str, pa.Table]:
             parameters=[_json(algorithm.parameters) for algorithm in algorithms],
             estimator=[_json(algorithm.estimator) for algorithm in algorithms],
             traits=[_json(algorithm.traits) for algorithm in algorithms],
+            retired=["true" if algorithm.retired else None for algorithm in algorithms],
         ),
     }
 

@@ -1,7 +1,7 @@
 """A file's records into a scenario, within the caller's transaction."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 from uuid import UUID
@@ -21,6 +21,7 @@ from algorank.formats.source import Source
 from algorank.records import Algorithm, Dataset, further_metrics, metric_column
 from algorank.services import scenarios, uploads
 from algorank.services.editor import Correction, Editor
+from algorank.services.history_reader import HistoryReader
 from algorank.services.imports import changes, settings
 from algorank.services.imports.undo import keep_undo_record
 from algorank.services.spellings import Spellings
@@ -45,8 +46,14 @@ def import_path(
     named = tables.scenarios.select().where(tables.scenarios.c.name == scenario)
     stored = connection.execute(named).first()
     limits = uploads.read_limits(store.settings)
+
+    def stored_datasets() -> Sequence[Dataset]:
+        return HistoryReader(connection, stored).datasets if stored else ()
+
     with (
-        formats.open_source(path, settings.hinted(options, stored), limits) as source,
+        formats.open_source(
+            path, settings.hinted(options, stored), limits, stored_datasets
+        ) as source,
         connection.begin_nested() as savepoint,
     ):
         notes: list[str] = []
