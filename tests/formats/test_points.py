@@ -112,7 +112,7 @@ def test_parameters_beside_an_algorithm_are_part_of_it(read, text):
 
 def test_runs_that_differ_in_another_column_are_not_taken_for_reruns(read):
     text = "model,depth,notes,score\nrf,3,x,0.5\nrf,9,y,0.75\n"
-    with pytest.raises(InvalidInput, match="differ in 'depth'. Set algorithm_columns"):
+    with pytest.raises(InvalidInput, match=r"differ in 'depth'\. Set algorithm_columns"):
         read(text, dataset="d")
     imported = read(text, dataset="d", algorithm_columns=["model", "depth"])
     assert imported.rows("algorithm") == [("rf(depth=3)",), ("rf(depth=9)",)]

@@ -303,7 +303,8 @@ def test_ray_tune_trials_that_a_scheduler_stopped_are_pruned(read):
     ]
 
 
-WANDB = """Name,State,Notes,User,Tags,Created,Runtime,Sweep,loss,lr,seed,_wandb,epoch,val/acc,val_loss
+WANDB = """\
+Name,State,Notes,User,Tags,Created,Runtime,Sweep,loss,lr,seed,_wandb,epoch,val/acc,val_loss
 run,finished,-,,,2024-03-01T10:00:00.000Z,30,x1,l1,0.1,1,,9,0.75,0.5
 run,finished,-,,,2024-03-01T11:00:00.000Z,31,x1,l1,0.1,2,,9,0.625,0.5
 odd-sea-3,crashed,-,,,2024-03-01T12:00:00.000Z,5,x1,l2,0.5,1,,2,0.25,2
