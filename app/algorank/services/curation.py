@@ -139,13 +139,14 @@ class _Curator:
         )
         if conflicts := self._connection.execute(query.limit(CONFLICTS_LISTED)).all():
             rest = conflicts[0].total - len(conflicts)
+            listed = "; ".join(_conflict(row, {self._noun: source.name}) for row in conflicts)
             raise Conflict(
                 f"The {self._noun}s {source.name!r} and {target.name!r} cannot be merged, since "
-                f"their results differ: {'; '.join(map(_conflict, conflicts))}"
+                f"their results differ: {listed}"
                 f"{f'; and {rest:,} more' if rest else ''}. Delete or correct one of each pair."
             )
 
 
-def _conflict(row: Row) -> str:
-    ours = Result(**row._asdict())
+def _conflict(row: Row, true_name: dict[str, str]) -> str:
+    ours = Result(**row._asdict() | true_name)  # the row has the one that it waits under
     return f"{ours.place}: {ours.differences(measured(row, 'other_'), 'against')}"

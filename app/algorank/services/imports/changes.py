@@ -64,9 +64,10 @@ def repetition_warning(editor: Editor) -> list[str]:
     if first is None:
         return []
     more = f", and so for {first.tests - 1:,} more" if first.tests > 1 else ""
+    fate = "stored" if editor.results.replaced else "added"
     return [
         f"The file names no seed or repetition, so its result for {first.algorithm!r} on "
-        f"{first.dataset!r} is added as repetition 1, beside repetition {first.other}{more}. They "
+        f"{first.dataset!r} is {fate} as repetition 1, beside repetition {first.other}{more}. They "
         "are averaged. To replace the stored results instead, import it with the option replace, "
-        "or with a column that names the repetition to correct."
+        "or undo it and give the file a column that names the repetition to correct."
     ]

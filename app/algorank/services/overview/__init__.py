@@ -18,7 +18,7 @@ BYTES_PER_BLOCK = 32
 @dataclass(frozen=True, eq=False)
 class Overview:
     revision: int
-    coverage: float  # the share of the pairs of dataset and algorithm that have a result
+    coverage: float  # the share of the pairs of dataset and algorithm that have a full result
     failed: float  # the share of those results
     standings: list[Standing]  # best first
     heat_map: HeatMap
@@ -46,7 +46,7 @@ def _read(store: Store, name: str) -> tuple[Overview | None, int]:
         graph = str(reason)
     overview = Overview(
         revision=snapshot.revision,
-        coverage=float(history.known.mean()),
+        coverage=float(history.coverage.mean()),
         failed=float(history.failed.sum() / history.known.sum()),
         standings=table,
         heat_map=heat_map(history, merits, order),

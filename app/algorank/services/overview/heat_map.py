@@ -47,7 +47,7 @@ def heat_map(history: History, merits: Floats, order: Ints) -> HeatMap:
         datasets=[Block(history.datasets[each[0]].name, len(each)) for each in rows],
         beaten=_block_means(beaten, rows, columns),
         scores=_block_means(scores, rows, columns),
-        coverage=np.array([history.known[:, each].mean() for each in columns]),
+        coverage=np.array([history.coverage[each].mean() for each in columns]),
     )
 
 

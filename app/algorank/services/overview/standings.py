@@ -18,6 +18,8 @@ class Standing:
     wins: int  # the datasets on which no other algorithm scored better
     failures: int
     coverage: float
+    partial: int  # the datasets on which it has fewer folds than a rival
+    retired: bool
     runtime: float | None  # the geometric mean, in seconds
 
 
@@ -40,7 +42,9 @@ def standings(history: History, merits: Floats) -> tuple[Ints, list[Standing]]:
             average_rank=_known(ranks[column]),
             wins=int(wins[column]),
             failures=int(failures[column]),
-            coverage=float(results[column] / n),
+            coverage=float(history.coverage[column]),
+            partial=int(history.partial_counts[column]),
+            retired=history.algorithms[column].retired,
             runtime=_known(runtimes[column]),
         )
         for place, column in enumerate(order, 1)

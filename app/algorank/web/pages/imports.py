@@ -38,3 +38,9 @@ def submit_import(store: TheStore, form: TheForm) -> RedirectResponse:
 def import_page(request: Request, store: TheStore, id: UUID) -> HTMLResponse:
     job = IMPORTS.get(store, id)
     return render(request, "import.html", job=job, has_worker=status.health(store).worker)
+
+
+@router.post("/imports/{id}/undo", dependencies=[WRITE])
+def submit_undo(store: TheStore, id: UUID) -> RedirectResponse:
+    imports.undo_import(store, id)
+    return RedirectResponse(f"/imports/{id}", 303)

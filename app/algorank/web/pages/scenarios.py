@@ -6,11 +6,13 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from algorank.access import READ, GuardedRoute
+from algorank.core.spaces.space import parse_space
 from algorank.services import models, scenarios, status
 from algorank.services.activity import active_jobs
 from algorank.services.jobs import IMPORTS, MODELS
 from algorank.services.overview import get_overview
 from algorank.services.overview.precedence import Precedence
+from algorank.services.overview.studies import list_studies
 from algorank.services.paging import Window, slice_page
 from algorank.web.charts.heat_map import heat_map
 from algorank.web.charts.partial_order import partial_order
@@ -20,6 +22,7 @@ from algorank.web.rendering import TheStore, render
 JOBS_SHOWN = 20
 MODELS_ON_A_PAGE = 10
 IMPORTS_SHOWN = 5
+STUDIES_SHOWN = 10
 ALGORITHMS_ON_A_PAGE = 100
 
 router = APIRouter(route_class=GuardedRoute)
@@ -45,7 +48,13 @@ def scenario_page(
 @router.get("/scenarios/{name}/history", dependencies=[READ])
 def history_charts(request: Request, store: TheStore, name: str) -> HTMLResponse:
     """Apart from the page, which must not wait for a large history to be read."""
-    scenario, overview = scenarios.get_scenario(store, name), get_overview(store, name)
+    scenario = scenarios.get_scenario(store, name)
+    if scenario.space:
+        space = parse_space(scenario.space)
+        studies = list_studies(store, name, Window(STUDIES_SHOWN))
+        template = "parts/space_history.html"
+        return render(request, template, scenario=scenario, space=space, studies=studies)
+    overview = get_overview(store, name)
     graph = overview and overview.precedence
     return render(
         request,
@@ -61,7 +70,11 @@ def history_charts(request: Request, store: TheStore, name: str) -> HTMLResponse
 def algorithms_page(
     request: Request, store: TheStore, name: str, find: str = "", cursor: str | None = None
 ) -> HTMLResponse:
-    scenario, overview = scenarios.get_scenario(store, name), get_overview(store, name)
+    scenario = scenarios.get_scenario(store, name)
+    if scenario.space:
+        studies = list_studies(store, name, Window(ALGORITHMS_ON_A_PAGE, cursor))
+        return render(request, "studies.html", scenario=scenario, studies=studies, cursor=cursor)
+    overview = get_overview(store, name)
     words = find.casefold().split()
     found = [
         standing
