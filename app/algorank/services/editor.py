@@ -91,13 +91,6 @@ class Editor:
             if typed_text(value) != typed_text(self.setting(name)):
                 self.settings[name] = value
 
-    def next_repetition(self, dataset_id: int) -> int:
-        """The lowest number from 1 that no result on this dataset has."""
-        results = tables.results.c
-        query = sa.select(results.repetition).where(results.dataset_id == dataset_id).distinct()
-        used = set(self.connection.scalars(query))
-        return min(set(range(1, len(used) + 2)) - used)
-
     def delete(self, table: sa.Table, *conditions: sa.ColumnElement[bool]) -> int:
         deleted = self.connection.execute(table.delete().where(*conditions)).rowcount
         self._is_changed |= deleted > 0

@@ -1,35 +1,23 @@
 """The metrics that a scenario keeps, and the values that it accepts for them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache
 
 import sqlalchemy as sa
 
 from algorank.contract.history import MAX_METRICS
 from algorank.core.goal import RUNTIME
-from algorank.core.metrics import check_direction, find_metric, match_metric, words
+from algorank.core.metric_names import spelling
+from algorank.core.metrics import check_direction, find_metric
 from algorank.db.tables import datasets, former_results, results
 from algorank.errors import Conflict, InvalidInput, LimitExceeded, quote_names
 from algorank.records import Direction
 from algorank.services.paging import Row
 
-_SPLITS = {"test": "test", "cv": "cv", "val": "val", "valid": "val", "validation": "val"}
-
 
 def directions_of(scenario: Row) -> dict[str, Direction]:
     """The main metric comes first."""
     return {scenario.metric: scenario.direction, **scenario.metrics}
-
-
-def counterpart(name: str, known: Iterable[str]) -> tuple[str, int] | None:
-    """As `match_metric`, but a scenario may keep one metric for validation and for test rows."""
-    return match_metric(name, [other for other in known if _rows_of(other) == _rows_of(name)])
-
-
-def spelling(name: str, known: Iterable[str]) -> str | None:
-    """How `known` spells this metric, if it has it with the same sign."""
-    match = counterpart(name, known)
-    return match[0] if match and match[1] > 0 else None
 
 
 def metric_called(scenario: Row, name: str | None) -> tuple[str, Direction]:
@@ -120,10 +108,6 @@ class Measurements:
             f"{name!r} lies from {low:g} to {high:g}, so it cannot be {value:g}. Correct it, or "
             "give a metric on another scale a name of its own, such as accuracy_percent."
         )
-
-
-def _rows_of(metric: str) -> set[str]:
-    return {_SPLITS[word] for word in words(metric) if word in _SPLITS}
 
 
 def _holds(connection: sa.Connection, scenario: Row, condition: sa.ColumnElement[bool]) -> bool:

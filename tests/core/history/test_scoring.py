@@ -46,6 +46,8 @@ def test_a_dataset_that_was_measured_otherwise_is_left_out_with_its_failures():
     frame = results_frame(
         [*rows(a=[{}], b=[{"status": "timeout"}]), {"dataset": "z", "algorithm": "a", "score": 0.9}]
     ).assign(**{metric_column("log_loss"): [0.3, np.nan, np.nan]})
-    results = Results.of([frame], metric="auc", direction="maximize", metrics={"log_loss": "minimize"})
+    results = Results.of(
+        [frame], metric="auc", direction="maximize", metrics={"log_loss": "minimize"}
+    )
     assert [dataset.name for dataset in results.matrix().datasets] == ["z"]
     assert results.matrix("log_loss").failed.tolist() == [[False, True]]

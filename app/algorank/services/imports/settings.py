@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from algorank.contract.history import ScenarioSettings
+from algorank.core.metric_names import counterpart
 from algorank.core.spaces.inference import merge_spaces
 from algorank.core.spaces.space import parse_space
 from algorank.errors import Conflict, InvalidInput
@@ -14,7 +15,7 @@ from algorank.formats.source import Source
 from algorank.records import further_metrics, metric_column
 from algorank.services import scenarios
 from algorank.services.editor import Editor
-from algorank.services.metrics import counterpart, with_further_metrics
+from algorank.services.metrics import with_further_metrics
 from algorank.services.paging import Row
 
 

@@ -1,6 +1,7 @@
 """A scenario with a space, study by study. Its points are too scattered for a matrix."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -34,7 +35,7 @@ def list_studies(store: Store, name: str, window: Window) -> Page[StudySummary]:
     return Page(items=studies, next_cursor=page.next_cursor)
 
 
-def _tests(dataset_ids: list[int], scenario: Row) -> sa.Select[*tuple[object, ...]]:
+def _tests(dataset_ids: list[int], scenario: Row) -> sa.Select[*tuple[Any, ...]]:
     """For each dataset, its counts and its best point."""
     is_ok, is_pruned = results.c.status == "ok", results.c.status == "pruned"
     mean = sa.func.avg(results.c.score)
@@ -60,7 +61,9 @@ def _tests(dataset_ids: list[int], scenario: Row) -> sa.Select[*tuple[object, ..
         counted.filter(tests.c.pruned).over(partition_by=study).label("pruned"),
         counted.filter(tests.c.failed).over(partition_by=study).label("failed"),
         best.label("score"),
-        sa.func.row_number().over(partition_by=study, order_by=(order.nulls_last(), tests.c.algorithm_id)).label("place"),
+        sa.func.row_number()
+        .over(partition_by=study, order_by=(order.nulls_last(), tests.c.algorithm_id))
+        .label("place"),
     ).subquery()
     name = sa.case((ranked.c.score.is_not(None), algorithms.c.name))
     return (
