@@ -83,7 +83,9 @@ class RealRuns:
         with warnings.catch_warnings(action="ignore"), sklearn.config_context(assume_finite=True):
             for train, test in KFold(3).split(X):
                 try:
-                    right += (build(**settings).fit(X[train], y[train]).predict(X[test]) == y[test]).sum()
+                    right += (
+                        build(**settings).fit(X[train], y[train]).predict(X[test]) == y[test]
+                    ).sum()
                 except ValueError:
                     continue
         return {"accuracy": float(right / len(y)), "runtime": time.process_time() - began}
@@ -100,5 +102,7 @@ class RealRuns:
             {"dataset": name, "is_random": is_random, **row}
             for seed, name in enumerate(self._tables, start=10**6)
             for is_random, trials in ((True, RANDOM_TRIALS), (False, STUDY_TRIALS))
-            for row in run_optuna(SPACE, partial(self.measure, name), trials, seed, is_random=is_random)
+            for row in run_optuna(
+                SPACE, partial(self.measure, name), trials, seed, is_random=is_random
+            )
         )

@@ -31,7 +31,9 @@ def suggest(trial: optuna.Trial, space: dict) -> dict:
 def point_of(row: dict, space: dict) -> dict:
     """From a row of a table of studies."""
     cast = {"int": int, "float": float, "categorical": lambda choice: choice}
-    return {name: cast[d["type"]](row[name]) for name, d in space.items() if pd.notna(row.get(name))}
+    return {
+        name: cast[d["type"]](row[name]) for name, d in space.items() if pd.notna(row.get(name))
+    }
 
 
 def past_winners(studies: pd.DataFrame, space: dict, seed: int) -> list[dict]:

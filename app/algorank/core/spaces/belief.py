@@ -64,7 +64,7 @@ class Belief:
         self._level = OFFSET_VARIANCE if len(scores) else 0.0
         self._scale = prior.kernel.variance**0.5 if len(prior) else 1.0
         basis = prior.basis(seen)
-        self._shared = basis @ prior.components
+        self._shared = (basis @ prior.components).astype(float)
         smooth, shared = kernel(seen, seen), self._shared @ self._shared.T
         past = basis[: len(scores)] @ (prior.mean[:, None] + prior.deviations) / self._scale
         families = [self._family(each, smooth, shared, past) for each in hypotheses]
@@ -82,13 +82,14 @@ class Belief:
         self._families = [f.keep(k) for f, k in zip(families, kept, strict=True) if k.any()]
         self.weights = counts[counts > 0] / counts.sum()
         self.units = np.concatenate([family.units for family in self._families])
-        self._functions = np.column_stack(
-            [self._past_function(family) for family in self._families] + [prior.components]
+        self._functions = np.hstack(
+            [self._past_function(family) for family in self._families] + [prior.components],
+            dtype=np.float32,
         )
 
     def predict(self, features: Floats) -> tuple[Floats, Floats]:
         """Means and standard deviations of shape (c, g), each in the unit of its guess."""
-        functions = self._prior.basis(features) @ self._functions
+        functions = (self._prior.basis(features) @ self._functions).astype(float)
         means, shared = np.hsplit(functions, [len(self.weights)])
         smooth, alike = self._kernel(features, self._seen), shared @ self._shared.T
         spread, deviations, start = (shared**2).sum(1), np.empty_like(means), 0

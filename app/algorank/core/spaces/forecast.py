@@ -30,7 +30,7 @@ class Forecast:
         if studies > 1:
             self._level = prior.levels.var(ddof=1) * (1 + 1 / studies) / variance
         basis = prior.basis(seen)
-        self._shared = basis @ prior.components
+        self._shared = (basis @ prior.components).astype(float)
         noise = kernel.noise * np.eye(len(seen))
         self._whitener = whitener(self._covariance(seen, self._shared) + noise)
         self._residuals = self._whitener @ (values - self._centre - basis @ prior.mean)
@@ -40,7 +40,7 @@ class Forecast:
 
     def at(self, features: Floats) -> "Prediction":
         basis = self._prior.basis(features)
-        shared = basis @ self._prior.components
+        shared = (basis @ self._prior.components).astype(float)
         white = self._covariance(features, shared) @ self._whitener.T
         left = self._own + (shared**2).sum(1) + self._level - (white**2).sum(1)
         means = self._centre + basis @ self._prior.mean + white @ self._residuals

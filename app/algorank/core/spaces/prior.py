@@ -25,11 +25,11 @@ class Prior:
     """For m landmarks and s studies. A function is `basis(x) @ weights`."""
 
     kernel: Relevance
+    levels: Floats  # (s,)
     landmarks: Floats  # (m, d)
     mean: Floats  # (m,)
     deviations: Floats  # (m, s)
     components: Floats  # (m, r), whose outer product is the deviations' covariance
-    levels: Floats  # (s,)
 
     @classmethod
     def fit(cls, studies: Sequence[Sample], kernel: Relevance, constants: Constants) -> Self:
@@ -37,7 +37,7 @@ class Prior:
         if not studies:
             nothing = np.empty((0, 0))
             no_points = np.empty((0, len(kernel.groups)))
-            return cls(kernel, no_points, np.empty(0), nothing, nothing, np.empty(0))
+            return cls(kernel, np.empty(0), no_points, np.empty(0), nothing, nothing)
         some = [studies[at] for at in spread(len(studies), constants.kernel_studies)]
         spreads = constants.length_spread, constants.noise_spread
         kernel = kernel.fitted(some, *spreads, constants.history_steps)
@@ -52,7 +52,8 @@ class Prior:
             directions, sizes, _ = np.linalg.svd(deviations, full_matrices=False)
             components = (directions * sizes)[:, : constants.components] / len(studies) ** 0.5
             components /= kernel.variance**0.5
-        return cls(kernel, landmarks, frame @ mean, frame @ deviations, frame @ components, levels)
+        parts = landmarks, frame @ mean, frame @ deviations, frame @ components
+        return cls(kernel, levels, *(part.astype(np.float32) for part in parts))
 
     def __len__(self) -> int:
         return len(self.levels)
@@ -62,7 +63,8 @@ class Prior:
         return self.landmarks.nbytes + self.deviations.nbytes + self.components.nbytes
 
     def basis(self, features: Floats) -> Floats:
-        return self.kernel(features, self.landmarks)
+        """In single precision, since it is most of a step's arithmetic."""
+        return self.kernel(features.astype(np.float32), self.landmarks)
 
 
 def spread(count: int, most: int) -> Ints:

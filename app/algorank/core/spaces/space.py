@@ -14,11 +14,9 @@ from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Literal, Self, TypeGuard
 
-import numpy as np
 import pydantic
 from pydantic import Field, JsonValue, StrictFloat, StrictInt
 
-from algorank.core.arrays import Floats
 from algorank.errors import InvalidInput, quote_names
 from algorank.records import typed_text
 
@@ -63,31 +61,18 @@ class _Interval(_Distribution):
         steps = f" in steps of {self.step}" if self.step else ""
         return f"from {self.low} to {self.high}{steps}"
 
-    def shares(self, values: Floats) -> Floats:
-        """How far from `low` to `high` each value lies. It may lie outside."""
-        low, high = self.low, self.high
-        if self.log:
-            values, low, high = np.log(np.maximum(values, 1e-300)), math.log(low), math.log(high)
-        with np.errstate(over="ignore"):
-            return (values - low) / (high - low or 1)
-
-    def snap(self, shares: Floats) -> Floats:
-        """The shares of the nearest steps."""
-        low, step = self.low, self.step or 1
-        steps = np.minimum(np.rint((self._unbounded(shares) - low) / step), self._last_step)
-        return self.shares(low + step * steps)
-
     @cached_property
-    def _last_step(self) -> int:
+    def last_step(self) -> int:
         low, high, step = (Decimal(repr(each)) for each in (self.low, self.high, self.step or 1))
         return math.floor((high - low) / step)
 
-    def _unbounded(self, share: Any) -> Any:
+    def unrounded(self, share: Any) -> Any:
+        """The value at this share of the way from `low` to `high`. It takes arrays too."""
         low, high = self.low, self.high
         return low * (high / low) ** share if self.log else low + (high - low) * share
 
     def _at(self, share: float) -> float:
-        return self._bounded(float(self._unbounded(share)))
+        return self._bounded(float(self.unrounded(share)))
 
     def _bounded(self, value: float) -> float:
         return min(max(value, float(self.low)), float(self.high))  # rounding may overshoot
@@ -103,7 +88,7 @@ class Float(_Interval):
         """From `low` at 0 to `high` at 1, or the nearest step."""
         value = self._at(share)
         if self.step is not None:
-            return self._after(min(round((value - self.low) / self.step), self._last_step))
+            return self._after(min(round((value - self.low) / self.step), self.last_step))
         if not self.low < value < self.high:
             return value
         # Further digits would change no score, and only make the point's name longer.
@@ -114,7 +99,7 @@ class Float(_Interval):
         """Every step, or without steps both ends."""
         if self.step is None:
             return dict.fromkeys([float(self.low), float(self.high)])
-        return map(self._after, range(self._last_step + 1))
+        return map(self._after, range(self.last_step + 1))
 
     def _after(self, steps: int) -> float:
         """In decimals, so that three steps of 0.1 are the 0.3 that the user would type."""
@@ -141,7 +126,7 @@ class Int(_Interval):
         if self.step == 1:
             return round(self._at(share))
         steps = round((self._at(share) - self.low) / self.step)
-        return self.low + self.step * min(steps, self._last_step)
+        return self.low + self.step * min(steps, self.last_step)
 
     def values(self) -> Iterable[int]:
         return range(self.low, self.high + 1, self.step)
