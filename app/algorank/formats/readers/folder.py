@@ -77,7 +77,9 @@ def read_folder(files: Files, source: Source, below: str = "") -> list[str]:
         source.metric = source.checked(manifest.metric)
         source.failure_score, source.task = manifest.failure_score, manifest.task
         source.metrics = {source.checked(name): each for name, each in manifest.metrics.items()}
-        source.space = manifest.space and parse_space(manifest.space).model_dump(mode="json")
+        source.space = manifest.space and parse_space(manifest.space).model_dump(
+            mode="json", exclude_unset=True
+        )
         source.state_direction(manifest.direction, f"{layout.MANIFEST} says so")
         read.append(str(PurePosixPath(below, layout.MANIFEST)))
     tables = {part: files.table(member) for part, member in members.items()}

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from algorank.core.arrays import Floats, Mask
+from algorank.core.metric_names import counterpart
 from algorank.core.metrics import (
     Metric,
     find_metric,
     identity,
     is_generic,
     is_negated,
-    match_metric,
     sign_between,
     split_of,
     usual_direction,
@@ -93,7 +93,7 @@ def choose_main(source: Source, file: str, groups: Sequence[Group], stated: str 
     if meant:
         return _only(file, meant, groups)
 
-    rest = [g for g in rest if not match_metric(g[0].name, further)]
+    rest = [g for g in rest if not counterpart(g[0].name, further)]
     if metric and groups and not rest:
         return []
     likely = [g for g in rest if g[0].is_declared or looks_like_score(g[0].name)] or rest
@@ -178,7 +178,7 @@ def as_main(source: Source, file: str, group: Group) -> Group:
 def as_further(source: Source, group: Group) -> tuple[str, Direction, Group] | None:
     """Its name and direction in the scenario, and its signs. None if no direction is known."""
     first, stated = group[0], source.options.metrics or {}
-    if match := match_metric(first.name, stated):
+    if match := counterpart(first.name, stated):
         name, direction = match[0], stated[match[0]]
     elif usual := usual_direction(without_negation(first.name)):
         name, direction = without_negation(first.name), usual
