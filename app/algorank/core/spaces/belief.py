@@ -122,7 +122,7 @@ class Belief:
         # The likeliest u maximises (n − 1) · log u − ‖u · y − expected‖² / 2.
         energy, agreement, freedom = y @ y, y @ expected, max(n - 1, 0)
         units = np.ones(len(agreement))
-        if energy > 1e-12:
+        if len(np.unique(self.scores)) > 1:
             units = (agreement + np.sqrt(agreement**2 + 4 * energy * freedom)) / (2 * energy)
         residuals = np.outer(y, units) - expected
         fit = (
