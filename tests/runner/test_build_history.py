@@ -12,13 +12,22 @@ from typer.testing import CliRunner
 from algorank.cli import app
 from algorank.errors import InvalidInput
 from algorank.records import Algorithm
-from algorank.runner.evaluators import LocalEvaluator
+from algorank.runner.budgeted_search import described_algorithms
 from algorank.runner.history.build import HistoryBuild
+from algorank.runner.history.export import write_folder
 from algorank.runner.history.inputs import list_data_files, read_algorithms
 from algorank.runner.history.journal import algorithm_key
 from algorank.runner.history.protocol import DataFile, Protocol
 from support.files import load
-from support.runner import LINEAR, STUMP, UNRULY, classification_table, messy_table, unruly
+from support.runner import (
+    LINEAR,
+    STUMP,
+    UNRULY,
+    LocalEvaluator,
+    classification_table,
+    messy_table,
+    unruly,
+)
 
 ALGORITHMS = {"linear": LINEAR, "stump": STUMP, "broken": unruly("raise", above=150)}
 
@@ -208,7 +217,6 @@ def test_a_dask_cluster_tunes_and_measures(inputs):
         (["amounts.csv"], "'linear': .* is not an estimator for regression"),
         (["large.csv", "--only=svm"], "No algorithm matches 'svm'"),
         (["large.csv", "--metric=lift"], "'lift' cannot be computed"),
-        (["large.csv", "--metric=logloss"], "negation is called 'neg_log_loss'"),
         (["--listing=large.csv"], "A listing needs `file`"),
         (["large.csv", "--out=."], "is not empty"),
     ],
@@ -242,3 +250,25 @@ def test_names_in_a_listing_stay_text(inputs):
     (inputs / "named.csv").write_text("file,name,group,target\nlarge.csv, 007, NA, 1.50\n")
     (file,) = list_data_files([], inputs / "named.csv", None)
     assert file == DataFile("007", inputs / "large.csv", "1.50", "NA")
+
+
+def test_a_metric_to_minimise_is_stored_in_its_own_sign(inputs):
+    build = library_build(inputs, Protocol("classification", "logloss", 2, curves=False))
+    build.run(LocalEvaluator())
+    write_folder(build, "losses", inputs / "out")
+    results, source = read_folder(inputs / "out")
+    assert (source.metric, source.direction) == ("logloss", "minimize")
+    assert len(results) == 6
+    assert (results["score"] > 0).all()
+
+
+def test_a_scenario_keeps_its_spelling_of_the_metric_and_its_space(built, client, scenario_name):
+    folder, space = built[0], {"C": {"type": "float", "low": 1, "high": 2}}
+    client.create_scenario(scenario_name, metric="acc", direction="maximize", space=space)
+    arguments = [scenario_name, f"--listing={folder / 'listing.csv'}", f"--url={client.url}"]
+    with pytest.raises(InvalidInput, match="scored by acc, not by f1"):
+        build_history(folder, *arguments, "--metric=f1")
+    assert "0 tests to run" in build_history(folder, *arguments, "--metric=accuracy").stderr
+    assert client.scenario(scenario_name).space.keys() == {"C"}
+    # A search runs what has a description, and makes up no points of the space.
+    assert sorted(described_algorithms(client.recommender(scenario_name))) == sorted(ALGORITHMS)

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 from algorank.errors import Unavailable
 from algorank.records import Algorithm
-from algorank.runner.evaluators import LocalEvaluator, ProcessEvaluator
-from algorank.runner.loop import FixedTrials, SessionTrials, run_trials
+from algorank.runner.evaluators import ProcessEvaluator
+from algorank.runner.loop import Evaluator, FixedTrials, SessionTrials, run_trials
 from algorank.runner.search import Search
 from algorank.runner.trials import Fold, Measurement, Trial
 from support.described import advisor_of, described
-from support.runner import DUMMY, LINEAR, STUMP, unruly, validation_of
+from support.runner import DUMMY, LINEAR, STUMP, LocalEvaluator, unruly, validation_of
 
 MEASUREMENTS = {
     "ok": Measurement("ok", 0.1, [Fold(0.5, 0.1, 0)]),
@@ -27,8 +27,10 @@ MEASUREMENTS = {
 ENDINGS = ["ok", "crash", "cancelled", "refused"]
 
 
-class Scripted:
+class Scripted(Evaluator):
     """An evaluator that knows how each algorithm ends, and counts the trials that are open."""
+
+    workers = 1
 
     def __init__(self, workers, endings):
         self.workers, self.endings = workers, endings

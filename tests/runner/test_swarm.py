@@ -45,9 +45,10 @@ def test_the_swarm_closes_in_on_an_optimum():
     assert np.median(misses) < 0.01  # as many random points miss by about 0.07
 
 
-def test_the_swarm_never_sees_the_fold_that_scores_it():
+def test_the_swarm_never_sees_the_fold_that_scores_it(monkeypatch):
     table = pd.DataFrame({"row": np.arange(40) + 0.5, "label": ["a", "b"] * 20})
-    validation = validation_of(table, scoring=lambda *_: 0.0)  # which shows it no rows
+    monkeypatch.setattr("algorank.runner.validation._score", lambda *_: 0.0)  # shows it no rows
+    validation = validation_of(table)
     validation.allow, validation.splits = [f"{__name__}.Witness"], validation.splits[:1]
     tune = {"ranges": {"knob": UNIT}, "particles": 2, "rounds": 2}
     validation.cross_validate({"class": f"{__name__}.Witness", "scale": "none", "tune": tune})

@@ -1,6 +1,7 @@
 """Pipelines, folds and scores, in this process."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,15 @@ from algorank.errors import InvalidInput
 from algorank.runner.catalogue import built_in_algorithms
 from algorank.runner.scoring import scorer_name
 from algorank.runner.splits import make_splits, sample_rows
-from support.runner import LINEAR, classification_table, measure, messy_table, unruly, validation_of
-
-KNN = {"class": "sklearn.neighbors.KNeighborsClassifier"}
+from support.runner import (
+    KNN,
+    LINEAR,
+    classification_table,
+    measure,
+    messy_table,
+    unruly,
+    validation_of,
+)
 
 
 @pytest.mark.slow
@@ -76,8 +83,19 @@ def test_scorers_of_two_classes_work_with_labels_of_text():
     assert measure(validation_of(scoring="f1"), LINEAR).score > 0.85
 
 
+@pytest.mark.parametrize("scoring", ["f1", "precision", "recall", "average_precision", "roc_auc"])
+def test_of_the_classes_1_and_2_the_positive_one_is_1(scoring):
+    table = classification_table().drop(columns="size")
+    validation = validation_of(table.assign(label=1 + (table["label"] == "no")), scoring=scoring)
+    X, y, splits = validation.problem.X, validation.problem.y, validation.splits
+    expected = cross_val_score(validation.pipeline(LINEAR), X, y, cv=splits, scoring=scoring)
+    assert [fold.score for fold in validation.cross_validate(LINEAR)] == pytest.approx(expected)
+
+
 def test_a_score_that_is_no_number_is_a_crash():
-    measurement = measure(validation_of(scoring=lambda *_: np.nan), LINEAR)
+    validation = validation_of(scoring="roc_auc")
+    one_class = np.flatnonzero(validation.problem.y == "yes")
+    measurement = measure(replace(validation, splits=[(np.arange(120), one_class)]), LINEAR)
     assert (measurement.status, measurement.score) == ("crash", None)
 
 
@@ -122,6 +140,6 @@ def test_folds_test_each_row_once_and_samples_are_nested(labels, folds):
 
     train = splits[0][0]
     classes = len(set(y[train]))
-    small, large = (sample_rows(train, y, True, size, seed=0) for size in (classes, classes + 3))
+    small, large = (sample_rows(train, y, size, seed=0) for size in (classes, classes + 3))
     assert set(y[small]) == set(y[train])
     assert set(small) <= set(large) <= set(train)

@@ -41,8 +41,10 @@ def past_results(algorithms, direction):
     ]
 
 
-def add_history(client, scenario, algorithms, metric="accuracy", direction="maximize"):
-    client.create_scenario(scenario, metric=metric, direction=direction)
+def add_history(
+    client, scenario, algorithms, metric="accuracy", direction="maximize", **scenario_options
+):
+    client.create_scenario(scenario, metric=metric, direction=direction, **scenario_options)
     client.add_algorithms(scenario, algorithms)
     client.add_results(scenario, past_results(algorithms, direction))
     return scenario
@@ -64,11 +66,11 @@ def write_history(folder, algorithms, metric="accuracy", direction="maximize", t
     return folder
 
 
-def advisor_of(algorithms, *objective, **options):
+def advisor_of(algorithms, *objective, metrics=None, **options):
     """It proposes the algorithms in the order given."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = write_history(Path(scratch, "past"), algorithms, *objective, **options)
-        return Advisor(folder, method="average_rank")
+        return Advisor(folder, metrics=metrics, method="average_rank")
 
 
 def described(estimators):

@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from concurrent.futures import Future
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,10 @@ import psutil
 from sklearn.dummy import DummyClassifier
 
 from algorank.metafeatures import define_problem
+from algorank.processes import CallFailed, OutOfTime
 from algorank.records import Algorithm
-from algorank.runner.evaluators import LocalEvaluator
+from algorank.runner import evaluators
+from algorank.runner.loop import Evaluator
 from algorank.runner.splits import make_splits
 from algorank.runner.trials import Trial
 from algorank.runner.validation import Validation
@@ -21,6 +24,7 @@ NAP_SECONDS = 0.02
 UNRULY = "support.runner.Unruly"
 LINEAR = {"class": "sklearn.linear_model.LogisticRegression"}
 STUMP = {"class": "sklearn.tree.DecisionTreeClassifier", "params": {"max_depth": 1}}
+KNN = {"class": "sklearn.neighbors.KNeighborsClassifier"}
 DUMMY = {"class": "sklearn.dummy.DummyClassifier"}
 
 
@@ -71,6 +75,29 @@ def marked_process(marker):
     """The process in which an `Unruly` is at work, once it is."""
     written = marker.exists() and marker.read_text()
     return written and psutil.Process(int(written))
+
+
+class LocalEvaluator(Evaluator):
+    """A `ProcessEvaluator` that is its own child, which saves the start of one."""
+
+    workers = 1
+
+    def submit(self, trial):
+        ended = Future()
+        ended.set_result(evaluators._measure(trial, self))
+        return ended
+
+    def fit(self, objective, algorithm, deadline):
+        return evaluators._fit(objective, algorithm, deadline, self)
+
+    def ready(self, objective, deadline):
+        def call(method, args, seconds):
+            try:
+                return getattr(objective, method)(*args)
+            except (Exception, OutOfTime) as error:
+                raise CallFailed.from_error(error) from error
+
+        return call
 
 
 def trial_of(validation, estimator, sample_size=None, **limits):

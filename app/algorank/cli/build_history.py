@@ -44,7 +44,9 @@ def build_history(
     task: TaskOption = None,
     metric: Annotated[
         str | None,
-        typer.Option(help="A scikit-learn scorer.", show_default="the scenario's, accuracy or r2"),
+        typer.Option(
+            help="Such as auc, f1 or rmse.", show_default="the scenario's, accuracy or r2"
+        ),
     ] = None,
     algorithms: Annotated[
         Path | None,
@@ -103,19 +105,22 @@ def build_history(
             metric = _settle_metric(client, scenario, metric)
         kind = task.value if task else inputs.detect_task(data_files)
         metric = metric or DEFAULT_METRICS[kind]
-        scorer_name(metric, "maximize")  # refuses one that cannot be computed
+        protocol = Protocol(
+            kind, metric, folds, max_rows, curves, time_limit, tuple(allow or ()), seed
+        )
+        scorer_name(metric, protocol.direction)  # refuses one that cannot be computed
         chosen = inputs.read_algorithms(algorithms) if algorithms else built_in_algorithms(kind)
         chosen = inputs.select_algorithms(chosen, only or ["*"])
         build = HistoryBuild(
             _tuned(chosen, particles, rounds) if tune else chosen,
-            Protocol(kind, metric, folds, max_rows, curves, time_limit, tuple(allow or ()), seed),
+            protocol,
             journal or user_cache_path("algorank") / "journal",
         )
         _describe(build, data_files)
         if retry_failed:
             build.forget_failures()
         if not out:
-            client.create_scenario(scenario, metric=metric, direction="maximize", task=kind)
+            client.create_scenario(scenario, metric=metric, direction=protocol.direction, task=kind)
         _measure(build, jobs, dask)
         _report_failures(build)
         if out:
@@ -132,11 +137,19 @@ def _check_free(folder: Path) -> None:
 
 
 def _settle_metric(client: Client, scenario: str, metric: str | None) -> str | None:
+    """The scenario's own spelling and sign of the metric, if it exists."""
+    from algorank.core.metrics import sign_between
+
     try:
-        stored = client.scenario(scenario).metric
+        stored = client.scenario(scenario)
     except NotFound:
         return metric
-    return metric or stored
+    if metric and not sign_between(metric, stored.metric):
+        raise InvalidInput(
+            f"The scenario {scenario!r} is scored by {stored.metric}, not by {metric}. "
+            "Leave --metric out, or name another scenario."
+        )
+    return stored.metric
 
 
 def _tuned(algorithms: Sequence[Algorithm], particles: int, rounds: int) -> list[Algorithm]:

@@ -48,7 +48,7 @@ def start_search(
     """A search that ends `settings.seconds` after `started`, its session, and warnings."""
     scenario = recommender.scenario
     scoring = scorer_name(scenario.metric, scenario.direction)
-    candidates = _runnable(recommender)
+    candidates = described_algorithms(recommender)
     validation = settings.validation(problem, scoring)
     loading = evaluator.load(validation)
     described = extract(problem)
@@ -75,8 +75,8 @@ def start_search(
     return search, session, warnings
 
 
-def _runnable(recommender: Recommender) -> list[str] | None:
-    """The algorithms that have an estimator description, or None if all have."""
+def described_algorithms(recommender: Recommender) -> list[str] | None:
+    """The algorithms that have an estimator description, or None if a session takes just those."""
     algorithms = recommender.algorithms()
     described = [algorithm.name for algorithm in algorithms if algorithm.estimator]
     if not described:
@@ -85,4 +85,5 @@ def _runnable(recommender: Recommender) -> list[str] | None:
             "there is nothing to run. Add descriptions, or use a history that "
             "`algorank build-history` made."
         )
-    return described if len(described) < len(algorithms) else None
+    # With a space, a session that names no candidates makes up points, which have none.
+    return described if len(described) < len(algorithms) or recommender.scenario.space else None

@@ -8,13 +8,14 @@ from uuid import UUID, uuid4
 from algorank.errors import InvalidInput, Unavailable
 from algorank.records import Algorithm
 from algorank.runner.evaluators import ProcessEvaluator
+from algorank.runner.loop import Evaluator
 from algorank.runner.trials import Measurement, Objective, Trial
 
 _CONNECT_SECONDS = 10
 _QUEUED_PER_THREAD = 2
 
 
-class DaskEvaluator:
+class DaskEvaluator(Evaluator):
     """Waits for the cluster's first worker. Deadlines do not apply, as each host has its clock."""
 
     def __init__(self, address: str) -> None:

@@ -62,14 +62,19 @@ def check_settable(name: str) -> None:
 
 
 def _build(component: Component, allowed: frozenset[str], seed: int, depth: int) -> Any:
-    cls = _load_class(component.class_name, allowed)
-    named = _named_parameters(cls)
-    if unknown := component.params.keys() - named:
-        raise InvalidInput(f"{cls.__name__} has no parameter {quote_names(sorted(unknown))}.")
-    params = {"random_state": seed} if "random_state" in named else {}
+    cls = load_class(component.class_name, allowed)
+    params = {"random_state": seed} if "random_state" in _named_parameters(cls) else {}
     for name, value in component.params.items():
-        check_settable(name)
         params[name] = _build_value(value, allowed, seed, depth + 1)
+    return construct(cls, params)
+
+
+def construct(cls: type, params: Mapping[str, Any]) -> Any:
+    """An instance with parameters that a history chose."""
+    if unknown := params.keys() - _named_parameters(cls):
+        raise InvalidInput(f"{cls.__name__} has no parameter {quote_names(sorted(unknown))}.")
+    for name in params:
+        check_settable(name)
     try:
         return cls(**params)
     except TypeError as error:
@@ -101,7 +106,7 @@ def _build_value(value: Any, allowed: frozenset[str], seed: int, depth: int) -> 
     return _build(component, allowed, seed, depth)
 
 
-def _load_class(path: str, allowed: frozenset[str]) -> type:
+def load_class(path: str, allowed: Collection[str]) -> type:
     if path not in allowed:  # before the import, which itself runs code
         raise InvalidInput(
             f"The class {path!r} is not on the allow-list. If you trust it, name it with --allow."

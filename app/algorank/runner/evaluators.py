@@ -1,4 +1,4 @@
-"""Where trials run on this machine: in this process, or in children that cannot harm it."""
+"""Runs trials on this machine, in child processes that cannot harm the caller."""
 
 import contextlib
 import queue
@@ -15,27 +15,14 @@ import psutil
 from algorank.errors import InvalidInput
 from algorank.processes import CallFailed, Child, OutOfTime
 from algorank.records import Algorithm
+from algorank.runner.loop import Evaluator
 from algorank.runner.trials import Measurement, Objective, Trial
 
 _MEMORY_SHARE = 0.8
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
-class LocalEvaluator:
-    """Runs trials in this process, so nothing need be picklable. Limits apply between folds."""
-
-    workers = 1
-
-    def submit(self, trial: Trial) -> Future[Measurement]:
-        ended: Future[Measurement] = Future()
-        ended.set_result(_measure(trial, _ThisProcess()))
-        return ended
-
-    def fit(self, objective: Objective, algorithm: Algorithm, deadline: float = inf) -> Any:
-        return _fit(objective, algorithm, deadline, _ThisProcess())
-
-
-class ProcessEvaluator:
+class ProcessEvaluator(Evaluator):
     """Runs trials in children on one thread each, so no estimator can hang or kill the caller.
 
     There are no more children than cores, since a wait for a core would count as runtime. They
@@ -43,8 +30,7 @@ class ProcessEvaluator:
     """
 
     def __init__(self, workers: int = 1, memory_bytes: float | None = None) -> None:
-        self.workers = min(workers, joblib.cpu_count())
-        self._children = [_Worker(memory_bytes) for _ in range(self.workers)]
+        self._children = [_Worker(memory_bytes) for _ in range(min(workers, joblib.cpu_count()))]
         self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
         for child in self._children:
             self._idle.put(child)
@@ -55,6 +41,10 @@ class ProcessEvaluator:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def workers(self) -> int:
+        return len(self._children)
 
     def load(self, objective: Objective) -> list[Future[None]]:
         """Send the data ahead of the first trial, without waiting. Only while no trial runs."""
@@ -90,17 +80,6 @@ class ProcessEvaluator:
 _Call = Callable[[str, tuple[Any, ...], float], Any]
 
 
-class _ThisProcess:
-    def ready(self, objective: Objective, deadline: float) -> _Call:
-        def call(method: str, args: tuple[Any, ...], seconds: float) -> Any:
-            try:
-                return getattr(objective, method)(*args)
-            except (Exception, OutOfTime) as error:
-                raise CallFailed.from_error(error) from error
-
-        return call
-
-
 class _Worker:
     """Keeps one child and its data for trial after trial, and replaces it when a trial ends it."""
 
@@ -117,7 +96,9 @@ class _Worker:
                 self._child.close()
                 self._start()
             if self._objective is not objective:
-                self._objective, self._loaded = objective, self._child.submit(_keep, objective)
+                # It may hold a lambda, or a function of the user's script.
+                portable = joblib.wrap_non_picklable_objects(objective, keep_wrapper=False)
+                self._objective, self._loaded = objective, self._child.submit(_keep, portable)
             return self._loaded
 
     def ready(self, objective: Objective, deadline: float) -> _Call:
@@ -141,11 +122,11 @@ class _Worker:
         self._loaded = self._child.submit(_import_libraries)
 
 
-def _measure(trial: Trial, where: _ThisProcess | _Worker) -> Measurement:
+def _measure(trial: Trial, where: _Worker) -> Measurement:
     try:
         configuration = trial.objective.configuration(trial.algorithm)
     except InvalidInput as refusal:
-        return Measurement("not_applicable", 0, error=str(refusal), exception=refusal)
+        return Measurement.refused(refusal)
     started, limit = time.monotonic(), 0.0
     try:
         call = where.ready(trial.objective, trial.deadline)
@@ -153,19 +134,16 @@ def _measure(trial: Trial, where: _ThisProcess | _Worker) -> Measurement:
         limit = min(trial.time_limit, trial.deadline - started)
         folds = call("cross_validate", (configuration, trial.sample_size, limit), limit)
     except CallFailed as failure:
-        spent, cause = time.monotonic() - started, failure.__cause__
+        spent = time.monotonic() - started
         if failure.status != "timeout":
-            exception = cause if isinstance(cause, Exception) else None
-            return Measurement(failure.status, spent, error=failure.message, exception=exception)
+            return Measurement(failure.status, spent, error=failure.message)
         if limit < trial.time_limit:
             return Measurement("cancelled", spent, error="would not end in the time left")
         return Measurement("timeout", limit, error=f"needs over {limit:.3g} s")
-    return Measurement("ok", sum(fold.seconds for fold in folds), folds)
+    return Measurement.of(folds)
 
 
-def _fit(
-    objective: Objective, algorithm: Algorithm, deadline: float, where: _ThisProcess | _Worker
-) -> Any:
+def _fit(objective: Objective, algorithm: Algorithm, deadline: float, where: _Worker) -> Any:
     call = where.ready(objective, deadline)
     return call("fit", (objective.configuration(algorithm),), deadline - time.monotonic())
 

@@ -17,9 +17,9 @@ class LabelledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, **params: Any) -> Self:
         codes, self.classes_ = pd.factorize(np.asarray(y), sort=True)
-        self.estimator_ = clone(self.estimator).fit(X, codes)
+        self.estimator_ = clone(self.estimator).fit(X, codes, **params)
         return self
 
     def encode(self, y: Any) -> np.ndarray:

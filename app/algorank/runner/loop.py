@@ -1,6 +1,6 @@
 """The one loop of tests: take a trial from a source, evaluate it, and report the result."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Protocol
 
@@ -24,6 +24,10 @@ class Evaluator(Protocol):
     def submit(self, trial: Trial) -> Future[Measurement]:
         """Whatever the algorithm does, there is a measurement."""
 
+    def wait(self, running: Collection[Future[Measurement]]) -> None:
+        """Until one of them is done."""
+        wait(running, return_when=FIRST_COMPLETED)
+
 
 def run_trials(
     source: TrialSource, evaluator: Evaluator, report: Callable[[Trial, Measurement], None]
@@ -35,7 +39,7 @@ def run_trials(
             running[evaluator.submit(trial)] = trial
         if not running:
             return
-        wait(running, return_when=FIRST_COMPLETED)
+        evaluator.wait(running)
         # One at a time, so that a test which a result brings is taken up at once.
         ended = next(future for future in running if future.done())
         trial, measurement = running.pop(ended), ended.result()
@@ -95,6 +99,7 @@ class SessionTrials:
         worker.tell(
             name,
             measurement.score_in(worker.step.direction),
+            metrics=measurement.metrics or None,
             runtime=measurement.runtime,
             status=measurement.status,
             sample_size=trial.sample_size,

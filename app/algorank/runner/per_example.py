@@ -90,7 +90,8 @@ class RowDifficulty:
         )
 
     def _hear_witnesses(self, train: np.ndarray, rows: pd.DataFrame) -> _Witnesses:
-        train = sample_rows(train, self._y, self._classifies, _MOST_WITNESS_ROWS, self._seed)
+        labels = self._y if self._classifies else None
+        train = sample_rows(train, labels, _MOST_WITNESS_ROWS, self._seed)
         kind = ExtraTreesClassifier if self._classifies else ExtraTreesRegressor
         description = {"class": f"sklearn.ensemble.{kind.__name__}"}
         prepare = build_pipeline(description, self._problem)["prepare"]

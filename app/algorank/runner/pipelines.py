@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 from sklearn.base import is_classifier, is_regressor
-from sklearn.compose import ColumnTransformer
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -15,13 +15,14 @@ from sklearn.preprocessing import (
     QuantileTransformer,
     StandardScaler,
 )
+from sklearn.utils.validation import has_fit_parameter
 
 from algorank.errors import InvalidInput, quote_names
 from algorank.metafeatures.problem import Problem
 from algorank.runner.description import Description, parse_description
 from algorank.runner.estimators import build_estimator, check_settable
 from algorank.runner.labels import LabelledClassifier
-from algorank.runner.scoring import DEFAULT_METRICS, make_metric_scorer
+from algorank.runner.scoring import DEFAULT_METRICS, make_problem_scorer
 from algorank.runner.swarm import SwarmTuned
 from algorank.tabular.pipeline import TablePipeline
 
@@ -49,6 +50,20 @@ def build_pipeline(
             ("model", _build_model(description, problem, allow, metric, seed)),
         ]
     )
+
+
+def weight_parameter(model: Any) -> str:
+    """The name under which its `fit` takes the rows' weights, such as `model__sample_weight`."""
+    if isinstance(model, Pipeline):
+        name, last = model.steps[-1]
+        return f"{name}__{weight_parameter(last)}"
+    if isinstance(model, LabelledClassifier):
+        return weight_parameter(model.estimator)
+    if isinstance(model, TransformedTargetRegressor) and model.regressor is not None:
+        return weight_parameter(model.regressor)
+    if not has_fit_parameter(model, "sample_weight"):
+        raise InvalidInput(f"{type(model).__name__} takes no sample_weight.")
+    return "sample_weight"
 
 
 def _build_preparation(description: Description, X: pd.DataFrame, seed: int) -> ColumnTransformer:
@@ -101,6 +116,6 @@ def _build_model(
             )
         for name in tuning.ranges.root:
             check_settable(name)
-        scorer = make_metric_scorer(metric or DEFAULT_METRICS[problem.task])
+        scorer = make_problem_scorer(metric or DEFAULT_METRICS[problem.task], problem)
         model = SwarmTuned(model, tuning.model_dump(), scorer, seed)
     return LabelledClassifier(model) if classifies else model

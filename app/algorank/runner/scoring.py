@@ -6,10 +6,10 @@ from typing import Any
 
 from sklearn.metrics import get_scorer, get_scorer_names, r2_score
 
-from algorank.core.metrics import find_metric, identity
+from algorank.core.metrics import check_direction, match_metric
 from algorank.errors import InvalidInput, quote_names
-from algorank.metafeatures.target import Task
-from algorank.records import Direction
+from algorank.metafeatures.problem import Problem
+from algorank.records import Direction, Task
 
 Scorer = Callable[[Any, Any, Any], float]
 
@@ -22,18 +22,28 @@ def scorer_name(metric: str, direction: Direction) -> str:
 
     Scorers are all maximised, so a minimised `rmse` is computed as `neg_root_mean_squared_error`.
     """
-    name = metric if direction == "maximize" else f"neg_{metric}"
-    if name not in get_scorer_names() and (known := find_metric(metric)):
-        if known.direction != direction:
-            raise InvalidInput(
-                f"The metric {metric!r} is one to {known.direction}, not to {direction}. "
-                f"Its negation is called {known.negated().name!r}."
-            )
-        name = next(
-            (each for each in get_scorer_names() if identity(each) == identity(metric)), name
+    check_direction(metric, direction)
+    maximised = metric if direction == "maximize" else f"neg_{metric}"
+    name, sign = match_metric(maximised, get_scorer_names()) or (metric, 0)
+    if sign < 0:
+        raise InvalidInput(
+            f"The metric {metric!r} is not one to {direction}: its scorer is {name!r}."
         )
     make_metric_scorer(name)
     return name
+
+
+def make_problem_scorer(metric: str, problem: Problem) -> Scorer:
+    """For a model that learns the classes' codes, as a `LabelledClassifier`'s does.
+
+    Of two classes, the positive one is 1, as in scikit-learn, or without a 1 the last in order.
+    """
+    scorer: Any = make_metric_scorer(metric)
+    if problem.task == "classification" and scorer._get_pos_label() == 1:
+        classes = sorted(problem.y.unique())
+        if len(classes) == 2 and classes[0] == 1:
+            scorer._kwargs["pos_label"] = 0
+    return scorer
 
 
 def make_metric_scorer(metric: str) -> Scorer:

@@ -6,10 +6,11 @@ from dataclasses import replace
 from math import inf
 from typing import Any, NamedTuple
 
+from algorank.core.goal import Goal
 from algorank.interface.session import Session
 from algorank.processes import CallFailed
 from algorank.records import Algorithm
-from algorank.runner.evaluators import LocalEvaluator, ProcessEvaluator
+from algorank.runner.evaluators import ProcessEvaluator
 from algorank.runner.loop import SessionTrials, TrialSource, run_trials
 from algorank.runner.trials import Measurement, Objective, Trial
 
@@ -28,21 +29,23 @@ class Search:
 
     With `refit`, each new best is fitted on all rows at once, so `model` is always ready and always
     belongs to `best`. All work ends by `deadline`, a time of `time.monotonic`, and no test takes
-    over `time_limit` seconds.
+    over `time_limit` seconds. The best meets the constraints of `goal`.
     """
 
     def __init__(
         self,
         objective: Objective,
-        evaluator: LocalEvaluator | ProcessEvaluator,
+        evaluator: ProcessEvaluator,
         *,
         deadline: float = inf,
         time_limit: float = inf,
         refit: bool = True,
+        goal: Goal | None = None,
     ) -> None:
-        self._objective, self._evaluator = objective, evaluator
+        self._objective, self._evaluator, self._goal = objective, evaluator, goal
         self._deadline, self._time_limit, self._refit = deadline, time_limit, refit
         self.results: list[Result] = []
+        self.refit_seconds = 0.0  # of `model`
         self._kept: tuple[Result, Any] | None = None
 
     @property
@@ -87,11 +90,16 @@ class Search:
         self.results.append(result)
 
     def _fit(self, algorithm: Algorithm) -> Any:
-        return self._evaluator.fit(self._objective, algorithm, self._deadline)
+        started = time.monotonic()
+        model = self._evaluator.fit(self._objective, algorithm, self._deadline)
+        self.refit_seconds = time.monotonic() - started
+        return model
 
     def _improves(self, result: Result) -> bool:
         score = result.measurement.score
         if score is None or result.sample_size is not None:
+            return False
+        if self._goal and not result.measurement.meets(self._goal):
             return False
         best = self.best.measurement.score if self.best else None
         return best is None or score > best

@@ -30,6 +30,10 @@ def make_splits(y: np.ndarray, stratify: bool, folds: int, seed: int) -> list[Sp
     folds = min(folds, len(y) // _FEWEST_TEST_ROWS)
     if folds < 2:
         raise InvalidInput(f"Cross-validation needs at least 4 rows, and there are {len(y)}.")
+    return shuffled_splits(y, stratify, folds, seed)
+
+
+def shuffled_splits(y: np.ndarray, stratify: bool, folds: int, seed: int) -> list[Split]:
     codes, _ = pd.factorize(y)
     stratify = stratify and np.bincount(codes).max() >= folds
     splitter = (StratifiedKFold if stratify else KFold)(folds, shuffle=True, random_state=seed)
@@ -39,13 +43,16 @@ def make_splits(y: np.ndarray, stratify: bool, folds: int, seed: int) -> list[Sp
         return list(splitter.split(codes, codes))
 
 
-def sample_rows(
-    rows: np.ndarray, y: np.ndarray, stratify: bool, size: int, seed: int
-) -> np.ndarray:
+def sample_split(split: Split, labels: np.ndarray | None, size: int, seed: int) -> Split:
+    """Trains on a sample of the training rows, and tests on all the test rows."""
+    return sample_rows(split[0], labels, size, seed), split[1]
+
+
+def sample_rows(rows: np.ndarray, labels: np.ndarray | None, size: int, seed: int) -> np.ndarray:
     """`size` of `rows`. A larger sample holds the smaller ones, and each class comes in early."""
     rows = np.random.default_rng(seed).permutation(rows)
-    if stratify:
-        classes = pd.Series(rows).groupby(y[rows])
+    if labels is not None:
+        classes = pd.Series(rows).groupby(labels[rows])
         share_of_class = classes.cumcount() / classes.transform("size")
         rows = rows[np.argsort(share_of_class.to_numpy(), kind="stable")]
     return rows[:size]

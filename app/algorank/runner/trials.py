@@ -8,11 +8,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
 from statistics import fmean
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, Self
 
+from algorank.core.goal import RUNTIME, Goal, sign_of
 from algorank.records import Algorithm, Direction, Status
-
-Configuration = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,8 @@ class Fold:
     score: float
     fit_seconds: float
     score_seconds: float
+    metrics: Mapping[str, float] = field(default_factory=dict)  # further ones, in their own sign
+    error: str | None = None
 
     @property
     def seconds(self) -> float:
@@ -34,15 +35,15 @@ class Objective(Protocol):
     @property
     def splits(self) -> Sequence[object]: ...
 
-    def configuration(self, algorithm: Algorithm, /) -> Configuration:
+    def configuration(self, algorithm: Algorithm, /) -> Any:
         """What the other methods take. Raises `InvalidInput` if it must not or cannot be built."""
 
     def cross_validate(
-        self, configuration: Configuration, sample_size: int | None, seconds: float, /
+        self, configuration: Any, sample_size: int | None, seconds: float, /
     ) -> list[Fold]:
         """May raise `OutOfTime` as soon as the folds are bound to take over `seconds`."""
 
-    def fit(self, configuration: Configuration, /) -> Any:
+    def fit(self, configuration: Any, /) -> Any:
         """The model, fitted on all rows."""
 
 
@@ -67,17 +68,41 @@ class Measurement:
     runtime: float  # without the start of a child; a timeout's is its limit
     folds: Sequence[Fold] = ()
     error: str | None = None
-    exception: Exception | None = field(default=None, compare=False)  # if raised in this process
+
+    @classmethod
+    def of(cls, folds: Sequence[Fold]) -> Self:
+        """One failed fold fails the test."""
+        error = next((fold.error for fold in folds if fold.error), None)
+        return cls("crash" if error else "ok", sum(fold.seconds for fold in folds), folds, error)
+
+    @classmethod
+    def refused(cls, refusal: Exception) -> Self:
+        return cls("not_applicable", 0, error=str(refusal))
 
     @property
     def score(self) -> float | None:
         """The scorer's, so higher is better."""
-        return fmean(fold.score for fold in self.folds) if self.folds else None
+        return fmean(fold.score for fold in self.folds) if self.status == "ok" else None
 
     def score_in(self, direction: Direction) -> float | None:
         """The score as a scenario with this direction states it."""
         score = self.score
-        return score if score is None or direction == "maximize" else -score
+        return None if score is None else sign_of(direction) * score
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """The means of the further metrics that all folds have."""
+        if self.status != "ok":
+            return {}
+        return {
+            name: fmean(fold.metrics[name] for fold in self.folds)
+            for name in self.folds[0].metrics
+            if all(name in fold.metrics for fold in self.folds)
+        }
+
+    def meets(self, goal: Goal) -> bool:
+        measured = {RUNTIME: self.runtime, goal.metric: self.score_in(goal.direction)}
+        return self.status == "ok" and goal.allows({**self.metrics, **measured})
 
     @property
     def refusal(self) -> str | None:

@@ -1,9 +1,10 @@
 """The pipeline that users save."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.base import is_classifier
 from sklearn.metrics import r2_score
 from sklearn.pipeline import Pipeline
@@ -18,6 +19,12 @@ from algorank.tabular.reading import read_column
 
 class TablePipeline(Pipeline):
     """A pipeline whose first step is a `Schema`, and which reads targets as it reads rows."""
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Takes `step__parameter` with metadata routing too, since its steps request nothing."""
+        addressed = any("__" in name for name in params)
+        with config_context(enable_metadata_routing=False if addressed else None):
+            return super().fit(X, y, **params)
 
     def read_target(self, y: Any) -> np.ndarray:
         """`y` spelt as the predictions are: 4 becomes "04" again, and "1.795,50 €" a number.

@@ -1,242 +1,334 @@
-"""A scikit-learn meta-estimator whose candidates come from a session."""
+"""A scikit-learn search whose candidates come from a session."""
 
 import time
 import warnings
-from collections.abc import Callable, Collection, Sequence
-from contextlib import nullcontext
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from math import inf
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier, is_regressor
-from sklearn.model_selection import check_cv
-from sklearn.utils import ClassifierTags, RegressorTags, Tags, check_random_state, get_tags
-from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_array, check_is_fitted, indexable, validate_data
+from sklearn import get_config
+from sklearn.base import _fit_context, is_classifier
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
+from sklearn.utils.metadata_routing import UNUSED
+from sklearn.utils.validation import _check_method_params
 
 from algorank.connect import connect
-from algorank.errors import InvalidInput
-from algorank.integrations.sklearn.inputs import as_problem, as_table
-from algorank.integrations.sklearn.results import as_cv_results
-from algorank.integrations.sklearn.validation import EstimatorValidation
+from algorank.contract.history import Scenario
+from algorank.core.goal import Goal
+from algorank.errors import InvalidInput, quote_names
+from algorank.integrations.sklearn.base import TableSearch
+from algorank.integrations.sklearn.callbacks import Step
+from algorank.integrations.sklearn.candidates import Pipelines, Settings, settings_of
+from algorank.integrations.sklearn.distributions import Distributions
+from algorank.integrations.sklearn.folds import class_labels, draw_folds
+from algorank.integrations.sklearn.goals import Constraints, empty_history, goal_of
+from algorank.integrations.sklearn.inputs import SearchData, read_own, read_table
+from algorank.integrations.sklearn.parameters import StoredParameters
+from algorank.integrations.sklearn.results import extra_columns, outcomes_of, report_failures
+from algorank.integrations.sklearn.running import SessionRun
+from algorank.integrations.sklearn.scoring import (
+    UNNAMED,
+    MetricMatch,
+    default_scoring,
+    sees_only_predictions,
+)
+from algorank.integrations.sklearn.validation import CrossValidation, ErrorScore
+from algorank.interface.bodies import given
 from algorank.interface.recommender import Recommender
 from algorank.interface.session import Session
-from algorank.metafeatures import Problem, extract
+from algorank.metafeatures import extract
 from algorank.records import Task
-from algorank.runner.evaluators import LocalEvaluator, ProcessEvaluator
-from algorank.runner.scoring import Scorer, make_metric_scorer, scorer_name
-from algorank.runner.search import Search
-from algorank.runner.splits import Split, default_folds, make_splits
-from algorank.runner.validation import Validation
+from algorank.runner.budgeted_search import described_algorithms
+from algorank.runner.preparation import PreparedFolds
+from algorank.runner.scoring import DEFAULT_METRICS, make_metric_scorer
 from algorank.starter import starter_for
 
 
-def _best_has(method: str) -> Callable[["AlgorankSearchCV"], bool]:
-    def check(search: "AlgorankSearchCV") -> bool:
-        return hasattr(getattr(search, "best_estimator_", search.estimator), method)
-
-    return check
-
-
-class AlgorankSearchCV(MetaEstimatorMixin, BaseEstimator):
-    """Cross-validates the algorithms that a session asks for, and refits the best.
+class AlgorankSearchCV(TableSearch):
+    """Cross-validates the candidates that a session asks for, and refits the best.
 
     Without `estimator`, each algorithm is built from its description, as a pipeline that takes
-    text, dates and gaps. With one, each algorithm's parameters are set on it.
+    text, dates and gaps. With one, the candidates are its settings: drawn from
+    `param_distributions`, or else from the scenario's space or algorithms.
 
     Parameters
     ----------
     estimator : an estimator or None
+    param_distributions : as for `RandomizedSearchCV`; with them, no scenario is needed
     scenario : the history to learn from, as a name or an `Advisor`; by default the task's starter
+        without an estimator, and none with one
     task : "classification" or "regression"; by default the estimator's, or detected from y
     n_iter : the most tests, or None
     seconds : the most time, or None
-    scoring : a scorer or its name; by default the scenario's metric
-    cv : a number of shuffled folds, a splitter or splits; by default 5, or 3 from 2,000 rows
+    scoring : as for `GridSearchCV`, of the scenario's metrics; by default its main one
+    constraints : bounds that the best must meet, such as `{"runtime": {"max": 5}}`
+    cv : a splitter, splits, or a number of folds, which keep `groups` whole
     metafeatures : whether to describe the data to the session
     candidates : the algorithms to choose from; by default all
-    allow : further classes that descriptions may use, such as "xgboost.XGBClassifier"
-    random_state : seeds the folds and the described algorithms
+    allow : further classes that the history may name, such as "xgboost.XGBClassifier"
+    random_state : seeds the folds, the points of a space and the described algorithms
     url : by default ALGORANK_URL. The key comes from ALGORANK_API_KEY.
+    refit, n_jobs, pre_dispatch, verbose, error_score, return_train_score : as for `GridSearchCV`
 
     Attributes
     ----------
-    best_estimator_, best_params_, best_score_, best_index_, cv_results_, scorer_, n_splits_ :
-        as in GridSearchCV
+    cv_results_, best_estimator_, best_params_, best_score_ and the others of `GridSearchCV`
     session_id_ : to look the session up, or publish it
     """
+
+    __metadata_request__fit = {"groups": UNUSED}  # it only passes them on
+    _parameter_constraints: dict[str, Any] = {
+        **TableSearch._parameter_constraints,
+        "estimator": [HasMethods(["fit"]), None],
+        "param_distributions": [dict, list, None],
+        "scenario": [str, Recommender, None],
+        "task": [StrOptions(set(DEFAULT_METRICS)), None],
+        "n_iter": [Interval(Integral, 1, None, closed="left"), None],
+        "seconds": [Interval(Real, 0, None, closed="left"), None],
+        "scoring": [str, callable, list, tuple, dict, None],
+        "constraints": [Mapping, None],
+        "random_state": ["random_state"],
+    }
 
     def __init__(
         self,
         estimator: Any = None,
+        param_distributions: Any = None,
         *,
         scenario: str | Recommender | None = None,
         task: Task | None = None,
         n_iter: int | None = 10,
         seconds: float | None = None,
-        scoring: str | Scorer | None = None,
+        scoring: Any = None,
+        constraints: Constraints | None = None,
         cv: Any = None,
         metafeatures: bool = True,
         candidates: Sequence[str] | None = None,
         allow: Collection[str] = (),
         random_state: Any = 0,
         url: str | None = None,
+        refit: Any = True,
+        n_jobs: int | None = None,
+        pre_dispatch: int | str = "2*n_jobs",
+        verbose: int = 0,
+        error_score: float | str = np.nan,
+        return_train_score: bool = False,
     ) -> None:
-        self.estimator = estimator
+        super().__init__(
+            estimator,
+            scoring=scoring,
+            n_jobs=n_jobs,
+            refit=refit,
+            cv=cv,
+            verbose=verbose,
+            pre_dispatch=pre_dispatch,
+            error_score=error_score,
+            return_train_score=return_train_score,
+        )
+        self.param_distributions = param_distributions
         self.scenario = scenario
         self.task = task
         self.n_iter = n_iter
         self.seconds = seconds
-        self.scoring = scoring
-        self.cv = cv
+        self.constraints = constraints
         self.metafeatures = metafeatures
         self.candidates = candidates
         self.allow = allow
         self.random_state = random_state
         self.url = url
 
-    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
-        deadline = time.monotonic() + (self.seconds or inf)
-        if self.estimator is not None and self.scenario is None:
-            raise InvalidInput("Name the scenario whose algorithms are settings of the estimator.")
-        validate_data(self, X, y, skip_check_array=True)
-        problem = None
-        if self.estimator is None or self.metafeatures:
-            problem = as_problem(as_table(self, X, fitting=True), y, self.task or self._own_task())
-            self._task = problem.task
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        splits = self._split(X, y if problem is None else problem.y, groups, seed)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A search that an earlier release pickled lacks the parameters that came since."""
+        fitted = {"multimetric_": False} if "cv_results_" in state else {}
+        super().__setstate__({**vars(AlgorankSearchCV()), **fitted, **state})
 
-        with connect(self.scenario or starter_for(self._task), url=self.url) as recommender:
-            session = self._start_session(recommender, problem, deadline)
-            try:
-                scoring = self.scoring or scorer_name(session.step.metric, session.step.direction)
-                self.scorer_ = scoring if callable(scoring) else make_metric_scorer(scoring)
-                if problem and self.estimator is None:
-                    validation = Validation(problem, splits, scoring, self.allow, seed)
-                    self._search_descriptions(session, validation, deadline)
-                else:
-                    own = EstimatorValidation(self.estimator, X, y, splits, self.scorer_)
-                    self._search_settings(session, own)
-            finally:
-                session.finish()
-        self.session_id_ = str(session.id)
+    # The base class's own `fit` cannot take candidates one by one: it raises if all fits of a call
+    # fail, draws new folds for each call, and cannot be interrupted. So this one uses its parts.
+    @_fit_context(prefer_skip_nested_validation=False)
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None, **params: Any) -> Self:
+        """`groups` and `params`, such as `sample_weight`, are routed as by `GridSearchCV`."""
+        deadline = time.monotonic() + (self.seconds or inf)
+        params |= given(groups=groups)
+        self._check_arguments()
+        self._forget_fit()
+        data = self._read(X, y)
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        distributions = None
+        if self.param_distributions is not None:
+            distributions = Distributions(self.param_distributions, seed)
+
+        with self._connect(distributions) as recommender:
+            scenario = recommender.scenario
+            validation = self._validation(data, params, scenario, distributions, seed)
+            goal = goal_of(validation.match, self.constraints or {})
+            among = self._among(recommender, distributions)
+            session = self._start(recommender, data, goal, among, seed, deadline)
+            self.session_id_ = str(session.id)
+            with Step.root(self, X=data.X, y=data.y) as root:
+                run = SessionRun(recommender, session, validation, goal, in_space="space" in among)
+                with run, root.part("search", None) as step:
+                    if self.estimator is None and self.seconds:
+                        refit = bool(self.refit) and not callable(self.refit)
+                        run.in_children(self.n_jobs, deadline, refit)
+                    else:
+                        run.with_joblib(self.n_jobs, self.pre_dispatch, step)
+                self._conclude(run, root)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
-        return self._apply("predict", X)
+    def _check_arguments(self) -> None:
+        if self.param_distributions is None:
+            if self.estimator is not None and self.scenario is None:
+                raise InvalidInput(
+                    "Name the scenario whose algorithms are settings of the estimator, or pass "
+                    "param_distributions."
+                )
+        elif self.estimator is None:
+            raise InvalidInput("param_distributions need the estimator that they are set on.")
+        elif self.candidates is not None:
+            raise InvalidInput("Pass param_distributions or candidates, not both.")
+        if isinstance(self.scoring, str):
+            make_metric_scorer(self.scoring)  # its error suggests names
 
-    @available_if(_best_has("predict_proba"))
-    def predict_proba(self, X: Any) -> np.ndarray:
-        return self._apply("predict_proba", X)
+    def _forget_fit(self) -> None:
+        for name in [name for name in vars(self) if name.endswith("_") or name == "_task"]:
+            del self.__dict__[name]
 
-    @available_if(_best_has("decision_function"))
-    def decision_function(self, X: Any) -> np.ndarray:
-        return self._apply("decision_function", X)
+    def _read(self, X: Any, y: Any) -> SearchData:
+        if self.estimator is not None:
+            describe = self.metafeatures and self.scenario is not None
+            return read_own(X, y, self._known_task(), describe)
+        data = read_table(self, X, y, self.task)
+        assert data.problem
+        self._task = data.problem.task
+        return data
 
-    def score(self, X: Any, y: Any) -> float:
-        """By `scorer_`, so higher is better."""
-        check_is_fitted(self)
-        return self.scorer_(self, X, y)
+    def _connect(self, distributions: Distributions | None) -> AbstractContextManager[Recommender]:
+        if isinstance(self.scenario, Recommender):
+            return nullcontext(self.scenario)  # the user's to close
+        if self.scenario is None and distributions:
+            return empty_history(distributions.space, self.constraints or {})
+        return connect(self.scenario or starter_for(self._task), url=self.url)
 
-    @property
-    def classes_(self) -> np.ndarray:
-        return self.best_estimator_.classes_
+    def _validation(
+        self,
+        data: SearchData,
+        params: dict[str, Any],
+        scenario: Scenario,
+        distributions: Distributions | None,
+        seed: int,
+    ) -> CrossValidation:
+        scoring = self.scoring or default_scoring(scenario.metric, scenario.direction)
+        if scoring is None and self.estimator is None:
+            scoring = DEFAULT_METRICS[self._task]
+        completed = self._completed(scoring)
+        scorer, _ = completed._get_scorers()
+        directions = {scenario.metric: scenario.direction, **scenario.metrics}
+        match = MetricMatch.of(scoring, self.refit, directions)
+        # With routing, what an unnamed scorer is given is up to the estimator's `score`.
+        router = self if get_config()["enable_metadata_routing"] else completed
+        routed = router._get_routed_params_for_fit(_check_method_params(data.X, params))
+        labels = class_labels(data.y) if is_classifier(self) else None
+        # A search that was a `RandomizedSearchCV` keeps the folds that it had.
+        shuffle_seed = None if distributions else seed
+        splits = draw_folds(self.cv, data.X, data.y, labels, routed.splitter.split, shuffle_seed)
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "best_estimator_")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        if self.estimator is None:
-            tags.input_tags = replace(tags.input_tags, allow_nan=True, string=True)
+        fit_params, prepared = dict(routed.estimator.fit), None
+        candidates: Pipelines | Settings
+        if distributions:
+            candidates = Settings(self.estimator, distributions.settings, fit_params)
+        elif self.estimator is not None:
+            stored = StoredParameters(self.estimator, self.allow, () if labels is None else labels)
+            candidates = Settings(self.estimator, stored.restore, fit_params)
         else:
-            inner = get_tags(self.estimator)
-            tags.input_tags = replace(inner.input_tags)
-            tags.target_tags.multi_output = inner.target_tags.multi_output
-        task = self.task or self._own_task() or getattr(self, "_task", None)
-        if task == "classification":
-            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
-        elif task == "regression":
-            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
-        return tags
+            weights = fit_params.pop("sample_weight", None)
+            if fit_params:
+                raise TypeError(f"Without an estimator, fit takes no {quote_names(fit_params)}.")
+            assert data.problem
+            candidates = Pipelines(data.problem, self.allow, match.scorer_name, seed, weights)
+            prepared = PreparedFolds(data.problem.X) if sees_only_predictions(scorer) else None
+        options = {
+            "scorer": scorer,
+            "score_params": dict(routed.scorer.score),
+            "error_score": "raise" if self.error_score == "raise" else ErrorScore(self.error_score),
+            "return_train_score": self.return_train_score,
+            "verbose": self.verbose,
+        }
+        return CrossValidation(
+            candidates, data.X, data.y, splits, labels, seed, match, options, prepared
+        )
 
-    def _own_task(self) -> Task | None:
+    def _among(
+        self, recommender: Recommender, distributions: Distributions | None
+    ) -> dict[str, Any]:
+        """The session's `space` or its `candidates`."""
+        if self.candidates is not None:
+            return {"candidates": self.candidates}
         if self.estimator is None:
-            return None
-        return "classification" if is_classifier(self.estimator) else "regression"
+            return {"candidates": described_algorithms(recommender)}
+        space = distributions.space if distributions else recommender.scenario.space
+        if space is None:
+            return {"candidates": settings_of(self.estimator, recommender)}
+        is_endless = any(d["type"] == "float" and not d.get("step") for d in space.values())
+        if is_endless and not (self.n_iter or self.seconds):
+            raise InvalidInput("A continuous space has no end. Set n_iter or seconds.")
+        return {"space": space}
 
-    def _stated_task(self) -> Task | None:
-        """An estimator that is neither classifier nor regressor may use any history."""
-        known = is_classifier(self.estimator) or is_regressor(self.estimator)
-        return self.task or (self._own_task() if known else None)
-
-    def _split(self, X: Any, y: Any, groups: Any, seed: int) -> list[Split]:
-        if self.cv is None or isinstance(self.cv, Integral):
-            y = check_array(y, ensure_2d=False, dtype=None, ensure_min_samples=2, input_name="y")
-            folds = default_folds(len(y)) if self.cv is None else int(self.cv)
-            return make_splits(y.reshape(len(y), -1)[:, 0], is_classifier(self), folds, seed)
-        return list(check_cv(self.cv).split(*indexable(X, y, groups)))
-
-    def _start_session(
-        self, recommender: Recommender, problem: Problem | None, deadline: float
+    def _start(
+        self,
+        recommender: Recommender,
+        data: SearchData,
+        goal: Goal,
+        among: dict[str, Any],
+        seed: int,
+        deadline: float,
     ) -> Session:
-        described = extract(problem) if problem and self.metafeatures else None
+        described = extract(data.problem) if data.problem and self.metafeatures else None
         left = max(deadline - time.monotonic(), 0.001) if self.seconds else None
         session = recommender.start_session(
-            task=self._task if self.estimator is None else self._stated_task(),
+            task=self._known_task() or getattr(self, "_task", None),
             metafeatures=described.metafeatures if described else None,
             columns=described.columns if described else None,
-            candidates=self.candidates,
+            metric=goal.metric,
+            constraints=goal.model_dump(exclude_none=True)["constraints"] or None,
+            seed=seed,
             cost="seconds" if self.seconds else "tests",
             budget={"tests": self.n_iter, "wall_seconds": left},
+            **among,
         )
-        for warning in [*(problem.warnings if problem else []), *session.step.warnings]:
-            warnings.warn(warning, stacklevel=3)
+        for warning in [*data.warnings, *session.step.warnings]:
+            warnings.warn(warning, stacklevel=4)
+        if self.verbose:
+            print(f"Fitting the candidates of the session {session.id}")
         return session
 
-    def _search_descriptions(
-        self, session: Session, validation: Validation, deadline: float
-    ) -> None:
-        # Only a child process can be stopped in the middle of a fit.
-        with ProcessEvaluator() if self.seconds else nullcontext(LocalEvaluator()) as evaluator:
-            search = Search(validation, evaluator, deadline=deadline)
-            search.follow(session)
-        tried = (result.algorithm for result in search.results)
-        params = [{"algorithm": each.name, **each.parameters} for each in tried]
-        self._record(search, params, len(validation.splits))
-        self.best_estimator_: Any = search.model
+    def _conclude(self, run: SessionRun, root: Step) -> None:
+        results, validation, folds = run.results, run.validation, len(run.validation.splits)
+        report_failures(results, self.error_score)
+        outcomes = outcomes_of(results, folds)
+        self.multimetric_ = isinstance(outcomes[0]["test_scores"], dict)
+        if self.multimetric_:
+            self._check_refit_for_multimetric(outcomes[0]["test_scores"])
+        params = [validation.params(result.algorithm) for result in results]
+        table = self._format_results(params, folds, outcomes) | extra_columns(results, run.goal)
+        scorer = validation.options["scorer"]
+        self.cv_results_, self.n_splits_ = table, folds
+        self.scorer_ = getattr(scorer, "_scorers", scorer)
+        if self.multimetric_ and not self.refit:
+            return
 
-    def _search_settings(self, session: Session, validation: EstimatorValidation) -> None:
-        search = Search(validation, LocalEvaluator(), refit=False)
-        search.follow(session)
-        # If every setting fails, the data is the likelier cause, and its error says the most.
-        if (
-            search.results
-            and not search.best
-            and (error := search.results[0].measurement.exception)
-        ):
-            raise error
-        params = [dict(result.algorithm.parameters) for result in search.results]
-        self._record(search, params, len(validation.splits))
-        self.best_estimator_ = validation.fit(self.best_params_)
-
-    def _record(self, search: Search, params: list[dict[str, Any]], splits: int) -> None:
-        if search.best is None:
-            causes = [f"{each.name}: {failure.error}" for each, _, failure in search.results[:3]]
-            raise InvalidInput(
-                "No algorithm could be fitted. " + ("; ".join(causes) or "Allow more seconds.")
-            )
-        self.cv_results_ = as_cv_results(search.results, params, splits)
-        self.best_index_ = search.results.index(search.best)
+        key = self.refit if self.multimetric_ else UNNAMED
+        if callable(self.refit):
+            self.best_index_ = self._select_best_index(self.refit, key, table)
+        else:
+            self.best_index_ = run.best_index(table[f"rank_test_{key}"])
+            self.best_score_ = table[f"mean_test_{key}"][self.best_index_]
         self.best_params_ = params[self.best_index_]
-        self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
-        self.n_splits_ = splits
-
-    def _apply(self, method: str, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        table = as_table(self, X, fitting=False) if self.estimator is None else X
-        return getattr(self.best_estimator_, method)(table)
+        if self.refit:
+            with root.part("refit-with-best-params", X=validation.X, y=validation.y) as step:
+                self.best_estimator_, self.refit_time_ = run.refit(self.best_index_, step)
+            if self.estimator is not None and hasattr(self.best_estimator_, "feature_names_in_"):
+                self.feature_names_in_ = self.best_estimator_.feature_names_in_

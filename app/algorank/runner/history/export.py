@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from algorank.core.goal import sign_of
 from algorank.formats import ScenarioContent, write_export
-from algorank.records import RESULT_DTYPES
+from algorank.records import RESULT_DTYPES, Direction
 from algorank.runner.history.build import HistoryBuild, Test
 from algorank.runner.trials import Measurement
 
@@ -23,7 +24,7 @@ def write_folder(build: HistoryBuild, scenario: str, folder: Path) -> None:
     content = ScenarioContent(
         name=scenario,
         metric=build.protocol.metric,
-        direction="maximize",
+        direction=build.protocol.direction,
         failure_score=None,
         task=build.protocol.task,
         datasets=sorted(build.datasets, key=lambda dataset: dataset.name),
@@ -38,15 +39,15 @@ def rows_by_dataset(build: HistoryBuild) -> Iterator[list[Row]]:
         return entry[0].file.name
 
     for _, entries in groupby(sorted(build.measurements(), key=dataset), key=dataset):
-        yield [row for entry in entries for row in _rows(*entry)]
+        yield [row for entry in entries for row in _rows(*entry, build.protocol.direction)]
 
 
-def _rows(test: Test, measurement: Measurement) -> Iterator[Row]:
+def _rows(test: Test, measurement: Measurement, direction: Direction) -> Iterator[Row]:
     """A row for the whole test, which replaces that of an earlier failure, and one a fold."""
     whole = {
         "dataset": test.file.name,
         "algorithm": test.algorithm.name,
-        "score": measurement.score,
+        "score": measurement.score_in(direction),
         "runtime": round(measurement.runtime, 5),
         "status": measurement.status,
         "repetition": 1,
@@ -55,4 +56,5 @@ def _rows(test: Test, measurement: Measurement) -> Iterator[Row]:
     yield whole
     if test.sample_size is None:
         for number, fold in enumerate(measurement.folds, start=1):
-            yield whole | {"fold": number, "score": fold.score, "runtime": round(fold.seconds, 5)}
+            score = sign_of(direction) * fold.score
+            yield whole | {"fold": number, "score": score, "runtime": round(fold.seconds, 5)}

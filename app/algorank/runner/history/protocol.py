@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from algorank.core.metrics import usual_direction
 from algorank.errors import InvalidInput
 from algorank.formats import read_data_file
 from algorank.formats.options import DataFileOptions
 from algorank.metafeatures.problem import Problem, define_problem
-from algorank.metafeatures.target import Task
+from algorank.records import Direction, Task
 from algorank.runner.scoring import scorer_name
 from algorank.runner.splits import sample_rows, split_problem
 from algorank.runner.validation import Validation
@@ -28,10 +29,14 @@ class Protocol:
     allow: tuple[str, ...] = ()
     seed: int = 0
 
+    @property
+    def direction(self) -> Direction:
+        return usual_direction(self.metric) or "maximize"
+
     def validation(self, problem: Problem) -> Validation:
         splits = split_problem(problem, self.folds, self.seed)
         return Validation(
-            problem, splits, scorer_name(self.metric, "maximize"), self.allow, self.seed
+            problem, splits, scorer_name(self.metric, self.direction), self.allow, self.seed
         )
 
     def sample_sizes(self, validation: Validation) -> list[int]:
@@ -64,6 +69,7 @@ def _cap_rows(problem: Problem, most: int, seed: int) -> Problem:
     y = problem.y.to_numpy()
     if len(y) <= most:
         return problem
-    rows = np.sort(sample_rows(np.arange(len(y)), y, problem.task == "classification", most, seed))
+    labels = y if problem.task == "classification" else None
+    rows = np.sort(sample_rows(np.arange(len(y)), labels, most, seed))
     parts = {name: getattr(problem, name).iloc[rows] for name in ("X", "y", "left_out")}
     return replace(problem, **{name: part.reset_index(drop=True) for name, part in parts.items()})
