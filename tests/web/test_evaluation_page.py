@@ -58,3 +58,26 @@ def test_a_report_without_curves_or_rivals_says_what_to_do(page, client, scenari
     page.goto(f"/evaluations/{job.id}")
     expect(page.get_by_text("No session was replayed")).to_be_visible()
     expect(page.get_by_text("two or more methods")).to_be_visible()
+
+
+def test_a_scenario_with_a_space_is_compared_with_its_own_studies(page, client):
+    space = {"x": {"type": "float", "low": 0, "high": 1}}
+    name, further = "studies-to-evaluate", {"f1": "maximize"}
+    client.create_scenario(name, metric="acc", direction="maximize", space=space, metrics=further)
+    trials = [
+        {"dataset": study, "parameters": {"x": at / 5}, "repetition": at, "metrics": {"f1": at / 5}}
+        for study in ("first", "second")
+        for at in range(6)
+    ]
+    client.add_results(name, [trial | {"score": 0.5} for trial in trials])
+    page.goto(f"/scenarios/{name}/evaluations")
+    page.get_by_label("Metric").select_option("f1")
+    page.get_by_role("button", name="Evaluate").click()
+
+    labels = ["auto", "no_history", "random", "study"]
+    expect(page.get_by_role("region", name="Sessions").get_by_role("rowheader")).to_have_text(
+        labels
+    )
+    expect(page.get_by_text("judged by f1")).to_be_visible()
+    expect(page.get_by_text("nearest trial")).to_be_visible()
+    expect(drawn(page, "by-trials").locator(".legendtext")).to_have_text(labels)

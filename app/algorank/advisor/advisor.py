@@ -164,9 +164,10 @@ class Advisor(Recommender):
         return self._sessions.start(header, request.worker, request.ask)
 
     def _evaluate(self, body: Body, on_progress: OnProgress) -> Evaluation:
-        from algorank.core.evaluation.backtest import evaluate  # slow to import
+        from algorank.core.evaluation.backtest import evaluate_results  # slow to import
 
-        request = read_request(NewEvaluation, body)
+        results, wanted = self._results, read_request(NewEvaluation, body)
+        request = wanted.checked(results.directions, results.space is not None)
         job = Evaluation(
             id=uuid4(),
             scenario=self._name,
@@ -175,7 +176,8 @@ class Advisor(Recommender):
             error=None,
             created_at=datetime.now(UTC),
             finished_at=None,
-            methods=[choice.model_dump() for choice in request.methods],
+            methods=[choice.model_dump() for choice in request.methods or ()],
+            metric=request.metric,
             report=None,
         )
 
@@ -183,9 +185,8 @@ class Advisor(Recommender):
             if on_progress:
                 on_progress(job.model_copy(update={"progress": share}))
 
-        methods = [(choice.method, choice.options) for choice in request.methods]
-        report = evaluate(
-            self._results.matrix(), methods, request.folds, progress, request.settings
+        report = evaluate_results(
+            results, request.metric, request.entries, request.folds, progress, request.settings
         )
         ended = {"status": "ready", "progress": 1.0, "finished_at": datetime.now(UTC)}
         return job.model_copy(update={**ended, "report": report})

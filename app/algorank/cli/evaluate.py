@@ -21,10 +21,8 @@ from algorank.cli.source import (
     HistoryOption,
     HistorySource,
     ImportOption,
-    MetricOption,
 )
 from algorank.client.remote import RemoteScenario
-from algorank.contract.jobs import USUAL_METHODS
 from algorank.core.evaluation.report import Estimate, Measure, Report
 from algorank.errors import InvalidInput
 
@@ -38,7 +36,7 @@ def evaluate(
             "-m",
             metavar="NAME[:OPTION=VALUE,...]",
             help="Repeat it for each method.",
-            show_default=", ".join(USUAL_METHODS),
+            show_default="the usual ones for the history",
         ),
     ] = None,
     folds: Annotated[
@@ -53,23 +51,27 @@ def evaluate(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="A setting, such as sessions=false."),
     ] = None,
+    metric: Annotated[
+        str | None, typer.Option(help="The metric to judge by.", show_default="the main one")
+    ] = None,
     history: HistoryOption = None,
-    metric: MetricOption = None,
     direction: DirectionOption = None,
     history_options: ImportOption = None,
     url: UrlOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Back-test methods on a history, holding out whole datasets."""
-    choices = [_choice(text) for text in methods or USUAL_METHODS]
-    source = HistorySource(scenario, url, history, metric, direction, history_options)
+    """Back-test methods on a history, holding out whole datasets or studies."""
+    choices = [_choice(text) for text in methods or ()]
+    of_file, of_scenario = (metric, None) if history else (None, metric)
+    source = HistorySource(scenario, url, history, of_file, direction, history_options)
     source.check()
     with source.open() as recommender:
         if isinstance(recommender, RemoteScenario):
             warn_if_no_worker(url)
         with job_progress("Evaluating") as on_progress:
             report = recommender.evaluate(
-                choices,
+                choices or None,
+                metric=of_scenario,
                 folds=_folds(folds) if folds else None,
                 settings=read_assignments(settings or []),
                 on_progress=on_progress,
@@ -100,13 +102,16 @@ def _folds(text: str) -> int | dict[str, int]:
 
 
 def _show(report: Report) -> None:
-    console.print(
-        f"{report.datasets} datasets, {report.algorithms} algorithms, {report.folds} folds"
-    )
+    sizes = f"{report.datasets} datasets, {report.algorithms} algorithms"
+    if report.kind == "studies":
+        sizes = f"{report.datasets} studies"
+    console.print(f"{sizes}, {report.folds} folds")
     for measure in report.measures:
         console.print()
         console.print(_table(report, measure))
-    console.print("\np is of a paired Wilcoxon test against average_rank.")
+        if report.kind == "studies":
+            console.print(f" {measure.description}", style="dim")
+    console.print(f"\np is of a paired Wilcoxon test against {report.reference}.")
     warn([f"{row.label}: {row.error}" for row in report.rows if row.error] + report.notes)
     warn([f"{row.label}: {warning}" for row in report.rows for warning in row.warnings])
 

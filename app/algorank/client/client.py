@@ -235,15 +235,16 @@ class Client:
     def evaluate(
         self,
         scenario: str,
-        methods: Methods,
+        methods: Methods | None = None,
         *,
+        metric: str | None = None,
         folds: int | Mapping[str, int] | None = None,
         settings: Mapping[str, Any] | None = None,
         on_progress: OnProgress = None,
     ) -> Evaluation:
         """Back-test methods, each a name or `{"method", "options"}`, and wait for the report."""
         return self.recommender(scenario).evaluate(
-            methods, folds=folds, settings=settings, on_progress=on_progress
+            methods, metric=metric, folds=folds, settings=settings, on_progress=on_progress
         )
 
     # New datasets

@@ -1,18 +1,19 @@
 """Long work: fits, imports and evaluations."""
 
+from collections.abc import Collection
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 from uuid import UUID
 
 from pydantic import Field
 
 from algorank.contract.common import Answer, Index, Name, Request
 from algorank.contract.history import Changes, Measured, ResultKey
+from algorank.core.evaluation.entries import Entry, checked_entries
 from algorank.core.evaluation.report import BacktestSettings, Report
+from algorank.core.metric_names import known_metric
 
 JobStatus = Literal["queued", "running", "ready", "failed", "cancelled"]
-# What the command and the page evaluate unless the user chooses.
-USUAL_METHODS = ("auto", "knn", "portfolio", "active_testing")
 METRIC = "Which of the scenario's metrics the scores are; by default the main one."
 
 
@@ -51,12 +52,29 @@ class ModelDescription(Answer):
 
 
 class NewEvaluation(Request):
-    methods: list[MethodChoice] = Field(min_length=1, max_length=64)
+    methods: list[MethodChoice] | None = Field(
+        None,
+        min_length=1,
+        max_length=64,
+        description="By default auto, knn, portfolio and active_testing, or for a scenario with a "
+        "space auto, no_history and random.",
+    )
     folds: Index | dict[Name, Index] | None = Field(
         None, description="How many, or each dataset's. By default the stored ones, or ten."
     )
     settings: BacktestSettings | None = None
     metric: Name | None = Field(None, description=METRIC)
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [(choice.method, choice.options) for choice in self.methods or ()]
+
+    def checked(self, metrics: Collection[str], has_space: bool) -> Self:
+        """For a history with these metrics: with its methods, and the metric as it is stored."""
+        entries = checked_entries(self.entries, has_space)
+        methods = [MethodChoice(method=name, options=options) for name, options in entries]
+        metric = self.metric and known_metric(self.metric, metrics, "metric")
+        return self.model_copy(update={"methods": methods, "metric": metric})
 
 
 class Evaluation(Job):

@@ -16,6 +16,7 @@ from algorank.core.method import Prediction
 from algorank.core.model import Model, best_first
 from algorank.core.query import Search
 from algorank.core.question import Question, candidates_of, query_of, question_warnings
+from algorank.errors import quote_names
 from algorank.records import Direction
 
 
@@ -77,15 +78,17 @@ def rank(
     prediction = explanation.prediction
     if goal and (goal.constraints or goal.objectives):
         prediction = with_goal(goal, model, Search(query, candidates), prediction)
+    order = best_first(prediction.merit, candidates)[:top]
+    warnings = [*question_warnings(question, model), *prediction.warnings]
     return Ranking(
         method=model.method.name,
         metric=history.metric,
         direction=history.direction,
-        ranking=_entries(history, prediction, best_first(prediction.merit, candidates)[:top]),
+        ranking=_entries(history, prediction, order),
         similar_datasets=[_similar(history, *near) for near in explanation.similar],
         reasons=list(prediction.reasons),
         partial_order=_partial_order(history, prediction, candidates),
-        warnings=list(dict.fromkeys([*question_warnings(question, model), *prediction.warnings])),
+        warnings=list(dict.fromkeys([*warnings, *_fewer_folds(history, order)])),
     )
 
 
@@ -103,7 +106,6 @@ def _entries(history: History, prediction: Prediction, order: Ints) -> list[Rank
         lows, highs = highs, lows
     runtimes, chances = figures(prediction.runtime), figures(prediction.chance_best)
     allowed = figures(prediction.chance_allowed)
-    coverage = history.result_counts / max(len(history.datasets), 1)
 
     entries = []
     for place, column in enumerate(order):
@@ -120,10 +122,21 @@ def _entries(history: History, prediction: Prediction, order: Ints) -> list[Rank
                 expected_runtime=runtimes[place],
                 chance_best=chances[place],
                 chance_allowed=allowed[place],
-                coverage=coverage[column],
+                coverage=history.coverage[column],
             )
         )
     return entries
+
+
+def _fewer_folds(history: History, order: Ints) -> list[str]:
+    """A mean over the easy folds alone would flatter an algorithm."""
+    names = [history.algorithms[column].name for column in order if history.partial_counts[column]]
+    if not names:
+        return []
+    return [
+        f"Some scores of {quote_names(names)} are means over fewer folds than their rivals'. "
+        "Add the missing folds for a fair comparison."
+    ]
 
 
 def _similar(history: History, row: int, distance: float) -> SimilarDataset:

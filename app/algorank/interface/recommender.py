@@ -121,15 +121,17 @@ class Recommender(ABC):
 
     def evaluate(
         self,
-        methods: Methods,
+        methods: Methods | None = None,
         *,
+        metric: str | None = None,
         folds: int | Mapping[str, int] | None = None,
         settings: Body | None = None,
         on_progress: OnProgress = None,
     ) -> Evaluation:
         """Back-test methods, each a name or `{"method", "options"}`, and wait for the report."""
-        choices = [method_choice(method) for method in methods]
-        return self._evaluate(given(methods=choices, folds=folds, settings=settings), on_progress)
+        choices = None if methods is None else [method_choice(method) for method in methods]
+        body = given(methods=choices, metric=metric, folds=folds, settings=settings)
+        return self._evaluate(body, on_progress)
 
     @abstractmethod
     def close(self) -> None: ...

@@ -1,30 +1,30 @@
 """Back-tests as background jobs."""
 
 from algorank.contract.jobs import Evaluation, NewEvaluation
-from algorank.core.registry import resolve
 from algorank.db.store import Store
 from algorank.services import queue, scenarios
 from algorank.services.jobs import EVALUATIONS
+from algorank.services.metrics import directions_of
 from algorank.services.snapshots import current_snapshot
 
 
 def start_evaluation(store: Store, scenario: str, request: NewEvaluation) -> Evaluation:
-    for choice in request.methods:
-        resolve(choice.method, choice.options)
     with store.transaction() as connection:
-        scenarios.find(connection, scenario)
+        row = scenarios.find(connection, scenario)
+        request = request.checked(directions_of(row), row.space is not None)
         job = queue.create(connection, scenario, "evaluation", request.model_dump(mode="json"))
         queue.submit(store, connection, job)
         return EVALUATIONS.read(connection, job)
 
 
 def run_evaluation(store: Store, claim: queue.Claim) -> None:
-    from algorank.core.evaluation.backtest import evaluate  # slow to import; the API never needs it
+    from algorank.core.evaluation.backtest import evaluate_results  # slow, and not for the API
 
     request = NewEvaluation(**claim.request)
-    report = evaluate(
-        current_snapshot(store, claim.scenario).history,
-        [(choice.method, choice.options) for choice in request.methods],
+    report = evaluate_results(
+        current_snapshot(store, claim.scenario).results,
+        request.metric,
+        request.entries,
         request.folds,
         claim.reporter(store),
         request.settings,

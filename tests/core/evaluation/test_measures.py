@@ -106,3 +106,12 @@ def test_measures_stay_in_range_and_spearman_agrees_with_scipy(pairs):
     if len(set(scores)) > 1 and len(set(merit)) > 1:
         assert found["spearman"] == pytest.approx(spearmanr(scores, merit).statistic)
         assert -1 - 1e-9 <= found["weighted_rank_correlation"] <= 1
+
+
+@pytest.mark.parametrize(
+    ("metric", "size", "tolerance"),
+    [("score", 1, 0.01), ("score", 100, 1), ("score", 1e-3, 1e-5), ("accuracy", 0.1, 0.01)],
+)
+def test_the_usual_tolerance_follows_the_scale_of_the_scores(metric, size, tolerance):
+    history = history_of([[0.6 * size, 0.9 * size, None]], metric=metric, failure_score=-1e9)
+    assert measures.usual_tolerance(history) == pytest.approx(tolerance)

@@ -6,21 +6,40 @@ from typing import Any
 import numpy as np
 
 from algorank.core.curves.base import NO_CURVES
-from algorank.core.evaluation.folds import Folds, assign_folds
+from algorank.core.evaluation.entries import Entry, checked_entries, replays_studies
+from algorank.core.evaluation.folds import Folds, assign_folds, fold_notes
 from algorank.core.evaluation.holdout import Holdout
 from algorank.core.evaluation.report import BacktestSettings, Estimate, MethodReport, Report
 from algorank.core.evaluation.scorecard import Scorecard
-from algorank.core.evaluation.summary import BASELINES, ORACLE, REFERENCE, SINGLE_BEST, Column
+from algorank.core.evaluation.study_backtest import evaluate_studies
+from algorank.core.evaluation.summary import BASELINES, ORACLE, SINGLE_BEST, summarise
 from algorank.core.evaluation.titles import MEASURES
+from algorank.core.goal import Goal
 from algorank.core.groups import group_codes
-from algorank.core.history import History
+from algorank.core.history import History, Results
 from algorank.core.method import Progress, ignore_progress
 from algorank.core.registry import resolve
 from algorank.errors import InvalidInput, quote_names
 
 MOST_WARNINGS = 10
+REFERENCE = "average_rank"
 
-Entry = tuple[str, Mapping[str, Any] | None]  # a method's name and its options
+
+def evaluate_results(
+    results: Results,
+    metric: str | None,
+    methods: Sequence[Entry],
+    folds: Folds = None,
+    progress: Progress = ignore_progress,
+    settings: BacktestSettings | None = None,
+) -> Report:
+    """The back-test that suits the history: of its studies if it has a space, or of its matrix."""
+    metric, has_space = metric or results.metric, results.space is not None
+    methods = checked_entries(methods, has_space)
+    if replays_studies(methods, has_space):
+        goal = Goal(metric=metric, direction=results.directions[metric])
+        return evaluate_studies(results, goal, methods, folds, progress, settings)
+    return evaluate(results.matrix(metric), methods, folds, progress, settings)
 
 
 def evaluate(
@@ -45,29 +64,25 @@ def evaluate(
                 name, options, lambda share: progress((len(cards) + share) / len(entries))
             )
         except InvalidInput as error:
-            cards[label] = Scorecard(history, settings)
+            cards[label] = Scorecard(history, holdout.settings)
             cards[label].error = str(error)
     cards |= {SINGLE_BEST: holdout.single_best(), ORACLE: holdout.oracle()}
 
-    groups = group_codes(history)
-    columns = [Column(measure, cards, groups).summarise(settings.seed) for measure in MEASURES]
+    values, groups = {label: card.values for label, card in cards.items()}, group_codes(history)
+    measures, estimates = summarise(MEASURES, values, groups, REFERENCE, settings.seed)
     rows = [
-        _row(
-            label,
-            entries.get(label, (label, {})),
-            card,
-            {measure.name: found[label] for measure, found in columns if label in found},
-        )
+        _row(label, entries.get(label, (label, {})), card, estimates[label])
         for label, card in cards.items()
     ]
     return Report(
+        metric=history.metric,
         datasets=len(history.datasets),
         algorithms=len(history.algorithms),
         folds=int(holdout.assignment.max()) + 1,
-        settings=settings,
-        measures=[measure for measure, found in columns if found],
+        settings=holdout.settings,
+        measures=measures,
         rows=rows,
-        notes=[*_fold_notes(holdout, folds), *_notes(holdout, cards)],
+        notes=[*fold_notes(history, holdout.assignment, folds), *_notes(holdout, cards)],
     )
 
 
@@ -95,15 +110,6 @@ def _row(
         loss_by_tests=card.loss_by_tests,
         loss_by_time=card.loss_by_time,
     )
-
-
-def _fold_notes(holdout: Holdout, folds: Folds) -> list[str]:
-    datasets, used = holdout.history.datasets, int(holdout.assignment.max()) + 1
-    if isinstance(folds, int) and used < folds:
-        return [f"There are only {used} datasets or groups, so each is a fold."]
-    if isinstance(folds, Mapping) and (unused := set(folds) - {d.name for d in datasets}):
-        return [f"The folds name datasets without results: {quote_names(sorted(unused))}."]
-    return []
 
 
 def _notes(holdout: Holdout, cards: Mapping[str, Scorecard]) -> list[str]:

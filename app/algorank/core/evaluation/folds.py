@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from algorank.core.arrays import Ints
-from algorank.core.groups import group_codes
+from algorank.core.groups import HasDatasets, group_codes
 from algorank.core.history import History, Points
 from algorank.errors import InvalidInput, MissingData, quote_names
 
@@ -16,7 +16,7 @@ DEFAULT_FOLDS = 10
 Folds = int | Mapping[str, int] | None
 
 
-def assign_folds(history: History, folds: Folds = None, seed: int = 0) -> Ints:
+def assign_folds(history: HasDatasets, folds: Folds = None, seed: int = 0) -> Ints:
     """Each dataset's fold, numbered from 0 without gaps; at least two folds.
 
     With stored folds a group follows its first member that has one, and groups that have none
@@ -44,6 +44,16 @@ def assign_folds(history: History, folds: Folds = None, seed: int = 0) -> Ints:
     free = np.setdiff1d(np.arange(n_groups), list(fold_of))
     assigned[np.random.default_rng(seed).permutation(free)] = np.arange(len(free)) % count
     return assigned[groups]
+
+
+def fold_notes(history: HasDatasets, assignment: Ints, folds: Folds) -> list[str]:
+    """Where the `assignment` is not quite what was asked for."""
+    used = int(assignment.max()) + 1
+    if isinstance(folds, int) and used < folds:
+        return [f"There are only {used} datasets or groups, so each is a fold."]
+    if isinstance(folds, Mapping) and (unused := set(folds) - {d.name for d in history.datasets}):
+        return [f"The folds name datasets without results: {quote_names(sorted(unused))}."]
+    return []
 
 
 def splits(assignment: Ints) -> Iterator[tuple[Ints, Ints]]:
@@ -78,7 +88,7 @@ def training_history(history: History, rows: Ints) -> History:
     )
 
 
-def _stored(history: History, groups: Ints) -> dict[int, int]:
+def _stored(history: HasDatasets, groups: Ints) -> dict[int, int]:
     fold_of: dict[int, int] = {}
     for dataset, group in zip(history.datasets, groups, strict=True):
         if dataset.evaluation_fold is not None:
@@ -86,7 +96,7 @@ def _stored(history: History, groups: Ints) -> dict[int, int]:
     return fold_of if len(set(fold_of.values())) > 1 else {}
 
 
-def _supplied(history: History, groups: Ints, folds: Mapping[str, int]) -> dict[int, int]:
+def _supplied(history: HasDatasets, groups: Ints, folds: Mapping[str, int]) -> dict[int, int]:
     if absent := [dataset.name for dataset in history.datasets if dataset.name not in folds]:
         raise InvalidInput(f"The folds leave out {quote_names(absent)}. Give every dataset a fold.")
     fold_of: dict[int, int] = {}

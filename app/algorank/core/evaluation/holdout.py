@@ -16,6 +16,7 @@ from algorank.core.evaluation.baselines import (
     oracle_ranking,
 )
 from algorank.core.evaluation.folds import splits, training_history
+from algorank.core.evaluation.measures import usual_tolerance
 from algorank.core.evaluation.recording import Recording
 from algorank.core.evaluation.replay import simulate
 from algorank.core.evaluation.report import BacktestSettings
@@ -45,7 +46,9 @@ class Holdout:
         self, history: History, assignment: Ints, settings: BacktestSettings | None = None
     ) -> None:
         self.history, self.assignment = history, assignment
-        self.settings = settings or BacktestSettings()
+        self.settings = settings = settings or BacktestSettings()
+        if settings.tolerance is None:
+            self.settings = settings.model_copy(update={"tolerance": usual_tolerance(history)})
         self.replayed = self._affordable_replays()
 
     def method(

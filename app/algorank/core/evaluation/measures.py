@@ -8,12 +8,26 @@ from scipy.stats import rankdata
 from algorank.core.arrays import Floats, Ints
 from algorank.core.evaluation.recording import Recording
 from algorank.core.evaluation.replay import Trace
+from algorank.core.history import History
 from algorank.core.method import Prediction
 from algorank.core.model import best_first
+from algorank.core.scales import possible_scores
 
 DEPTHS = (1, 3, 5)
 MEAN_LOSS_TESTS = 20
 TIME_POINTS = 50
+
+
+def usual_tolerance(history: History) -> float:
+    """A hundredth of the scores' scale: 1 for a metric such as accuracy, else a power of ten.
+
+    That power is the first at or above the size of the median score.
+    """
+    sizes = np.abs(history.scores[history.known & ~history.failed])
+    is_share = 1 in np.abs(possible_scores(history))
+    if is_share or not sizes.any():
+        return 0.01
+    return float(10 ** (np.ceil(np.log10(np.median(sizes[sizes > 0]))) - 2))
 
 
 def spearman(true_ranks: Floats, ranks: Floats) -> float:

@@ -1,7 +1,7 @@
 """A session on a simulated clock, run by the engine that runs live ones."""
 
 import heapq
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isnan
@@ -93,48 +93,65 @@ def simulate(
     until_best: bool = False,
     budget: Budget | None = None,
 ) -> Trace:
-    """Play the workers of a session. An idle one asks whenever a test ends, which takes no time.
+    """A session whose workers stop after `max_tests` full tests.
 
-    They stop asking after `max_tests` full tests or, with `until_best`, once the best is found,
-    which changes no loss.
+    With `until_best` they also stop once the best is found, which changes no loss.
     """
     history, budget = recording.history, budget or Budget()
     view = ColumnView(history, replace(start, min_gain=budget.min_gain or 0.0))
     engine, state = Engine(ColumnPolicy(propose, view), budget), SessionState(history.sign)
-    tests_left = len(recording.candidates) if max_tests is None else max_tests
-    idle = [str(number) for number in range(workers)]
-    running: list[tuple[float, int, Trial, Step]] = []
+    outcomes: dict[int, Outcome] = {}
+
+    def run(trial: Trial) -> tuple[Tell, float]:
+        pick = Pick(history.algorithm_index[trial.algorithm.name], trial.sample_size)
+        outcome = outcomes[trial.number] = recording.outcome(pick)
+        return _report(trial, outcome, history.sign), recording.duration(outcome)
+
     steps: list[Step] = []
+    tests = len(recording.candidates) if max_tests is None else max_tests
+    for trial, _, end in play(engine, state, run, tests, workers):
+        outcome = outcomes[trial.number]
+        pick = Pick(outcome.algorithm, outcome.sample_size)
+        proposal = Proposal(pick, trial.expected_gain, trial.expected_runtime, trial.expected_loss)
+        steps.append(Step(proposal, outcome, end))
+        if until_best and pick.sample_size is None and recording.losses[pick.algorithm] == 0:
+            break
+    return Trace(recording, tuple(steps))
+
+
+def play(
+    engine: Engine,
+    state: SessionState,
+    run: Callable[[Trial], tuple[Tell, float]],
+    tests: int,
+    workers: int,
+) -> Iterator[tuple[Trial, Tell, float]]:
+    """Play the workers of a session: each trial as it ends, with its result and the time.
+
+    `run` gives a trial's result and its seconds. An idle worker asks whenever a test ends, which
+    takes no time, until so many full `tests` have started.
+    """
+    idle = [str(number) for number in range(workers)]
+    running: list[tuple[float, int, Trial, Tell]] = []
     event: Event = Ask(idle.pop())
     now = 0.0
     while True:
-        while tests_left > 0:
+        while tests > 0:
             state, answer = engine.advance(state, event, now)
             if (trial := answer.next) is None:
                 idle.append(str(event.worker))
                 break
-            step = _run(trial, recording, now)
-            heapq.heappush(running, (step.end, trial.number, trial, step))
-            tests_left -= trial.sample_size is None
+            told, seconds = run(trial)
+            heapq.heappush(running, (now + seconds, trial.number, trial, told))
+            tests -= trial.sample_size is None
             if not idle:
                 break
             event = Ask(idle.pop())
         if not running:
-            break
-        now, _, trial, step = heapq.heappop(running)
-        steps.append(step)
-        is_best = trial.sample_size is None and recording.losses[step.outcome.algorithm] == 0
-        if until_best and is_best:
-            break
-        event = _report(trial, step.outcome, history.sign)
-    return Trace(recording, tuple(steps))
-
-
-def _run(trial: Trial, recording: Recording, now: float) -> Step:
-    pick = Pick(recording.history.algorithm_index[trial.algorithm.name], trial.sample_size)
-    proposal = Proposal(pick, trial.expected_gain, trial.expected_runtime, trial.expected_loss)
-    outcome = recording.outcome(pick)
-    return Step(proposal, outcome, now + recording.duration(outcome))
+            return
+        now, _, trial, told = heapq.heappop(running)
+        yield trial, told, now
+        event = replace(told, worker=trial.worker)
 
 
 def _report(trial: Trial, outcome: Outcome, sign: int) -> Tell:
@@ -144,5 +161,4 @@ def _report(trial: Trial, outcome: Outcome, sign: int) -> Tell:
         runtime=None if isnan(outcome.runtime) else outcome.runtime,
         status="crash" if outcome.failed else "ok",
         sample_size=trial.sample_size,
-        worker=trial.worker,
     )

@@ -28,8 +28,11 @@ class BacktestSettings(_Record):
     max_tests: int = Field(
         default=250, ge=20, le=5000, description="A replay ends after this many full tests."
     )
-    tolerance: float = Field(
-        default=0.01, ge=0, description="A score this close to the best is as good as the best."
+    tolerance: float | None = Field(
+        default=None,
+        ge=0,
+        description="A score this close to the best is as good as the best. By default it follows "
+        "the scale of the scores.",
     )
     seed: int = Field(default=0, ge=0, description="For drawn folds, samples and intervals.")
 
@@ -80,7 +83,8 @@ class MethodReport(_Record):
     method: str
     options: dict[str, Any] = {}
     role: Literal["method", "reference", "baseline"] = Field(
-        description="The reference is average ranking; the baselines are single best and oracle."
+        description="The reference is average ranking, or what the held-out studies found "
+        "themselves. The baselines are single best and oracle."
     )
     error: str | None = Field(default=None, description="Why this row has no figures.")
     warnings: list[str] = []
@@ -92,13 +96,30 @@ class MethodReport(_Record):
     loss_by_time: LossCurve | None = Field(
         default=None, description="`x` is a percentage of the time that all tests would take."
     )
+    regret_by_trials: LossCurve | None = Field(
+        default=None, description="For studies: `loss` is the regret, from 0 to 100."
+    )
 
 
 class Report(_Record):
+    kind: Literal["algorithms", "studies"] = Field(
+        default="algorithms", description="Whether methods chose from a list or searched a space."
+    )
+    metric: str | None = Field(default=None, description="Null in reports of release 0.1.0.")
     datasets: int
     algorithms: int
     folds: int
     settings: BacktestSettings
     measures: list[Measure] = Field(description="Those that at least one row has, in table order.")
     rows: list[MethodReport]
-    notes: list[str] = Field(default=[], description="What was bounded or left out, and why.")
+    stand_in_accuracy: float | None = Field(
+        default=None,
+        description="For studies: the median rank correlation of a study's trials with what "
+        "would have stood in for them.",
+    )
+    notes: list[str] = Field(default=[], description="What was assumed, bounded or left out.")
+
+    @property
+    def reference(self) -> str:
+        """The label of the row that the others are tested against."""
+        return next(row.label for row in self.rows if row.role == "reference")

@@ -24,7 +24,7 @@ class Scorecard:
         self.warnings: list[str] = []
         self.error: str | None = None
         self.tests_needed = min(most_candidates, settings.max_tests, MOST_TESTS_DRAWN)
-        self._tolerance = settings.tolerance
+        self._tolerance = settings.tolerance or 0.0
         self._tests = np.arange(1, self.tests_needed + 1)
         self._fractions = measures.time_grid(most_candidates)
         self._by_tests: list[Floats] = []

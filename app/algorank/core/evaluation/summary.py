@@ -1,26 +1,39 @@
-"""From values per dataset to one column of the report."""
+"""From values per dataset to the columns of the report."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
 from algorank.core.arrays import Floats, Ints, Mask
 from algorank.core.evaluation.report import Estimate, Measure
-from algorank.core.evaluation.scorecard import Scorecard
 from algorank.core.evaluation.statistics import bootstrap_interval, compare_ranks, paired_p_value
 
-REFERENCE, SINGLE_BEST, ORACLE = "average_rank", "single_best", "oracle"
+SINGLE_BEST, ORACLE = "single_best", "oracle"
 BASELINES = (SINGLE_BEST, ORACLE)
+RATIOS = ("share", "trials_to_match")  # averaged and tested in logs
+
+# By row and then by measure, one value for each dataset; NaN where there is none.
+Values = Mapping[str, Mapping[str, Floats]]
 
 
-class Column:
-    """One measure over all scorecards, by label. They include the reference and the baselines."""
+def summarise(
+    measures: Sequence[Measure], values: Values, groups: Ints, reference: str, seed: int
+) -> tuple[list[Measure], dict[str, dict[str, Estimate]]]:
+    """The measures that any row has, with their tests, and each row's estimates."""
+    columns = [_Column(each, values, groups, reference).summarise(seed) for each in measures]
+    estimates = {
+        label: {measure.name: found[label] for measure, found in columns if label in found}
+        for label in values
+    }
+    return [measure for measure, found in columns if found], estimates
 
-    def __init__(self, measure: Measure, cards: Mapping[str, Scorecard], groups: Ints) -> None:
-        self._measure, self._groups = measure, groups
+
+class _Column:
+    def __init__(self, measure: Measure, rows: Values, groups: Ints, reference: str) -> None:
+        self._measure, self._groups, self._reference = measure, groups, reference
         source = "top_loss" if measure.name == "gap_closed" else measure.name
-        self._values = {label: card.values[source] for label, card in cards.items()}
-        if measure.name == "share":  # a ratio, so it is averaged and tested in logs
+        self._values = {label: values[source] for label, values in rows.items()}
+        if measure.name in RATIOS:
             self._values = {label: np.log(values) for label, values in self._values.items()}
         self._lower_is_better = source != measure.name or measure.higher_is_better is False
 
@@ -49,9 +62,9 @@ class Column:
             self._inputs(label, rows), self._groups[rows], self._statistic, seed
         )
         difference = p_value = None
-        if label != REFERENCE and (paired := self._known([label, REFERENCE])).any():
-            difference = self._value(label, paired) - self._value(REFERENCE, paired)
-            gaps = self._values[label] - self._values[REFERENCE]
+        if label != self._reference and (paired := self._known([label, self._reference])).any():
+            difference = self._value(label, paired) - self._value(self._reference, paired)
+            gaps = self._values[label] - self._values[self._reference]
             p_value = paired_p_value(gaps[paired], self._groups[paired])
         return Estimate(
             value=value,
@@ -75,4 +88,4 @@ class Column:
     def _statistic(self, means: Floats) -> Floats:
         if self._measure.name == "gap_closed":  # undefined where the single best is the oracle
             return 1 - means[..., 0] / np.where(means[..., 1] > 0, means[..., 1], np.nan)
-        return np.exp(means[..., 0]) if self._measure.name == "share" else means[..., 0]
+        return np.exp(means[..., 0]) if self._measure.name in RATIOS else means[..., 0]

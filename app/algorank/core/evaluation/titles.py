@@ -4,9 +4,15 @@ from functools import partial
 
 from algorank.core.evaluation.measures import DEPTHS, MEAN_LOSS_TESTS
 from algorank.core.evaluation.report import Measure
+from algorank.core.evaluation.study_replay import REGRET_AT
 
 _ranking = partial(Measure, kind="ranking", higher_is_better=True)
 _session = partial(Measure, kind="session", higher_is_better=False)
+_MEAN_LOSS = _session(
+    name="mean_loss",
+    title="Mean loss",
+    description=f"The loss after 1, 2, ... {MEAN_LOSS_TESTS} full tests, averaged.",
+)
 
 MEASURES = (
     _ranking(
@@ -57,11 +63,7 @@ MEASURES = (
         description="How often a score lies in its predicted 80% interval.",
         higher_is_better=None,
     ),
-    _session(
-        name="mean_loss",
-        title="Mean loss",
-        description=f"The loss after 1, 2, ... {MEAN_LOSS_TESTS} full tests, averaged.",
-    ),
+    _MEAN_LOSS,
     _session(
         name="mil",
         title="MIL",
@@ -73,4 +75,34 @@ MEASURES = (
         description="The part of all tests' time spent until the loss is within the tolerance; "
         "a geometric mean.",
     ),
+)
+
+STUDY_MEASURES = (
+    _session(
+        name="mean_regret",
+        title="Mean regret",
+        description="The regret after each trial, averaged. It is 0 at the study's own best score "
+        "and 100 at its lower quartile.",
+    ),
+    _session(
+        name="trials_to_match",
+        title="Trials to match",
+        description="Until the study's own best is within the tolerance, or twice the study's "
+        "trials if it never is; a geometric mean.",
+    ),
+    _session(
+        name="matched",
+        title="Matched",
+        description="The share of studies whose best was matched in as many trials as they had.",
+        higher_is_better=True,
+    ),
+    *(
+        _session(
+            name=f"regret_{at}",
+            title=f"Regret@{at}",
+            description=f"The regret after trial {at}, on the studies that had as many.",
+        )
+        for at in REGRET_AT
+    ),
+    _MEAN_LOSS,
 )

@@ -33,6 +33,10 @@ def loss_by_time(report: Report) -> Figure | None:
     return _loss_curves(report, lambda row: row.loss_by_time, "% of the time of all tests")
 
 
+def regret_by_trials(report: Report) -> Figure | None:
+    return _loss_curves(report, lambda row: row.regret_by_trials, "Trials", "Mean regret")
+
+
 def critical_differences(report: Report, measure: Measure) -> Figure:
     """Demšar's diagram, with all names on one side so that it fits a narrow screen."""
     assert measure.critical_difference is not None
@@ -74,7 +78,10 @@ def cliques(ranks: Sequence[float], critical_difference: float) -> list[tuple[in
 
 
 def _loss_curves(
-    report: Report, curve_of: Callable[[MethodReport], LossCurve | None], title: str
+    report: Report,
+    curve_of: Callable[[MethodReport], LossCurve | None],
+    title: str,
+    loss: str = "Mean loss",
 ) -> Figure | None:
     data: list[dict[str, Any]] = [
         {
@@ -94,7 +101,7 @@ def _loss_curves(
         "height": 320 + ROW_HEIGHT * (len(data) // 2),
         "showlegend": True,
         "xaxis": log_axis(title, data[0]["x"]),
-        "yaxis": axis("Mean loss", rangemode="tozero"),
+        "yaxis": axis(loss, rangemode="tozero"),
     }
     return {"data": data, "layout": layout}
 

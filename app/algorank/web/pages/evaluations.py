@@ -10,7 +10,8 @@ from pydantic import BaseModel, Field
 
 from algorank.access import READ, WRITE, GuardedRoute
 from algorank.contract.common import INT32_MAX
-from algorank.contract.jobs import USUAL_METHODS, MethodChoice, NewEvaluation
+from algorank.contract.jobs import MethodChoice, NewEvaluation
+from algorank.core.evaluation.entries import usual_methods
 from algorank.core.evaluation.report import BacktestSettings, Measure, Report
 from algorank.core.registry import METHODS, resolve
 from algorank.services import evaluations, models, scenarios, status
@@ -22,6 +23,12 @@ from algorank.web.forms import Form, TheForm, blaming, refusal
 from algorank.web.rendering import TheStore, render
 
 EVALUATIONS_ON_A_PAGE = 10
+IN_A_SPACE = {
+    "auto": "The default: learns from the other studies, and from its own trials.",
+    "no_history": "The same search without the other studies.",
+    "random": "Random search.",
+}
+NOT_FOR_STUDIES = ("rankings", "sessions", "curve_sizes", "allow_samples")
 
 router = APIRouter(route_class=GuardedRoute)
 
@@ -36,13 +43,14 @@ class Folds(BaseModel):
 def evaluations_page(
     request: Request, store: TheStore, name: str, cursor: str | None = None
 ) -> HTMLResponse:
+    scenario = scenarios.get_scenario(store, name)
     return render(
         request,
         "evaluations.html",
-        scenario=scenarios.get_scenario(store, name),
+        scenario=scenario,
         evaluations=EVALUATIONS.page(store, name, Window(EVALUATIONS_ON_A_PAGE, cursor)),
         cursor=cursor,
-        **_blank_form(),
+        **_blank_form(has_space=scenario.space is not None),
     )
 
 
@@ -52,6 +60,7 @@ def submit_evaluation(store: TheStore, name: str, form: TheForm) -> RedirectResp
         raise refusal("methods", "Choose at least one method.")
     wanted = NewEvaluation(
         methods=[_choice(form, method) for method in methods],
+        metric=next(iter(form.texts("metric")), None),
         folds=form.read(Folds).folds,
         settings=form.read(BacktestSettings),
     )
@@ -73,18 +82,24 @@ def evaluation_page(request: Request, store: TheStore, id: UUID, measure: str = 
 
 
 @cache
-def _blank_form() -> dict[str, Any]:
+def _blank_form(has_space: bool) -> dict[str, Any]:
     """Built once: it takes every method's schema, and an open page is fetched again and again."""
-    options = {key: fields_of(method.options_type, f"{key}.") for key, method in METHODS.items()}
+    methods, options = IN_A_SPACE, {}
+    if not has_space:
+        methods = {m.name: m.description for m in models.list_methods(Window(len(METHODS))).items}
+        options = {key: fields_of(each.options_type, f"{key}.") for key, each in METHODS.items()}
+    settings = fields_of(BacktestSettings, skip=NOT_FOR_STUDIES if has_space else ())
     return {
-        "methods": models.list_methods(Window(len(METHODS))).items,
+        "methods": methods,
         "options": options,
-        "usual_methods": USUAL_METHODS,
-        "settings": [*fields_of(Folds), *fields_of(BacktestSettings)],
+        "usual_methods": usual_methods(has_space),
+        "settings": [*fields_of(Folds), *settings],
     }
 
 
 def _choice(form: Form, name: str) -> MethodChoice:
+    if name in IN_A_SPACE:
+        return MethodChoice(method=name, options={})
     with blaming("methods"):
         method, _ = resolve(name, None)
     options = form.read(method.options_type, f"{name}.")
@@ -98,6 +113,7 @@ def _findings(report: Report, wanted: str) -> dict[str, Any]:
         "best": {each.name: _best_value(report, each) for each in report.measures},
         "by_tests": charts.loss_by_tests(report),
         "by_time": charts.loss_by_time(report),
+        "by_trials": charts.regret_by_trials(report),
         "compared": list(compared.values()),
         "measure": measure,
         "differences": measure and charts.critical_differences(report, measure),
