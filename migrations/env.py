@@ -1,6 +1,10 @@
 """Alembic's entry point. `algorank.db.migrate` hands it an open transaction."""
 
+from pathlib import Path
+from unittest.mock import patch
+
 from alembic import context
+from procrastinate.schema import SchemaManager
 
 from algorank.db.migrate import VERSION_TABLE
 from algorank.db.tables import metadata
@@ -16,4 +20,7 @@ context.configure(
     version_table=VERSION_TABLE,
     include_name=is_ours,
 )
-context.run_migrations()
+# The first migration asks procrastinate for the queue's schema, and must always get the same one.
+first_queue_schema = Path(__file__).with_name("queue_schema_0001.sql").read_text(encoding="utf-8")
+with patch.object(SchemaManager, "get_schema", return_value=first_queue_schema):
+    context.run_migrations()
