@@ -6,7 +6,7 @@ OLDEST := build/oldest
 # Each of the many processes would otherwise compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test pytest test-quick test-oldest lint chromium constraints
+.PHONY: run test pytest test-quick test-oldest lint programs constraints
 
 # make run ARGS="--port 9000"
 run: .venv/installed
@@ -16,7 +16,7 @@ run: .venv/installed
 test: .venv/installed-dev
 	@$(MAKE) --no-print-directory -j2 lint pytest
 
-pytest: chromium
+pytest: programs
 	OMP_NUM_THREADS=1 $(BIN)/pytest $(PYTEST_ARGS)
 
 # The tests that need neither Postgres nor a browser, and take no time to speak of.
@@ -24,7 +24,7 @@ test-quick: .venv/installed-dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -m "not slow" $(PYTEST_ARGS)
 
 # The same tests on the lower bounds in pyproject.toml. The test tools have none, so they come second.
-test-oldest: chromium
+test-oldest: programs
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(OLDEST)
 	$(BIN)/uv pip compile --quiet --resolution lowest-direct --extra dask --extra optuna \
 	  --python $(OLDEST) pyproject.toml > $(OLDEST)/constraints.txt
@@ -38,12 +38,15 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
-# The tests of the pages use the chromium on PATH, or else Playwright's own.
-chromium: .venv/installed-dev
-	@command -v chromium >/dev/null || { \
-	  if [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release; then \
-	    apt-get update -qq && apt-get install -qq --no-install-recommends chromium >/dev/null; \
-	  else $(BIN)/playwright install chromium; fi; }
+# The pages are tested in the chromium on PATH, or else in Playwright's own. Backups over TLS are
+# tested on Debian's Postgres, and skipped without it.
+MISSING = $(if $(shell command -v chromium),,chromium) \
+  $(if $(wildcard /usr/lib/postgresql/*/bin/initdb),,postgresql)
+programs: .venv/installed-dev
+	@if [ -n "$(strip $(MISSING))" ] && [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release; then \
+	  apt-get update -qq && DEBIAN_FRONTEND=noninteractive \
+	  apt-get install -qq --no-install-recommends $(MISSING) >/dev/null; \
+	else command -v chromium >/dev/null || $(BIN)/playwright install chromium; fi
 
 # Pins the newest versions that pyproject.toml allows.
 constraints: $(BIN)/uv

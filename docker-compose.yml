@@ -4,7 +4,8 @@ x-algorank: &algorank
   init: true
   restart: unless-stopped
   environment:
-    ALGORANK_DATABASE_URL: postgresql://algorank:${POSTGRES_PASSWORD:-algorank}@postgres/algorank
+    ALGORANK_DATABASE_URL: postgresql://algorank@postgres/algorank
+    PGPASSWORD: ${POSTGRES_PASSWORD:-algorank} # not in the URL, where / @ and % have a meaning
     ALGORANK_API_KEY: ${ALGORANK_API_KEY:-}
   depends_on:
     postgres:

@@ -4,7 +4,9 @@ import gc
 import socket
 from uuid import uuid4
 
+import psycopg
 import pytest
+import structlog
 from hypothesis import HealthCheck, settings
 
 from algorank import Client, processes
@@ -14,7 +16,7 @@ from support.server import Server
 from support.service import create, ladder, new_database
 
 # Their files take longest. Begun last, one would keep a core busy while the other idles.
-FIRST = ("server", "db", "api", "web", "runner", "integrations", "interface", "starter")
+FIRST = ("server", "db", "jobs", "api", "web", "runner", "integrations", "interface", "starter")
 
 settings.register_profile(
     "seeded",
@@ -24,6 +26,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+# Its default takes many seconds to draw one traceback.
+structlog.configure([structlog.processors.format_exc_info, structlog.processors.KeyValueRenderer()])
 
 
 def pytest_addoption(parser):
@@ -41,6 +45,9 @@ def warm_children():
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("server")) as running:
+        with psycopg.connect(running.database_url, autocommit=True) as postgres:
+            postgres.execute("ALTER SYSTEM SET fsync = off")  # each new database has 300 files
+            postgres.execute("SELECT pg_reload_conf()")
         yield running
 
 

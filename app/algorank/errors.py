@@ -43,6 +43,21 @@ class QueueFull(Unavailable):
     """Too many jobs are waiting."""
 
 
+class DiskFull(Unavailable):
+    """A disk is full, or refuses a write."""
+
+
+class Busy(AlgorankError):
+    """Other work stands in a request's way, and nothing was done.
+
+    The server repeats the request for up to `patience` seconds, so its own code never catches this.
+    """
+
+    def __init__(self, message: str, patience: float) -> None:
+        super().__init__(message)
+        self.patience = patience
+
+
 class JobFailed(AlgorankError):
     """A fit, import or evaluation failed or was cancelled."""
 

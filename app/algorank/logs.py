@@ -1,5 +1,6 @@
 """Logs go to standard error: one JSON object a line, or plain text on a terminal."""
 
+import contextlib
 import logging
 import sys
 
@@ -7,6 +8,16 @@ import structlog
 
 # Libraries whose ordinary messages repeat ours.
 QUIET = ("alembic", "httpx", "numba", "procrastinate", "uvicorn")
+
+
+class _Writer(structlog.WriteLogger):
+    """A log on a full disk loses its lines, and fails no request or job."""
+
+    def msg(self, message: str) -> None:
+        with contextlib.suppress(OSError):
+            super().msg(message)
+
+    debug = info = warning = error = exception = msg
 
 
 def configure_logs(level: str) -> None:
@@ -22,7 +33,7 @@ def configure_logs(level: str) -> None:
     structlog.configure(
         processors=[*stamped, render],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _Writer(sys.stderr),
         cache_logger_on_first_use=True,
     )
 

@@ -149,7 +149,8 @@ def start_fork_server(modules: Sequence[str]) -> None:
     Only for algorank's own commands, since each such child imports the main script again.
     """
     multiprocessing.set_forkserver_preload([__name__, *modules])
-    multiprocessing.forkserver.ensure_running()
+    with _starting, _safe_path():
+        multiprocessing.forkserver.ensure_running()
 
 
 def exit_with_parent(

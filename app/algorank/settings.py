@@ -20,6 +20,7 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     database_connections: PositiveInt = 16
     model_cache_bytes: PositiveInt = 1024 * MIB
+    request_memory_bytes: PositiveInt = 2048 * MIB
 
     worker_concurrency: PositiveInt = 2
     worker_timeout_seconds: PositiveFloat = 20

@@ -7,7 +7,7 @@ import pytest
 from algorank.db.tables import models, snapshots
 from algorank.jobs.work import WORK
 from algorank.services import queue
-from algorank.services.cleanup import remove_replaced_models
+from algorank.services.cleanup import clean_up
 from support.server import Process, is_gone, wait_for
 from support.service import (
     ENDLESS,
@@ -120,8 +120,10 @@ def test_replaced_models_go_unless_a_session_or_a_user_wants_them(database_url):
             if newcomer == "x":
                 ok(http.post(f"{path}/sessions", json={}), 201)
 
-        remove_replaced_models(store)
+        clean_up(store)
         kept = {model["id"] for model in ok(http.get(f"{path}/models"))["items"]}
         assert kept == {own, defaults[0], defaults[2]}
         with store.transaction() as connection:
-            assert sorted(row.revision for row in connection.execute(snapshots.select())) == [2, 4]
+            stored = connection.execute(snapshots.select()).all()
+        bases = {row.base_id for row in stored}
+        assert {row.revision for row in stored if row.id not in bases} == {2, 4}

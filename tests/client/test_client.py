@@ -2,6 +2,7 @@
 
 import socket
 from http.server import BaseHTTPRequestHandler
+from unittest.mock import Mock
 
 import httpx
 import pytest
@@ -60,10 +61,26 @@ def test_a_fit_is_not_sent_twice(lossy_url, http, path, scenario_name):
     assert methods.count("portfolio") == 1
 
 
+def test_a_read_timeout_is_retried_even_if_it_took_all_the_time_for_retries(monkeypatch):
+    def time_out_once(_, request):
+        asked.append(request)
+        if len(asked) == 1:
+            clock.return_value += 120
+            raise httpx.ReadTimeout("timed out")
+        return httpx.Response(200, json={"items": []})
+
+    asked, clock = [], Mock(return_value=1.0)
+    for module in ("tenacity", "algorank.client.transport"):
+        monkeypatch.setattr(f"{module}.time", Mock(monotonic=clock))
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", time_out_once)
+    with Client("http://127.0.0.1") as client:
+        assert client.scenarios() == []
+
+
 def test_refusals_become_exceptions_with_the_servers_words(client, path, scenario_name):
     with pytest.raises(NotFound, match="no scenario 'absent'"):
         client.rank("absent")
-    with pytest.raises(Conflict, match="one metric"):
+    with pytest.raises(Conflict, match="holds results for"):
         client.create_scenario(scenario_name, metric="rmse", direction="minimize")
 
 

@@ -54,7 +54,7 @@ class Load:
                     self.acknowledged[session, body["algorithm"]] = (worker, body["score"])
                 algorithm = answer.json()["next"]["algorithm"]
                 self.holders[session, algorithm].add(worker)
-                action, body = "results", {"algorithm": algorithm, "score": time.monotonic()}
+                action, body = "results", {"algorithm": algorithm, "score": time.monotonic() % 1}
 
     def wait_for_progress(self):
         """Until every client has had one more result acknowledged."""

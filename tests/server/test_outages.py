@@ -6,6 +6,7 @@ import psycopg
 import pytest
 from psycopg.conninfo import conninfo_to_dict
 
+from algorank.access import KEY_COOKIE
 from algorank.services import keys
 from support.service import ADMIN, api_alone, bearer, issue, refused, scrape
 
@@ -69,3 +70,16 @@ def test_an_outage_lets_no_unchecked_caller_in(server, database_url):
                 refused(replica.get("/v1/methods"), 503)
                 assert scrape(replica) == {("algorank_database_up",): 0}
             refused(unaware.get("/docs", headers={"Host": "example.invalid"}), 403)
+
+
+def test_signing_in_says_that_the_service_is_unavailable(server, database_url):
+    with api_alone(database_url) as http:
+        key, page = issue(http, "admin")["key"], {"accept": "text/html"}
+        with outage(server, database_url):
+            answers = [
+                http.post("/sign-in", data={"key": key}, headers=page),
+                http.get("/", headers=page | {"cookie": f"{KEY_COOKIE}={key}"}),
+            ]
+    for answer in answers:
+        assert answer.status_code == 503
+        assert "The service is unavailable" in answer.text

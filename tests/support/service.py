@@ -28,11 +28,12 @@ ENDLESS = {
 
 def ladder(algorithms="abcd", datasets=3):
     """Results in which each algorithm beats the next, and is slower, on every dataset."""
+    step = min(0.01, 0.9 / (len(algorithms) + datasets))
     return [
         {
             "dataset": f"d{i}",
             "algorithm": name,
-            "score": 0.9 - 0.01 * (j + i),
+            "score": 0.9 - step * (j + i),
             "runtime": 10.0 ** (1 - j % 4),
         }
         for i in range(datasets)
@@ -121,7 +122,8 @@ def new_database(server):
 @contextlib.contextmanager
 def api_alone(database_url, *, beyond_loopback=False, **settings):
     """A client of the API in this process. No worker runs, so jobs stay in the queue."""
-    with contextlib.closing(Store(Settings(database_url=database_url, **settings))) as store:
+    store = Store(Settings(database_url=database_url, **settings), for_requests=True)
+    with contextlib.closing(store):
         migrate(store)
         app = create_app(store, Keyring(store, beyond_loopback=beyond_loopback))
         with TestClient(app, base_url="http://127.0.0.1:8000") as http:

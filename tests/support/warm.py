@@ -38,8 +38,7 @@ def start_command(arguments, environment, folder, stdout, stderr):
 
 def start_child(args, environment, forked):
     """Stands in for `processes._start`."""
-    with processes._starting:
-        return start(processes._serve, *args, environment=os.environ | environment, daemon=True)
+    return start(processes._serve, *args, environment=os.environ | environment, daemon=True)
 
 
 def _run(environment, target, *args):

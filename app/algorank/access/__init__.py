@@ -2,5 +2,15 @@
 
 from algorank.access.callers import KEY_COOKIE
 from algorank.access.routes import ADMIN, PUBLIC, READ, WRITE, GuardedRoute, body_limit
+from algorank.access.waiting import in_turn
 
-__all__ = ["ADMIN", "KEY_COOKIE", "PUBLIC", "READ", "WRITE", "GuardedRoute", "body_limit"]
+__all__ = [
+    "ADMIN",
+    "KEY_COOKIE",
+    "PUBLIC",
+    "READ",
+    "WRITE",
+    "GuardedRoute",
+    "body_limit",
+    "in_turn",
+]

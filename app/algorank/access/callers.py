@@ -10,7 +10,7 @@ from fastapi.security import HTTPBearer
 from algorank.contract.service import Role
 from algorank.db.store import OUTAGES
 from algorank.errors import AccessDenied
-from algorank.services.keys import Keyring
+from algorank.services.keys import CONFIGURED, LOCAL, Caller, Keyring
 
 ROLES: tuple[Role, ...] = ("read", "write", "admin")
 BEARER = HTTPBearer(scheme_name="key", auto_error=False)
@@ -20,7 +20,7 @@ SAFE_METHODS = ("GET", "HEAD")
 
 async def admit_without_key(request: Request, keyring: Keyring) -> None:
     """Every request passes here. While the server has no keys, a local caller is an admin."""
-    request.state.role = request.state.outage = None
+    request.state.caller = request.state.role = request.state.outage = None
     try:
         if keyring.needs_check:
             await run_in_threadpool(keyring.is_open)
@@ -28,17 +28,17 @@ async def admit_without_key(request: Request, keyring: Keyring) -> None:
         request.state.outage = error  # public routes still answer
     if keyring.was_open:
         _require_loopback_names(request)
-        request.state.role = "admin"
+        request.state.caller, request.state.role = LOCAL
 
 
 async def require_role(request: Request, needed: Role) -> None:
-    """Leaves the caller's own role in `request.state.role`."""
+    """Leaves the key's name in `request.state.caller`, and its role in `request.state.role`."""
     if request.state.outage:  # another replica may have made the first key
         raise request.state.outage
-    role = request.state.role or await _role_of_key(request)
-    if ROLES.index(role) < ROLES.index(needed):
-        raise AccessDenied(f"This needs a key with the role {needed}, and yours has {role}.")
-    request.state.role = role
+    caller = LOCAL if request.state.role else await _owner_of_key(request)
+    if ROLES.index(caller.role) < ROLES.index(needed):
+        raise AccessDenied(f"This needs a key with the role {needed}, and yours has {caller.role}.")
+    request.state.caller, request.state.role = caller
 
 
 def is_loopback(host: str | None) -> bool:
@@ -48,13 +48,13 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
-async def _role_of_key(request: Request) -> Role:
+async def _owner_of_key(request: Request) -> Caller:
     keyring, key = request.app.state.keyring, await _key_of(request)
     if keyring.is_configured(key):
-        return "admin"
-    if (role := await run_in_threadpool(keyring.role_of, key)) is None:
+        return CONFIGURED
+    if (caller := await run_in_threadpool(keyring.identify, key)) is None:
         raise HTTPException(401, "That key is unknown or revoked. Ask an admin for a new one.")
-    return role
+    return caller
 
 
 async def _key_of(request: Request) -> str:

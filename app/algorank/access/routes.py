@@ -5,15 +5,16 @@
 def add_things(...): ...
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, Literal, TypeVar
 
-from fastapi import HTTPException, Request, Security, params
+from fastapi import HTTPException, Request, Response, Security, params
 from fastapi.routing import APIRoute
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import Receive, Scope, Send
 
 from algorank.access.callers import BEARER, ROLES, require_role
+from algorank.access.waiting import in_turn
 from algorank.contract.service import Role
 
 PUBLIC = Security(BEARER, scopes=[])
@@ -58,6 +59,15 @@ class GuardedRoute(APIRoute):
         if self.role:
             security = [{BEARER.scheme_name: [self.role]}, {}]  # an open server needs no key
             self.openapi_extra = {"security": security, **(self.openapi_extra or {})}
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        """An endpoint that meets a lock is run again, so it stores its work in one transaction."""
+        handle = super().get_route_handler()
+
+        async def handle_in_turn(request: Request) -> Response:
+            return await in_turn(request, lambda: handle(request))
+
+        return handle_in_turn
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import Form, Header, Response, UploadFile
 
 from algorank.access import READ, WRITE, body_limit
-from algorank.api.routing import Id, ScenarioName, TheStore, TheWindow, make_router
+from algorank.api.routing import Id, ScenarioName, TheCaller, TheStore, TheWindow, make_router
 from algorank.contract.common import Page
 from algorank.contract.jobs import (
     Evaluation,
@@ -50,6 +50,7 @@ def delete_model(store: TheStore, id: Id) -> None:
 @body_limit("max_upload_bytes")
 def import_file(
     store: TheStore,
+    caller: TheCaller,
     scenario: ScenarioName,
     form: Annotated[ImportForm, Form(media_type="multipart/form-data")],
     response: Response,
@@ -67,6 +68,7 @@ def import_file(
         form.file.filename,
         form.file.file,
         options,
+        caller=caller,
         idempotency_key=idempotency_key,
     )
     response.headers["Location"] = f"/v1/imports/{job.id}"
@@ -74,9 +76,9 @@ def import_file(
 
 
 @router.post("/v1/imports/{id}/undo", dependencies=[WRITE])
-def undo_import(store: TheStore, id: Id) -> Import:
+def undo_import(store: TheStore, caller: TheCaller, id: Id) -> Import:
     """Restore what it replaced and remove what it added. 409 if later writes changed those."""
-    return imports.undo_import(store, id)
+    return imports.undo_import(store, id, caller)
 
 
 @router.post("/v1/scenarios/{scenario}/evaluations", dependencies=[WRITE], status_code=202)

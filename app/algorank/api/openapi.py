@@ -31,6 +31,7 @@ def _add_problems(responses: Node) -> None:
     for statuses, description in (
         ("4XX", "Refused, and nothing was stored. `detail` names the cause and the remedy."),
         ("503", "The database is away or busy. Try again after `Retry-After` seconds."),
+        ("507", "A disk is full, or refuses a write. Nothing was stored."),
     ):
         content = {"application/problem+json": {"schema": {"$ref": SCHEMAS + "Problem"}}}
         responses[statuses] = {"description": description, "content": content}

@@ -19,6 +19,9 @@ class DataFileForm(Request, DataFileOptions):
     target: Name
     task: Task | None = None
 
+    def reading(self) -> DataFileOptions:
+        return DataFileOptions(**self.model_dump(include=set(DataFileOptions.model_fields)))
+
 
 @router.post("/v1/scenarios/{scenario}/rankings", dependencies=[READ])
 def rank(store: TheStore, scenario: ScenarioName, body: RankingRequest | None = None) -> Ranking:
@@ -32,5 +35,5 @@ def describe_data_file(
     store: TheStore, form: Annotated[DataFileForm, Form(media_type="multipart/form-data")]
 ) -> DatasetDescription:
     """The metafeatures of a data file. The file is not kept."""
-    table = data_files.read_table(store.settings, form.file.filename, form.file.file, form)
-    return data_files.describe_table(table, form.target, form.task)
+    file = data_files.DataFile(form.file.filename, form.file.file, form.reading())
+    return data_files.describe(store, file, form.target, form.task)

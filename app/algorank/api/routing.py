@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Coroutine
+from contextlib import ExitStack
 from typing import Annotated, Any
 from uuid import UUID
 
@@ -9,7 +10,7 @@ import fastapi
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from algorank.access import GuardedRoute
+from algorank.access import GuardedRoute, in_turn
 from algorank.contract.common import SCENARIO_NAME_PATTERN
 from algorank.contract.validation import check_value
 from algorank.db.store import Store
@@ -19,6 +20,7 @@ from algorank.settings import Settings
 
 EXAMPLE_ID = "0b9e4d5c-6f0a-4c1e-9a57-3d2f8c7b1e60"
 LARGE_BODY = 2**16  # from here on, reading it must not hold up other requests
+PARSED_BYTES = 20  # for each byte of JSON, once it is objects
 
 
 class CheckedRoute(GuardedRoute):
@@ -28,12 +30,27 @@ class CheckedRoute(GuardedRoute):
         takes_json = body is not None and not isinstance(body.field_info, fastapi.params.Form)
 
         async def checked(request: Request) -> Response:
-            if takes_json:
+            if not takes_json:
+                return await handle(request)
+            with ExitStack() as reservation:
+                await _make_room(request, reservation)
                 request = _JsonRequest(request.scope, request.receive)
                 await request.parse()
-            return await handle(request)
+                return await handle(request)
 
         return checked
+
+
+async def _make_room(request: Request, reservation: ExitStack) -> None:
+    store, size = request.app.state.store, int(request.headers.get("content-length", 0))
+    if "transfer-encoding" in request.headers:
+        size = store.settings.max_body_bytes
+
+    async def reserve() -> None:
+        reservation.enter_context(store.memory.reserve(PARSED_BYTES * size))
+
+    if size >= LARGE_BODY:
+        await in_turn(request, reserve)
 
 
 class _JsonRequest(Request):
@@ -78,6 +95,10 @@ async def _store(request: Request) -> Store:
     return request.app.state.store
 
 
+async def _caller(request: Request) -> str:
+    return request.state.caller
+
+
 async def _window(
     limit: Annotated[int, Query(ge=1, le=10_000, description="Items on a page.")] = 100,
     cursor: Annotated[str | None, Query(description="The previous `next_cursor`.")] = None,
@@ -86,6 +107,7 @@ async def _window(
 
 
 TheStore = Annotated[Store, Depends(_store)]
+TheCaller = Annotated[str, Depends(_caller)]
 TheWindow = Annotated[Window, Depends(_window)]
 ScenarioName = Annotated[str, Path(pattern=SCENARIO_NAME_PATTERN, examples=["tabular"])]
 Id = Annotated[UUID, Path(examples=[EXAMPLE_ID])]

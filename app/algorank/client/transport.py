@@ -4,6 +4,7 @@ import contextlib
 import os
 import time
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -13,7 +14,7 @@ import tenacity
 from pydantic import BaseModel
 
 from algorank import errors
-from algorank.contract.common import Page
+from algorank.contract.common import NO_EFFECT, Page
 from algorank.contract.jobs import Job
 from algorank.files import replacing
 from algorank.interface.bodies import as_json, given
@@ -33,6 +34,7 @@ ERROR_OF_STATUS: dict[int, type[errors.AlgorankError]] = {
     502: errors.Unavailable,
     503: errors.Unavailable,
     504: errors.Unavailable,
+    507: errors.DiskFull,
 }
 NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 BACKOFF = tenacity.wait_random_exponential(multiplier=0.1, max=5)
@@ -98,13 +100,18 @@ class Transport:
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(lambda error: self._may_retry(error, repeatable)),
             wait=_pause,
-            stop=tenacity.stop_before_delay(self._retry_seconds),
+            stop=_StopAfterRetrying(self._retry_seconds),
             reraise=True,
         )
         try:
             return retrying(attempt)
         except httpx.HTTPStatusError as error:
             raise _refusal(error.response) from None
+        except httpx.ReadTimeout as error:
+            raise errors.Unavailable(
+                f"{self.url} took the request, but gave no answer in time. Try again, or give the "
+                "client a longer timeout."
+            ) from error
         except httpx.TransportError as error:
             raise errors.NoAnswer(
                 f"Nothing answers at {self.url} ({error}). Start a server with `algorank serve`, "
@@ -153,12 +160,26 @@ class Transport:
 
     def _may_retry(self, error: BaseException, repeatable: bool) -> bool:
         if isinstance(error, httpx.HTTPStatusError):
-            status = error.response.status_code
-            return status == 429 or (repeatable and status in (502, 503, 504))
+            status, had_no_effect = error.response.status_code, NO_EFFECT in error.response.headers
+            return status == 429 or had_no_effect or (repeatable and status in (502, 503, 504))
+        if isinstance(error, httpx.ReadTimeout):
+            return repeatable
         # A server that never answered is probably not started: say so at once.
         return self._has_answered and isinstance(
             error, httpx.TransportError if repeatable else NEVER_SENT
         )
+
+
+@dataclass
+class _StopAfterRetrying:
+    """Counts from the first failure, since an upload or a timeout may itself take that long."""
+
+    seconds: float
+    first_failure: float | None = None
+
+    def __call__(self, state: tenacity.RetryCallState) -> bool:
+        self.first_failure = self.first_failure or time.monotonic()
+        return time.monotonic() + state.upcoming_sleep - self.first_failure >= self.seconds
 
 
 def _pause(state: tenacity.RetryCallState) -> float:

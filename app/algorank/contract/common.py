@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, Strict
 
 INT32_MAX = 2**31 - 1
 MAX_SECONDS = 1e9
+NO_EFFECT = "X-Had-No-Effect"  # on a 503: nothing was done, so any request may be sent again
 SCENARIO_NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
 
 Name = Annotated[str, Field(min_length=1)]

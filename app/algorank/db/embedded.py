@@ -16,12 +16,15 @@ from urllib.parse import quote
 
 import psutil
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 
 from algorank.errors import AlgorankError
 
 MAJOR_VERSION = "18"
 ROLE = "algorank"
 RUNTIME_PREFIX = "algorank-pg-"
+# Or PGPORT and its kin, which are meant for another database, would count here too.
+LOCAL_ONLY = "port=5432&channel_binding=disable"
 START_SECONDS = 300  # crash recovery of a large store takes a while
 
 
@@ -37,6 +40,10 @@ def running_url(data_dir: Path) -> str | None:
     """The address of the Postgres that runs in this folder, if one does."""
     found = _postmaster(data_dir / "postgres")
     return _url(found[1]) if found and found[0] else None
+
+
+def is_embedded(conninfo: str) -> bool:
+    return str(conninfo_to_dict(conninfo).get("host")).startswith(f"/tmp/{RUNTIME_PREFIX}")
 
 
 class EmbeddedPostgres:
@@ -166,7 +173,7 @@ class EmbeddedPostgres:
 
 
 def _url(socket_folder: Path) -> str:
-    return f"postgresql://{ROLE}@/postgres?host={quote(str(socket_folder))}"
+    return f"postgresql://{ROLE}@/postgres?host={quote(str(socket_folder))}&{LOCAL_ONLY}"
 
 
 def _open_to_others(folder: Path) -> bool:

@@ -22,19 +22,29 @@ MIGRATIONS = (
 def migrate(store: Store) -> None:
     """All or nothing. Replicas that start together take turns."""
     with store.transaction() as connection:
-        lock_name(connection, "migrations")
-        if not sa.inspect(connection).has_schema(SCHEMA):
-            connection.execute(sa.schema.CreateSchema(SCHEMA))
-        config = alembic_config(connection)
-        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
-        current = context.get_current_revision()
-        known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-        if current is not None and current not in known:
-            raise AlgorankError(
-                f"The database has schema {current}, from a newer release of algorank than this "
-                f"one (schema {max(known)}). Upgrade algorank, or restore an older backup."
-            )
-        command.upgrade(config, "head")
+        upgrade(connection, "head")
+
+
+def upgrade(connection: sa.Connection, revision: str) -> None:
+    lock_name(connection, "migrations")
+    if not sa.inspect(connection).has_schema(SCHEMA):
+        connection.execute(sa.schema.CreateSchema(SCHEMA))
+    schema_revision(connection)
+    command.upgrade(alembic_config(connection), revision)
+
+
+def schema_revision(connection: sa.Connection) -> str | None:
+    """Refuses one that this release does not know."""
+    context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+    current = context.get_current_revision()
+    scripts = ScriptDirectory.from_config(alembic_config(connection))
+    known = {script.revision for script in scripts.walk_revisions()}
+    if current is not None and current not in known:
+        raise AlgorankError(
+            f"The database has schema {current}, from a newer release of algorank than this "
+            f"one (schema {max(known)}). Upgrade algorank, or restore an older backup."
+        )
+    return current
 
 
 def alembic_config(connection: sa.Connection) -> Config:

@@ -26,14 +26,18 @@ CLAIM_CHECK_SECONDS = 0.5
 log = structlog.get_logger()
 
 
-async def see_through(store: Store, job: UUID) -> None:
+class TrialEnded(Exception):
+    """The job is back in the queue, to wait for a slot that it can keep."""
+
+
+async def see_through(store: Store, job: UUID, must_yield: Callable[[], bool]) -> None:
     while claim := await asyncio.to_thread(queue.claim, store, job):
         attempt = log.bind(job=str(job), kind=claim.kind, scenario=claim.scenario)
         attempt.info("job started", attempt=claim.attempt)
         began = time.monotonic()
         try:
-            is_over = await _attempt(store, claim)
-        except asyncio.CancelledError:  # the worker is stopping, and another will take the job
+            is_over = await _attempt(store, claim, must_yield)
+        except (asyncio.CancelledError, TrialEnded):  # the first: this worker is stopping
             with contextlib.suppress(queue.Superseded, *OUTAGES):
                 await _in_transaction(store, claim.release)
             raise
@@ -44,7 +48,7 @@ async def see_through(store: Store, job: UUID) -> None:
             return
 
 
-async def _attempt(store: Store, claim: queue.Claim) -> bool:
+async def _attempt(store: Store, claim: queue.Claim, must_yield: Callable[[], bool]) -> bool:
     """False if the child died without a verdict."""
     if claim.attempt > MOST_ATTEMPTS:
         return await _fail(
@@ -55,7 +59,7 @@ async def _attempt(store: Store, claim: queue.Claim) -> bool:
         )
     settings = store.settings
     try:
-        await _run_in_child(store, claim)
+        await _run_in_child(store, claim, must_yield)
     except CallFailed as failure:
         if isinstance(failure, ChildDied) or failure.status == "crash":
             log.warning("job's process failed", job=str(claim.id), error=failure.message)
@@ -69,7 +73,7 @@ async def _attempt(store: Store, claim: queue.Claim) -> bool:
     return not await _in_transaction(store, claim.stands)
 
 
-async def _run_in_child(store: Store, claim: queue.Claim) -> None:
+async def _run_in_child(store: Store, claim: queue.Claim, must_yield: Callable[[], bool]) -> None:
     """Until the attempt ends or loses its claim."""
     settings = store.settings
     with tempfile.TemporaryDirectory(prefix="algorank-job-") as scratch:
@@ -88,6 +92,8 @@ async def _run_in_child(store: Store, claim: queue.Claim) -> None:
                     await asyncio.wait([running], timeout=CLAIM_CHECK_SECONDS)
                     if running.done():
                         return running.result()
+                    if must_yield():
+                        raise TrialEnded
             finally:
                 running.cancel()  # so that asyncio does not report the end that we give the child
     return None

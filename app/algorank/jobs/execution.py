@@ -4,6 +4,7 @@ import tempfile
 
 import structlog
 
+from algorank.db.disk import disk_fault
 from algorank.db.store import OUTAGES, Store
 from algorank.errors import AlgorankError
 from algorank.logs import configure_logs
@@ -38,13 +39,19 @@ def _work(store: Store, claim: Claim) -> str | None:
 
     try:
         WORK[claim.kind](store, claim)
-    except (Superseded, *OUTAGES):
+    except Superseded:
         raise
-    except AlgorankError as error:
-        return str(error)
-    except MemoryError:
-        return OUT_OF_MEMORY
     except Exception as error:
-        log.exception("job crashed")
-        return f"A fault in algorank ({type(error).__name__}). The worker's log has the details."
+        return _explain(disk_fault(error) or error)
     return None
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, OUTAGES):
+        raise error
+    if isinstance(error, AlgorankError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return OUT_OF_MEMORY
+    log.error("job crashed", exc_info=error)
+    return f"A fault in algorank ({type(error).__name__}). The worker's log has the details."

@@ -9,13 +9,16 @@ from uuid import UUID
 import procrastinate
 import psycopg
 import structlog
+from procrastinate import RetryDecision
+from procrastinate.jobs import Job
 
 from algorank.db.store import Store
-from algorank.jobs.attempts import see_through
+from algorank.jobs.attempts import TrialEnded, see_through
+from algorank.jobs.slots import EXTRA_SLOTS, Slots
 from algorank.logs import configure_logs
 from algorank.processes import exit_with_parent, start_fork_server
-from algorank.services.cleanup import remove_replaced_models
-from algorank.services.queue import TASK
+from algorank.services.cleanup import clean_up
+from algorank.services.queue import LONG_QUEUE_OF, TASK
 from algorank.settings import Settings
 
 PAUSE_SECONDS = 1.0
@@ -62,6 +65,13 @@ async def _work_shifts(store: Store) -> None:
         await asyncio.sleep(0 if this_task.cancelling() else PAUSE_SECONDS)
 
 
+class _Requeue(procrastinate.BaseRetryStrategy):
+    def get_retry_decision(self, *, exception: BaseException, job: Job) -> RetryDecision:
+        if isinstance(exception, TrialEnded):
+            return RetryDecision(queue=LONG_QUEUE_OF.get(job.queue))
+        return RetryDecision(retry_in={"seconds": 1})
+
+
 async def _shift(store: Store) -> None:
     """Works until anything goes wrong.
 
@@ -74,9 +84,12 @@ async def _shift(store: Store) -> None:
     )
     app = procrastinate.App(connector=connector)
 
-    @app.task(name=TASK, retry=procrastinate.RetryStrategy(wait=1))
-    async def run_job(job: str) -> None:
-        await see_through(store, UUID(job))
+    slots = Slots(settings.worker_concurrency)
+
+    @app.task(name=TASK, pass_context=True, retry=_Requeue())
+    async def run_job(context: procrastinate.JobContext, job: str) -> None:
+        with slots.taken_from(context.job.queue) as must_yield:
+            await see_through(store, UUID(job), must_yield)
 
     async with (
         await psycopg.AsyncConnection.connect(store.conninfo, autocommit=True) as canary,
@@ -84,8 +97,9 @@ async def _shift(store: Store) -> None:
     ):
         log.info("worker started")
         worker = app.run_worker_async(
-            concurrency=settings.worker_concurrency,
-            fetch_job_polling_interval=0.5,
+            queues=slots.open_queues,
+            concurrency=settings.worker_concurrency + EXTRA_SLOTS,
+            fetch_job_polling_interval=0.25,
             update_heartbeat_interval=settings.worker_timeout_seconds / 4,
             stalled_worker_timeout=settings.worker_timeout_seconds,
             shutdown_graceful_timeout=0,
@@ -109,5 +123,5 @@ async def _sweep(store: Store, app: procrastinate.App, canary: psycopg.AsyncConn
         for stalled in await manager.get_stalled_jobs(seconds_since_heartbeat=timeout):
             with contextlib.suppress(procrastinate.exceptions.ConnectorException):
                 await manager.retry_job(stalled)  # another worker's sweep may be first
-        await asyncio.to_thread(remove_replaced_models, store)
+        await asyncio.to_thread(clean_up, store)
         await asyncio.sleep(timeout / 4)

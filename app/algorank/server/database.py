@@ -3,16 +3,11 @@
 import contextlib
 from collections.abc import Iterator
 
-from pydantic import SecretStr
-
+from algorank.db.disk import disk_fault
 from algorank.db.embedded import EmbeddedPostgres, running_url
-from algorank.db.store import OUTAGES, Store
+from algorank.db.store import OUTAGES, Store, store_at
 from algorank.errors import Unavailable
 from algorank.settings import Settings
-
-
-def store_at(settings: Settings, url: str) -> Store:
-    return Store(settings.model_copy(update={"database_url": SecretStr(url)}))
 
 
 @contextlib.contextmanager
@@ -48,7 +43,11 @@ def shared_store(settings: Settings, *, may_start: bool) -> Iterator[Store]:
 def _explained(store: Store) -> Iterator[Store]:
     try:
         yield store
-    except OUTAGES as error:
+    except Exception as error:
+        if fault := disk_fault(error):
+            raise fault from None
+        if not isinstance(error, OUTAGES):
+            raise
         cause = getattr(error, "orig", error)
         raise Unavailable(
             f"The database does not answer. Check ALGORANK_DATABASE_URL.\n{cause}"

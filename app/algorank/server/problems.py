@@ -2,7 +2,6 @@
 
 from http import HTTPStatus
 
-import psycopg
 import structlog
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -11,8 +10,10 @@ from starlette.requests import ClientDisconnect
 
 from algorank import errors, web
 from algorank.access.routes import explain_body_limit
-from algorank.contract.common import Fault, Problem
+from algorank.contract.common import NO_EFFECT, Fault, Problem
 from algorank.contract.validation import UNSTORABLE, faults_of, summarise
+from algorank.db.disk import disk_fault, lack_of_room
+from algorank.db.embedded import is_embedded
 from algorank.db.store import OUTAGES
 
 STATUS_OF: dict[type[Exception], int] = {
@@ -23,6 +24,8 @@ STATUS_OF: dict[type[Exception], int] = {
     errors.InvalidInput: 422,
     errors.QueueFull: 429,
     errors.Unavailable: 503,
+    errors.Busy: 503,
+    errors.DiskFull: 507,
 }
 HEADERS_OF = {
     401: {"WWW-Authenticate": "Bearer"},
@@ -40,7 +43,7 @@ log = structlog.get_logger()
 async def answer_failure(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException) and error.status_code == 413:
         error = errors.LimitExceeded(explain_body_limit(request))
-    problem = problem_of(error)
+    problem = problem_of(_disk_fault(request, error) or error)
     if web.wants_page(request):
         response = web.problem_page(request, problem)
     else:
@@ -48,6 +51,8 @@ async def answer_failure(request: Request, error: Exception) -> Response:
         response = Response(body, problem.status, media_type="application/problem+json")
     response.headers.update(HEADERS_OF.get(problem.status, {}))
     response.headers.update(getattr(error, "headers", None) or {})
+    if isinstance(error, errors.Busy):
+        response.headers[NO_EFFECT] = "true"
     return response
 
 
@@ -64,13 +69,23 @@ def problem_of(error: Exception) -> Problem:
     if isinstance(error, ClientDisconnect):
         return _problem(400, "The request ended before its body did.")
     if isinstance(error, OUTAGES):
-        cause = getattr(error, "orig", error)
-        log.warning("database unavailable", error=str(cause))
-        if isinstance(cause, psycopg.errors.LockNotAvailable):
-            return _problem(503, "A long import is writing to this scenario. Try again shortly.")
-        return _problem(503, "The database is away or busy. Try again shortly.")
+        log.warning("database unavailable", error=str(getattr(error, "orig", error)))
+        return _problem(
+            503, "The service is unavailable, as its database is away or busy. Try again shortly."
+        )
+    if isinstance(error, MemoryError):
+        return _problem(503, "The server is out of memory. Try again shortly.")
     log.error("request crashed", exc_info=error)
     return _problem(500, "A fault in algorank. The server's log has it under this X-Request-ID.")
+
+
+def _disk_fault(request: Request, error: Exception) -> errors.DiskFull | None:
+    store, fault = request.app.state.store, disk_fault(error)
+    if isinstance(error, OUTAGES) and is_embedded(store.conninfo):
+        fault = fault or lack_of_room(store.settings.data_dir.expanduser())
+    if fault:
+        log.error("disk refuses writes", error=str(fault))
+    return fault
 
 
 def _problem(status: int, detail: str, faults: list[Fault] | None = None) -> Problem:

@@ -40,9 +40,13 @@ def serve(
             load_starters(store)
 
         address, port, *_ = listener.getsockname()
-        keyring = Keyring(store, beyond_loopback=not is_loopback(address))
-        if issued := keyring.ensure_admin():
+        is_public = not is_loopback(address)
+        if issued := Keyring(store, beyond_loopback=is_public).ensure_admin():
             say(f"This server needs keys. Here is the admin key, shown this once: {issued.key}")
+        store.close()  # starting up may wait for another replica's locks, and requests may not
+        store = stack.enter_context(contextlib.closing(Store(store.settings, for_requests=True)))
+        keyring = Keyring(store, beyond_loopback=is_public)
+        keyring.is_open()  # so that it knows, should the database be away at the first request
         config = uvicorn.Config(
             create_app(store, keyring),
             log_config=None,

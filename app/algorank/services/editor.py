@@ -144,7 +144,6 @@ class Editor:
 @contextmanager
 def editing(store: Store, scenario: str) -> Iterator[Editor]:
     with store.transaction() as connection:
-        scenarios.limit_lock_wait(connection)
         yield Editor(store, connection, scenario)
 
 

@@ -14,7 +14,10 @@ from algorank.services.history_reader import HistoryReader
 
 def export_scenario(store: Store, scenario: str, format: ExportFormat) -> BinaryIO:
     """The archive is an open file without a name, so closing it frees the disk."""
-    with tempfile.TemporaryDirectory() as scratch:
+    with (
+        store.memory.reserve(store.memory.transfer_bytes),
+        tempfile.TemporaryDirectory() as scratch,
+    ):
         folder = Path(scratch, "scenario")
         with store.frozen_view() as connection:
             row = scenarios.find(connection, scenario)

@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import secrets
 import time
+from typing import NamedTuple
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -17,6 +18,15 @@ from algorank.services.paging import Window, fetch_page
 
 VALID = api_keys.c.revoked_at.is_(None)
 RECHECK_SECONDS = 1.0  # how soon an open replica notices the first key that another one made
+
+
+class Caller(NamedTuple):
+    name: str
+    role: Role
+
+
+CONFIGURED = Caller("ALGORANK_API_KEY", "admin")
+LOCAL = Caller("local", "admin")  # of a server that has no keys
 
 
 class Keyring:
@@ -49,13 +59,14 @@ class Keyring:
         """Whether this is the admin key of ALGORANK_API_KEY."""
         return self._configured is not None and hmac.compare_digest(_digest(key), self._configured)
 
-    def role_of(self, key: str) -> Role | None:
+    def identify(self, key: str) -> Caller | None:
         """Never cached, so a revocation holds at once on every replica."""
         if self.is_configured(key):
-            return "admin"
+            return CONFIGURED
+        named = sa.select(*api_keys.c["name", "role"]).where(api_keys.c.digest == _digest(key))
         with self._store.transaction() as connection:
-            role = sa.select(api_keys.c.role).where(api_keys.c.digest == _digest(key), VALID)
-            return connection.scalar(role)
+            row = connection.execute(named.where(VALID)).first()
+        return Caller(*row) if row else None
 
     def ensure_admin(self) -> IssuedKey | None:
         """Makes an admin key if keys are needed and nobody could make one."""

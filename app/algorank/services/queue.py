@@ -8,6 +8,7 @@ from uuid import UUID
 
 import procrastinate
 import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import JSONB
 
 from algorank.db.store import Store, driver_of, lock_name
 from algorank.db.tables import jobs, upload_chunks
@@ -18,6 +19,19 @@ Kind = Literal["model", "refit", "stopgap", "import", "evaluation"]
 TASK = "algorank.run_job"
 UNFINISHED = jobs.c.status.in_(("queued", "running"))
 PROGRESS_SECONDS = 0.25
+# Imports and refits keep a history current, so they do not share a queue with other jobs.
+UPKEEP, STUDY = "upkeep", "default"
+LONG_QUEUE_OF = {UPKEEP: "long upkeep", STUDY: "long"}  # for jobs that have outlasted a trial
+
+# procrastinate owns this table.
+_tickets = sa.table(
+    "procrastinate_jobs",
+    sa.column("queue_name", sa.Text),
+    sa.column("priority", sa.Integer),
+    sa.column("status"),
+    sa.column("args", JSONB),
+)
+_ITS_JOB = jobs.c.id == sa.cast(_tickets.c.args["job"].astext, sa.Uuid)
 
 # It never connects: each job is deferred through the caller's own connection.
 _deferrer = procrastinate.App(connector=procrastinate.SyncPsycopgConnector())
@@ -66,12 +80,39 @@ def request_refit(connection: sa.Connection, scenario: str, delay: float) -> Non
 
 def defer(connection: sa.Connection, job: UUID, lock: str | None = None, delay: float = 0) -> None:
     """Jobs with the same `lock` run one at a time, in order."""
+    query = sa.select(jobs.c.scenario, jobs.c.kind).where(jobs.c.id == job)
+    scenario, kind = connection.execute(query).one()
+    queue = UPKEEP if kind in ("import", "refit") else STUDY
     _deferrer.configure_task(
         TASK,
+        queue=queue,
+        priority=-_next_round(connection, queue, scenario),
         connection=driver_of(connection),
         lock=lock,
         schedule_in={"milliseconds": round(delay * 1000)} if delay else None,
     ).defer(job=str(job))
+
+
+def drop_void_tickets(connection: sa.Connection) -> None:
+    """A cancelled job's place in the queue would hold up the next one with its lock."""
+    is_wanted = sa.exists().where(_ITS_JOB, UNFINISHED).correlate(_tickets)
+    connection.execute(_tickets.delete().where(_has_status("todo"), ~is_wanted))
+
+
+def _next_round(connection: sa.Connection, queue: str, scenario: str) -> int:
+    """Fair queuing: a scenario has one job in each round, and a newcomer joins the current one."""
+    turn = -_tickets.c.priority
+    current = sa.func.coalesce(sa.func.max(turn).filter(_has_status("doing")), sa.func.min(turn), 0)
+    after_own = sa.func.max(turn).filter(jobs.c.scenario == scenario) + 1
+    query = sa.select(sa.func.greatest(current, after_own)).select_from(
+        _tickets.join(jobs, _ITS_JOB)
+    )
+    query = query.where(_tickets.c.queue_name.in_((queue, LONG_QUEUE_OF[queue])))
+    return connection.execute(query).scalar_one()
+
+
+def _has_status(status: str) -> sa.ColumnElement[bool]:
+    return sa.cast(_tickets.c.status, sa.Text) == status
 
 
 @dataclass(frozen=True)

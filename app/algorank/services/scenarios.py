@@ -50,7 +50,6 @@ def list_scenarios(store: Store, window: Window) -> Page[Scenario]:
 
 def put_scenario(store: Store, name: str, wanted: ScenarioSettings) -> Scenario:
     with store.transaction() as connection:
-        limit_lock_wait(connection)
         if create_if_absent(connection, name, wanted):
             check_direction(wanted.metric, wanted.direction)
         stored = lock(connection, name)
@@ -79,7 +78,6 @@ def agrees(stored: Row, wanted: ScenarioSettings) -> bool:
 
 def delete_scenario(store: Store, name: str) -> None:
     with store.transaction() as connection:
-        limit_lock_wait(connection)
         stored = find(connection, name, scenarios.select().with_for_update())
         connection.execute(sessions.delete().where(sessions.c.scenario_id == stored.id))
         connection.execute(jobs.delete().where(jobs.c.scenario == name))
@@ -102,11 +100,6 @@ def find(
 def lock(connection: sa.Connection, name: str) -> Row:
     """Writers of one scenario take turns. Readers and sessions are not held up."""
     return find(connection, name, scenarios.select().with_for_update(key_share=True))
-
-
-def limit_lock_wait(connection: sa.Connection) -> None:
-    """A request that meets a long import is told to come back, and frees its connection."""
-    connection.execute(sa.text("SET LOCAL lock_timeout = '20s'"))
 
 
 def check_name(name: str) -> None:

@@ -1,5 +1,7 @@
 """An uploaded file waits in Postgres, so that a worker on any host can read it."""
 
+import io
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
@@ -8,7 +10,7 @@ from uuid import UUID
 import sqlalchemy as sa
 
 from algorank.contract.validation import UNSTORABLE
-from algorank.db.store import driver_of
+from algorank.db.store import Store, driver_of
 from algorank.db.tables import upload_chunks
 from algorank.formats.options import ReadLimits
 from algorank.settings import Settings
@@ -31,7 +33,13 @@ def read_limits(settings: Settings) -> ReadLimits:
     )
 
 
+def room_for(store: Store, file: BinaryIO) -> AbstractContextManager[None]:
+    size = file.seek(0, io.SEEK_END)
+    return store.memory.reserve(size if size <= CHUNK_BYTES else store.memory.transfer_bytes)
+
+
 def save_upload(connection: sa.Connection, job: UUID, file: BinaryIO) -> None:
+    file.seek(0)
     for position, chunk in enumerate(iter(partial(file.read, CHUNK_BYTES), b"")):
         row = {"job_id": job, "position": position, "data": chunk}
         connection.execute(upload_chunks.insert(), row)

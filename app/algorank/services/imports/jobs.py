@@ -35,8 +35,8 @@ def start_import(
     given = options.model_dump(exclude_defaults=True)
     check_value(given, store.settings)
     request = {"filename": uploads.safe_filename(filename), "options": given}
-    digest = _digest(request, file) if idempotency_key else None
-    with store.transaction() as connection:
+    with uploads.room_for(store, file), store.transaction() as connection:
+        digest = _digest(request, file) if idempotency_key else None
         if idempotency_key and (job := _earlier(connection, scenario, idempotency_key, digest)):
             return IMPORTS.read(connection, job)
         queue.require_room(store, connection)  # before the slow part, and again after it
@@ -69,7 +69,6 @@ def _digest(request: dict[str, Any], file: BinaryIO) -> str:
     file.seek(0)  # a request that met a lock is run again
     while chunk := file.read(uploads.CHUNK_BYTES):
         digest.update(chunk)
-    file.seek(0)
     return digest.hexdigest()
 
 

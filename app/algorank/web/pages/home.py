@@ -2,7 +2,6 @@
 
 from typing import Literal, get_args
 
-import pandas as pd
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
@@ -48,21 +47,26 @@ def home_page(request: Request, store: TheStore, cursor: str | None = None) -> H
 
 @router.post("/recommend/columns", dependencies=[READ])
 @body_limit("max_data_file_bytes")
-def target_choices(request: Request, form: TheForm) -> HTMLResponse:
+def target_choices(request: Request, store: TheStore, form: TheForm) -> HTMLResponse:
     """The server keeps no data file, so the browser sends it here and again for the ranking."""
-    table = _read_table(form)
-    columns, chosen = list(table.columns), form.text("target")
-    return render(request, "parts/targets.html", columns=columns, rows=len(table), chosen=chosen)
+    file, chosen = _data_file(form), form.text("target")
+    with blaming("file"):
+        columns, rows = data_files.outline(store, file)
+    return render(request, "parts/targets.html", columns=columns, rows=rows, chosen=chosen)
 
 
 @router.post("/recommend", dependencies=[READ])
 @body_limit("max_data_file_bytes")
 def ranking_of_file(request: Request, store: TheStore, form: TheForm) -> HTMLResponse:
-    wishes, table = form.read(Wishes), _read_table(form)
-    if not (target := form.text("target")):
-        raise refusal("target", "Choose the column to predict.")
-    with blaming("target"):
-        described = data_files.describe_table(table, target, wishes.task)
+    wishes, file = form.read(Wishes), _data_file(form)
+    with blaming("file"):
+        if not (target := form.text("target")):
+            data_files.outline(store, file)  # a file that cannot be read offers no choice
+            raise refusal("target", "Choose the column to predict.")
+        try:
+            described = data_files.describe(store, file, target, wishes.task)
+        except data_files.UnusableTarget as error:
+            raise refusal("target", str(error)) from None
 
     scenario = form.text("scenario") or starter_for(described.task)
     question = RankingRequest(
@@ -88,7 +92,5 @@ def ranking_of_file(request: Request, store: TheStore, form: TheForm) -> HTMLRes
     )
 
 
-def _read_table(form: Form) -> pd.DataFrame:
-    options = form.read(DataFileOptions)
-    with blaming("file"):
-        return data_files.read_table(form.settings, *form.file("file"), options)
+def _data_file(form: Form) -> data_files.DataFile:
+    return data_files.DataFile(*form.file("file"), form.read(DataFileOptions))

@@ -25,12 +25,13 @@ def new_scenario_page(request: Request) -> HTMLResponse:
 
 @router.post("/imports", dependencies=[WRITE])
 @body_limit("max_upload_bytes")
-def submit_import(store: TheStore, form: TheForm) -> RedirectResponse:
+def submit_import(request: Request, store: TheStore, form: TheForm) -> RedirectResponse:
     if not (scenario := form.text("scenario")):
         raise refusal("scenario", "Give the scenario a name.")
     with blaming("scenario"):
         scenarios.check_name(scenario)
-    job = imports.start_import(store, scenario, *form.file("file"), form.read(ImportOptions))
+    file, options = form.file("file"), form.read(ImportOptions)
+    job = imports.start_import(store, scenario, *file, options, caller=request.state.caller)
     return RedirectResponse(f"/imports/{job.id}", 303)
 
 

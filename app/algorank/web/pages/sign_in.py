@@ -31,7 +31,7 @@ def sign_in(request: Request, form: TheForm) -> Response:
         raise AccessDenied("A page of another origin may not sign you in. Open /sign-in yourself.")
     key, back = form.text("key"), form.text("next")
     # No header, and so no cookie, carries other characters.
-    if not key.isascii() or request.app.state.keyring.role_of(key) is None:
+    if not key.isascii() or request.app.state.keyring.identify(key) is None:
         return sign_in_form(request, back, 401, "That key is unknown or revoked.")
     # Behind a proxy that ends TLS, only the browser's Origin tells of it.
     is_https = request.url.scheme == "https" or request.headers.get("origin", "")[:6] == "https:"
