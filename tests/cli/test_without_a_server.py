@@ -108,3 +108,14 @@ def test_a_history_that_is_unclear_is_refused(run, line, message):
     code, _, messages = run(line)
     assert code == 1
     assert message in messages
+
+
+def test_a_recommendation_in_a_space_or_within_constraints(run, tmp_path):
+    space = {"depth": {"type": "int", "low": 1, "high": 3}}
+    (tmp_path / "space.json").write_text(json.dumps(space))
+    command = f"recommend data.csv --target label {PAST}"
+    code, output, _ = run(f"{command} --space space.json --exclude depth=2 --json")
+    points = sorted(entry["parameters"]["depth"] for entry in json.loads(output)["ranking"])
+    assert (code, points) == (0, [1, 3])
+    code, output, _ = run(f"{command} --max runtime=0.5 --top 1")
+    assert (code, "Chance allowed" in output, " c " in output) == (0, True, True)

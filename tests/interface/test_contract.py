@@ -290,3 +290,31 @@ def test_a_back_test_reports_each_method(recommender):
     assert (job.status, job.report.folds) == ("ready", 3)
     losses = {row.label: row.estimates["mean_loss"].value for row in job.report.rows}
     assert losses == dict.fromkeys(["portfolio", "average_rank", "single_best", "oracle"], 0)
+
+
+def test_excluded_algorithms_are_neither_ranked_nor_proposed(rank, start):
+    assert [entry.algorithm for entry in rank(exclude=["a", "c"]).ranking] == ["b", "d"]
+    session = start(candidates=["a", "b"], exclude=["a"])
+    assert (session.next.algorithm, session.tell("b", 0.5)) == ("b", None)
+    for exclude, fault in (["z"], "exclude: .* 'z'"), (list("abcd"), "No algorithm is left"):
+        with pytest.raises(InvalidInput, match=fault):
+            rank(exclude=exclude)
+
+
+def test_a_test_that_is_always_cancelled_is_dropped(start):
+    session = start()
+    offers = [session.tell("a", status="cancelled", runtime=n).algorithm for n in (1, 2, 3)]
+    assert (offers, session.step.tests, session.step.compute_seconds) == (["a", "a", "b"], 0, 6)
+    assert "'a' was dropped after 3 tries" in session.step.warnings[-1]
+    assert session.details().dropped == ["a"]
+
+
+def test_a_constraint_on_the_runtime_decides_the_best(rank, start):
+    quick = {"constraints": {"runtime": {"max": 0.5}}}
+    chances = {entry.algorithm: entry.chance_allowed for entry in rank(**quick).ranking}
+    assert chances["a"] < 0.5 < chances["d"]
+    session = start(**quick, budget={"target": 0.8})
+    session.tell("a", 0.9, runtime=10)
+    assert (session.best, session.step.state) == (None, "running")
+    session.tell("c", 0.8, runtime=0.1)
+    assert (session.best.algorithm, session.step.stop_reason) == ("c", "target")

@@ -46,3 +46,14 @@ def test_an_outage_is_shown_and_outlasted(page, client, scenario, refusals):
     page.unroute_all()
     expect(page.get_by_role("status")).to_be_hidden()
     expect(drawn(page, "progress")).to_contain_text("Seconds since the start")
+
+
+def test_a_result_outside_the_constraints_is_no_new_best(page, client, scenario):
+    space = {"C": {"type": "int", "low": 1, "high": 9}}
+    session = client.start_session(scenario, space=space, constraints={"runtime": {"max": 2}})
+    for c, score, runtime in (1, 0.9, 3), (2, 0.5, 1):
+        session.tell(parameters={"C": c}, score=score, runtime=runtime)
+    session.tell(parameters={"C": 3}, status="pruned", runtime=1)
+    page.goto(f"/sessions/{session.id}")
+    expect(page.locator("#tests .badge")).to_have_text(["pruned", "new best", "not allowed"])
+    assert drawn(page, "progress").evaluate(BEST_LINE) == [[4, 5], [0.5, 0.5]]

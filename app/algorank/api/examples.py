@@ -53,7 +53,19 @@ STEP: dict[str, Any] = {
     "expected_loss": 0.03,
     "retry_after": None,
     "duplicate": False,
+    "leans_on": {},
     "warnings": [],
+}
+TOLD = {"algorithm": "linear", "score": 0.74, "runtime": 0.3}
+FINISHED = {
+    **TOLD,
+    "parameters": {},
+    "sample_size": None,
+    "status": "ok",
+    "metrics": {},
+    "meets_constraints": True,
+    "worker": None,
+    "finished_at": WHEN,
 }
 
 REQUESTS: dict[str, dict[str, Any]] = {
@@ -77,8 +89,9 @@ REQUESTS: dict[str, dict[str, Any]] = {
     "DataFileForm": {"file": "churn.csv", "target": "churned"},
     "RankingRequest": {"metafeatures": METAFEATURES, "top": 10},
     "NewSession": {"metafeatures": METAFEATURES, "budget": {"compute_seconds": 600}},
-    "Tell": {"algorithm": "linear", "score": 0.74, "runtime": 0.3},
+    "Tell": TOLD,
     "Ask": {"worker": "node-2"},
+    "Worker": {"worker": "node-2"},
     "Publish": {"dataset": "churn"},
     "NewKey": {"name": "nightly", "role": "admin"},
 }
@@ -138,6 +151,7 @@ ANSWERS: dict[str, dict[str, Any]] = {
         "method": "auto",
         **METRIC,
         "revision": 3,
+        "space": None,
         "ranking": [
             {
                 "algorithm": "forest",
@@ -147,6 +161,7 @@ ANSWERS: dict[str, dict[str, Any]] = {
                 "interval": {"low": 0.76, "high": 0.95},
                 "expected_runtime": 2.4,
                 "chance_best": 0.8,
+                "chance_allowed": None,
                 "coverage": 1.0,
             }
         ],
@@ -167,18 +182,14 @@ ANSWERS: dict[str, dict[str, Any]] = {
         **STEP,
         "method": "auto",
         "budget": {"compute_seconds": 600},
-        "results": [
-            {
-                **REQUESTS["Tell"],
-                "parameters": {},
-                "sample_size": None,
-                "status": "ok",
-                "worker": None,
-                "finished_at": WHEN,
-            }
-        ],
+        "results": [FINISHED],
         "pending": [{**NEXT, "worker": None}],
         "skipped": [],
+        "dropped": [],
+        "space": None,
+        "constraints": {},
+        "objectives": [],
+        "front": [FINISHED],
     },
     "Published": {"scenario": "tabular", "dataset": "churn", "results": 1, "revision": 4},
     "Health": {"status": "ok", "version": __version__, "database": True, "worker": True},

@@ -1,13 +1,14 @@
 """`algorank recommend`: a ranking for a data file, which stays on this machine."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from rich import box
 from rich.table import Table
 
-from algorank.cli.common import JsonOption, UrlOption, console, print_json, warn
+from algorank.cli.common import JsonOption, UrlOption, console, print_json, read_assignments, warn
 from algorank.cli.data_file import (
     FileArgument,
     ScenarioOption,
@@ -19,14 +20,15 @@ from algorank.cli.data_file import (
     with_reading_flags,
     working,
 )
+from algorank.cli.history import read_space
 from algorank.cli.source import (
     DirectionOption,
     HistoryOption,
     HistorySource,
     ImportOption,
-    MetricOption,
 )
 from algorank.contract.rankings import Ranking
+from algorank.errors import InvalidInput
 from algorank.formats.options import DataFileOptions
 
 _ROWS_IN_A_TABLE = 10
@@ -36,6 +38,7 @@ _FIGURES: tuple[tuple[str, str, Callable[[Any], str]], ...] = (
     ("80% interval", "interval", lambda span: format_interval(span.low, span.high)),
     ("Seconds", "expected_runtime", lambda seconds: f"{seconds:,.{2 if seconds < 10 else 0}f}"),
     ("Chance best", "chance_best", lambda chance: f"{chance:.0%}"),
+    ("Chance allowed", "chance_allowed", lambda chance: f"{chance:.0%}"),
 )
 
 
@@ -51,8 +54,34 @@ def recommend(
             min=1, help="How many algorithms.", show_default=f"{_ROWS_IN_A_TABLE}; all in JSON"
         ),
     ] = None,
+    space: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="Make configurations in this search space, as JSON. With --history, `infer` "
+            "finds it from the past ones.",
+        ),
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Of the configurations in a space.")] = None,
+    metric: Annotated[
+        str | None, typer.Option(help="The one to rank by. With --history, what its scores are.")
+    ] = None,
+    at_most: Annotated[
+        list[str] | None,
+        typer.Option("--max", metavar="METRIC=X", help="A constraint, such as runtime=5."),
+    ] = None,
+    at_least: Annotated[
+        list[str] | None,
+        typer.Option("--min", metavar="METRIC=X", help="A constraint, such as recall=0.9."),
+    ] = None,
+    objectives: Annotated[
+        list[str] | None,
+        typer.Option("--objective", metavar="METRIC", help="A further one, to trade off."),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="An algorithm to leave out.")
+    ] = None,
     history: HistoryOption = None,
-    metric: MetricOption = None,
     direction: DirectionOption = None,
     history_options: ImportOption = None,
     url: UrlOption = None,
@@ -61,7 +90,19 @@ def recommend(
     reading: DataFileOptions,
 ) -> None:
     """Rank the algorithms for a data file. Only its metafeatures go to a server."""
-    source = HistorySource(scenario, url, history, metric, direction, history_options)
+    if space == "infer" and not history:
+        raise InvalidInput("--space infer goes with --history. For a scenario, give a JSON file.")
+    searched = read_space(Path(space)) if space and space != "infer" else None
+    constraints = _constraints(min=at_least, max=at_most)
+    source = HistorySource(
+        scenario,
+        url,
+        history,
+        metric if history else None,
+        direction,
+        history_options,
+        space=searched or space,
+    )
     source.check()
     from algorank.metafeatures import extract
 
@@ -74,6 +115,12 @@ def recommend(
             task=problem.task,
             metafeatures=described.metafeatures,
             columns=described.columns,
+            space=searched,
+            seed=seed,
+            metric=None if history else metric,
+            constraints=constraints or None,
+            objectives=objectives,
+            exclude=exclude,
             top=top if as_json else top or _ROWS_IN_A_TABLE,
         )
     warnings = described.warnings + answer.warnings
@@ -85,6 +132,14 @@ def recommend(
     console.print(f"{file.name}: {problem.task}, {rows:,} rows, {predictors:,} predictors")
     _print_ranking(answer, scenario)
     warn(warnings)
+
+
+def _constraints(**bounds: list[str] | None) -> dict[str, dict[str, float]]:
+    constraints: dict[str, dict[str, float]] = {}
+    for side, assignments in bounds.items():
+        for name, value in read_assignments(assignments or []).items():
+            constraints.setdefault(name, {})[side] = value
+    return constraints
 
 
 def _print_ranking(answer: Ranking, scenario: str) -> None:

@@ -12,16 +12,17 @@ from algorank.client import Client
 from algorank.client.transport import RETRY_SECONDS, stated_url
 from algorank.connect import connect
 from algorank.errors import InvalidInput
+from algorank.formats.storages import is_storage_url
 from algorank.interface.recommender import Recommender
 from algorank.records import Direction, Task
 from algorank.starter import STARTERS, starter_for
 
 _PANEL = "A history without a server"
 HistoryOption = Annotated[
-    Path | None,
+    str | None,
     typer.Option(
-        exists=True,
-        help="Learn from this file or folder: anything that `import` reads.",
+        metavar="PATH",
+        help="Learn from this file, folder or Optuna storage URL: anything that `import` reads.",
         rich_help_panel=_PANEL,
     ),
 ]
@@ -46,16 +47,21 @@ ImportOption = Annotated[
 class HistorySource:
     scenario: str | None
     url: str | None
-    history: Path | None = None
+    history: str | None = None
     metric: str | None = None
     direction: Direction | None = None
     history_options: list[str] | None = None
     retry_seconds: float = RETRY_SECONDS
+    space: dict[str, Any] | str | None = None  # of the file's points, or "infer"
 
     def check(self) -> None:
         """Fail now rather than after a data file is read, which may take a while."""
         if self.history and self.scenario:
             raise InvalidInput("Give a scenario or --history, not both.")
+        if self.history and not (is_storage_url(self.history) or Path(self.history).exists()):
+            raise typer.BadParameter(
+                f"Path {self.history!r} does not exist.", param_hint="--history"
+            )
         if not self.history and (self.metric or self.direction or self.history_options):
             raise InvalidInput("--metric, --direction and --history-option go with --history.")
         needs_server = stated_url(self.url) or self.scenario not in (None, *STARTERS)
@@ -73,12 +79,13 @@ class HistorySource:
             scenario, url=self.url, retry_seconds=self.retry_seconds, notify=messages.print
         )
 
-    def _read(self, path: Path) -> Recommender:
+    def _read(self, history: str) -> Recommender:
         from algorank.advisor import Advisor
 
         options: dict[str, Any] = {"metric": self.metric, "direction": self.direction}
+        options |= {"space": self.space} if self.space else {}
         options |= read_assignments(self.history_options or [])
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as notes:
-            advisor = Advisor(path, **options)
+            advisor = Advisor(history if is_storage_url(history) else Path(history), **options)
         warn([str(note.message) for note in notes])
         return advisor

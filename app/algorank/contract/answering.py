@@ -48,7 +48,8 @@ class ServedModel:
             found = rank_points(self.models, problem, problem.space, request.top)
         else:
             found = rank(listed_model(self.models, question, goal), question, request.top, goal)
-        origin = {"model": self.id, "revision": self.revision}
+        space = problem.space and problem.space.model_dump(mode="json")
+        origin = {"model": self.id, "revision": self.revision, "space": space}
         warnings = {"warnings": [*self.warnings, *problem.warnings, *found.warnings]}
         return Ranking.model_validate(vars(found) | origin | warnings, from_attributes=True)
 
@@ -169,6 +170,7 @@ class SessionHeader:
             score=trial.score,
             runtime=trial.runtime,
             metrics=trial.metrics,
+            meets_constraints=self.study.goal.allows(trial.values(self.study.metric)),
             worker=trial.worker,
             finished_at=self.moment_at(trial.ends_at),
         )

@@ -96,6 +96,7 @@ class Ranking(Answer):
     metric: str
     direction: Direction
     revision: int = Field(description="Of the history that the model was fitted on.")
+    space: dict[str, Any] | None = Field(None, description="That the entries are points of.")
     ranking: list[RankedAlgorithm] = Field(description="Best first.")
     similar_datasets: list[SimilarDataset]
     reasons: list[str] = Field(description="The rules that fired, or the path through a tree.")

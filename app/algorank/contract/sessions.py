@@ -145,6 +145,9 @@ class FinishedTest(Answer):
     score: float | None
     runtime: float | None
     metrics: dict[str, float] = {}
+    meets_constraints: bool = Field(
+        True, description="False also if a constrained value is absent."
+    )
     worker: str | None
     finished_at: datetime
 

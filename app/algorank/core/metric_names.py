@@ -2,15 +2,13 @@
 
 from collections.abc import Collection, Iterable
 
-from algorank.core.metrics import match_metric, words
+from algorank.core.metrics import match_metric, split_of
 from algorank.errors import InvalidInput, quote_names
-
-_SPLITS = {"test": "test", "cv": "cv", "val": "val", "valid": "val", "validation": "val"}
 
 
 def counterpart(name: str, known: Iterable[str]) -> tuple[str, int] | None:
     """As `match_metric`, but a scenario may keep one metric for validation and for test rows."""
-    return match_metric(name, [other for other in known if _rows_of(other) == _rows_of(name)])
+    return match_metric(name, [other for other in known if split_of(other) == split_of(name)])
 
 
 def spelling(name: str, known: Iterable[str]) -> str | None:
@@ -27,7 +25,3 @@ def known_metric(name: str, known: Collection[str], field: str) -> str:
             "or add it to the scenario's metrics."
         )
     return found
-
-
-def _rows_of(metric: str) -> set[str]:
-    return {_SPLITS[word] for word in words(metric) if word in _SPLITS}

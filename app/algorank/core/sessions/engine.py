@@ -77,6 +77,11 @@ class Engine:
             loss = self._loss_beside(held, state, pending, now)
             return state, Step("running", held, loss, leans_on=held.leans_on)
 
+        if self.is_open_ended and not lease:  # the next ask may be in another space
+            losses = (trial.expected_loss for trial in reversed(list(state.trials.values())))
+            loss = next((loss for loss in losses if loss is not None), None)
+            return state, Step("finished" if state.stop_reason else "running", expected_loss=loss)
+
         seconds_left, clock = self.budget.seconds_left(state, pending, now)
         suggestion = self.policy.suggest(state, pending, seconds_left)
         obstacle: StopReason | None

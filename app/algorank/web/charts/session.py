@@ -21,18 +21,19 @@ LOG_AXIS_RATIO = 100
 
 
 def improvements(session: SessionDetail) -> list[int]:
-    """The places in `results` of the full tests that beat all before them."""
+    """The places in `results` of the allowed full tests that beat all before them."""
     sign, best, places = 1 if session.direction == "maximize" else -1, -inf, []
     for place, score in _full_scores(session.results).items():
-        if sign * score > best:
+        if sign * score > best and session.results[place].meets_constraints:
             best = sign * score
             places.append(place)
     return places
 
 
 def progress(session: SessionDetail) -> Figure | None:
-    if not (scores := _full_scores(session.results)):
+    if not (improved := improvements(session)):
         return None
+    scores = _full_scores(session.results)
     title, times = _clock(session)
 
     def marks(places: list[int], colour: str) -> Figure:
@@ -41,7 +42,7 @@ def progress(session: SessionDetail) -> Figure | None:
         hints = [f"{name}<br>{number(value)}" for name, value in zip(names, values, strict=True)]
         return dots([times[place] for place in places], drawable(values), hints, color=colour)
 
-    best = marks(improvements(session), ACCENT)
+    best = marks(improved, ACCENT)
     steps = {
         "x": [*best["x"], times[-1]],
         "y": [*best["y"], best["y"][-1]],
