@@ -4,9 +4,20 @@ from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
 import pytest
+import sqlalchemy as sa
 
 from support.server import wait_for
-from support.service import api_alone, create, current_default, fit, ladder, ok, refused
+from support.service import (
+    ACCURACY,
+    api_alone,
+    create,
+    current_default,
+    ended,
+    fit,
+    ladder,
+    ok,
+    refused,
+)
 
 
 class Session:
@@ -180,3 +191,86 @@ def test_replicas_see_each_others_steps(server, start):
         here.tell("c", -1, worker="w1", replace=True)
         assert ok(replica.get(here.path)) == here.get()
         assert here.get()["best"] == {"algorithm": "b", "score": 1}
+
+
+def published(http, path):
+    rows = ok(http.get(f"{path}/results", params={"dataset": "new"}))["items"]
+    return {(r["algorithm"], r["repetition"]): (r["score"], r["metrics"]) for r in rows}
+
+
+def test_a_session_in_a_space_needs_no_history_and_publishes_its_points(http, scenario_name):
+    space = {"C": {"type": "float", "low": 0.1, "high": 10}}
+    path = create(http, scenario_name, space=space, metrics={"size": "minimize"})
+    session = Session(http, path, metric="size", metrics={"own": "maximize"}, dataset="new")
+    first = session.first["next"]
+    session.tell(first["algorithm"], 3, metrics={"accuracy": 0.9, "own": 1}, ask=False)
+    session.tell(None, 4, parameters={"C": 2}, ask=False)
+    session.tell(None, parameters={"C": 3}, status="pruned", ask=False)
+    session.tell(None, parameters={"C": 4}, status="skipped", ask=False)
+    ok(session.post("publish"))
+    assert published(http, path) == {
+        (first["algorithm"], 1): (0.9, {"size": 3}),
+        ("C=2.0", 1): (None, {"size": 4}),
+        ("C=3.0", 1): (None, {}),
+    }
+    stored = {a["name"]: a["parameters"] for a in ok(http.get(f"{path}/algorithms"))["items"]}
+    assert (stored[first["algorithm"]], stored["C=2.0"]) == (first["parameters"], {"C": 2.0})
+    assert Session(http, path).first["model"] != session.get()["model"] == session.first["model"]
+
+
+def test_a_replica_resumes_a_session_in_a_space(server, http, scenario_name):
+    path = create(http, scenario_name, metrics={"size": "minimize"})
+    session = Session(http, path, space={"C": {"type": "float", "low": 0.1, "high": 10}})
+    session.tell(offered(session.first), 0.5, metrics={"size": 2})
+    with api_alone(server.database_url) as replica:
+        assert ok(replica.get(session.path)) == session.get()
+
+
+def test_a_further_metric_ranks_by_the_default_and_by_a_model_of_its_own(http, scenario_name):
+    rows = [row | {"metrics": {"size": row["score"]}} for row in ladder()]
+    path = create(http, scenario_name, rows, metrics={"size": "minimize"})
+    own = ended(http, http.post(f"{path}/models", json={"method": "portfolio", "metric": "size"}))
+    for request in ({"metric": "size"}, {"model": own["id"]}):
+        answer = ok(http.post(f"{path}/rankings", json=request))
+        assert (answer["direction"], answer["ranking"][0]["algorithm"]) == ("minimize", "d")
+    other = {"model": own["id"], "metric": "accuracy"}
+    assert "fitted for 'size'" in refused(http.post(f"{path}/rankings", json=other), 422)
+
+
+def test_open_sessions_and_old_models_follow_curation(http, path):
+    def curate(*changes):
+        ok(http.patch(f"{path}/algorithms", json={"algorithms": changes}))
+
+    def ranked(**request):
+        return [e["algorithm"] for e in ok(http.post(f"{path}/rankings", json=request))["ranking"]]
+
+    model = fit(http, path, "average_rank")
+    session = Session(http, path, model=model, dataset="new")
+    curate({"name": "a", "new_name": "x"}, {"name": "b", "new_name": "y", "retired": True})
+    assert (set(ranked()), ranked(model=model)) == ({"x", "c", "d"}, ["a", "c", "d"])
+    assert offered(session.tell("x", 0.7)) == "c"
+
+    ok(http.put(path, json=ACCURACY | {"metrics": {"size": "minimize"}}))
+    session.tell("c", 0.6, metrics={"size": 2})
+    session.tell("d", 0.5)
+    ok(http.delete(f"{path}/results", params={"algorithm": "d"}))
+    curate({"name": "d", "new_name": "c"})
+    ok(session.post("publish"))
+    assert published(http, path) == {
+        ("x", 1): (0.7, {}),
+        ("c", 1): (0.6, {"size": 2}),
+        ("c", 2): (0.5, {}),
+    }
+
+
+def test_a_list_of_sessions_reads_none_of_their_tests(server, http, shared, start):
+    sessions = [start() for _ in range(3)]
+    last = [each.tell("a", 0.1 * n, runtime=n) for n, each in enumerate(sessions)]
+    statements = []
+    with api_alone(server.database_url) as replica:
+        engine = replica.app.state.store.engine
+        sa.event.listen(engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
+        listed = ok(replica.get(f"{shared[0]}/sessions"))["items"]
+    assert all(own.items() <= step.items() for own, step in zip(listed, last[::-1], strict=False))
+    assert len([each for each in statements if "sessions" in each]) == 1
+    assert not [each for each in statements if "session_tests" in each]

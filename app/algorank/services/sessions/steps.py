@@ -1,8 +1,6 @@
 """The calls that drive a session. Each is one transaction, and each may be retried."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -10,71 +8,14 @@ from sqlalchemy.dialects.postgresql import insert
 
 from algorank.contract.answering import ServedModel, SessionHeader
 from algorank.contract.sessions import NewSession, SessionDetail, SessionStep
-from algorank.core.sessions.events import Begin, Event, Look, Tell
-from algorank.core.sessions.policy import ColumnView, Policy
-from algorank.core.sessions.state import SessionState
-from algorank.core.sessions.study import View
+from algorank.core.sessions.events import Begin, Event, Look
 from algorank.db.store import Store
-from algorank.db.tables import models, scenarios, sessions
+from algorank.db.tables import models, sessions
 from algorank.errors import Conflict, Unavailable
-from algorank.services.curated import curated_since
 from algorank.services.model_selection import select_model
 from algorank.services.models import load_model
 from algorank.services.sessions import rows
-
-STATE_BYTES = 2**18  # what the cache reckons for a session's trials: some hundreds of them
-POINT_BYTES, USUAL_POINTS = 4096, 500  # and for those in a space, which have their own parameters
-
-
-@dataclass
-class CachedSession:
-    """What this process remembers of a session. It holds no model, so the cache can drop that."""
-
-    header: SessionHeader
-    view: View
-    began_at_revision: int
-    followed_to_revision: int = -1
-    former_names: Mapping[str, str] = field(default_factory=dict)  # by today's
-    latest: tuple[int, SessionState] | None = None  # good while the row has this stamp
-
-    def policy(self, served: ServedModel, event: Event) -> Policy:
-        """Call it outside any transaction, since it may fit a model."""
-        return self.header.study.policy(served.models, self.view, event)
-
-    def advance(
-        self, connection: sa.Connection, policy: Policy, event: Event
-    ) -> tuple[SessionState, SessionStep, float]:
-        """The new state, the answer, and the time of the step."""
-        locked = rows.lock(connection, self.header)
-        if locked.revision not in (self.began_at_revision, self.followed_to_revision):
-            self._follow_scenario(connection, locked)
-        header, (stamp, before) = self.header, self.latest or (None, None)
-        if before is None or stamp != locked.stamp:
-            before = rows.read_state(
-                connection, header, locked.stop_reason, lambda name: policy.algorithm(name, None)
-            )
-        if isinstance(event, Tell) and (former := self.former_names.get(event.algorithm or "")):
-            event = replace(event, algorithm=former)
-        after, step = header.study.engine(policy).advance(before, event, locked.now)
-        stamp = (
-            locked.stamp if after is before else rows.write_state(connection, header, before, after)
-        )
-        self.latest = stamp, after
-        return after, header.step(after, step, locked.published_as), locked.now
-
-    def _follow_scenario(self, connection: sa.Connection, locked: rows.Locked) -> None:
-        """Its history stays as it was, but it learns of retirements, new names and new metrics."""
-        curated = curated_since(connection, locked.scenario_id, self.began_at_revision)
-        self.view.retired = curated.retired
-        if isinstance(self.view, ColumnView):
-            own = {algorithm.name for algorithm in self.view.algorithms}
-            renamed = curated.renamed.items()
-            self.former_names = {new: old for old, new in renamed if old in own and new not in own}
-        query = sa.select(scenarios.c.metrics).where(scenarios.c.id == locked.scenario_id)
-        study = self.header.study
-        metrics = connection.execute(query).scalar_one() | study.metrics
-        self.header = replace(self.header, study=study.model_copy(update={"metrics": metrics}))
-        self.followed_to_revision = locked.revision
+from algorank.services.sessions.cached import CachedSession
 
 
 def start_session(
@@ -101,7 +42,7 @@ def start_session(
             session = store.cache.get(
                 new.id, lambda: _sized(CachedSession(header, view, served.revision))
             )
-            return session.advance(connection, policy, first)[1]
+            return session.advance_in(connection, policy, first).step
         earlier = connection.execute(
             sa.select(sessions.c.id, sessions.c.request_digest)
             .where(sessions.c.scenario_id == stored.id)
@@ -114,18 +55,16 @@ def start_session(
 
 def advance(store: Store, session: UUID, event: Event) -> SessionStep:
     cached, served = _load(store, session)
-    policy = cached.policy(served, event)
-    with store.transaction() as connection:
-        return cached.advance(connection, policy, event)[1]
+    policy = cached.header.study.policy(served.models, cached.view, event)
+    return cached.advance(store, policy, event).step
 
 
 def get_session(store: Store, session: UUID, worker: str | None = None) -> SessionDetail:
     """`next` is the test that `worker` holds, if any."""
     cached, served = _load(store, session)
-    policy = cached.policy(served, look := Look(worker))
-    with store.transaction() as connection:
-        state, step, now = cached.advance(connection, policy, look)
-    return cached.header.detail(state, step, cached.header.study.method(served.models), now)
+    study, look = cached.header.study, Look(worker)
+    state, step, now = cached.advance(store, study.policy(served.models, cached.view, look), look)
+    return cached.header.detail(state, step, study.method(served.models), now)
 
 
 def _load(store: Store, session: UUID) -> tuple[CachedSession, ServedModel]:
@@ -142,11 +81,7 @@ def _load(store: Store, session: UUID) -> tuple[CachedSession, ServedModel]:
 
 
 def _sized(session: CachedSession) -> tuple[CachedSession, int]:
-    """Methods keep a few vectors for each query."""
-    study = 8 * len(session.header.study.model_dump_json())
-    if isinstance(session.view, ColumnView):
-        return session, study + 64 * len(session.view.algorithms) + STATE_BYTES
-    return session, study + POINT_BYTES * (session.header.study.budget.tests or USUAL_POINTS)
+    return session, session.nbytes
 
 
 def _hold_model(connection: sa.Connection, model: UUID) -> None:
