@@ -100,7 +100,6 @@ def _add_undo_tables() -> None:
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("metrics", JSONB()),
         _revision(),
-        sa.ForeignKeyConstraint(["scenario_id"], ["scenarios.id"], ondelete="CASCADE"),
     )
     op.create_index(None, "former_results", ["scenario_id", "until_revision"])
     op.create_table(

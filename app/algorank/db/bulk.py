@@ -57,7 +57,7 @@ CORRECTED = """
     coalesce(stored.metrics || excluded.metrics, excluded.metrics, stored.metrics)
 """
 MERGE = f"""
-    WITH latest AS ({{latest}}), written AS (
+    WITH latest AS ({{latest}}), {{set_aside}} written AS (
         INSERT INTO results AS stored ({KEY}, {VALUES}, revision)
         SELECT *, :revision FROM latest
         ON CONFLICT ON CONSTRAINT results_pkey DO UPDATE
@@ -73,9 +73,11 @@ SET_ASIDE = f"""
     INSERT INTO former_results (scenario_id, until_revision, was_removed, {KEY}, {VALUES}, revision)
 """
 SET_ASIDE_CORRECTED = f"""
-    {SET_ASIDE} SELECT :scenario, :revision, false, {KEY}, {STORED}, stored.revision
-    FROM results AS stored JOIN ({{latest}}) AS excluded USING ({KEY})
-    WHERE stored.dataset_id = ANY(:datasets) AND ({STORED}) IS DISTINCT FROM ({{new}})
+    set_aside AS (
+        {SET_ASIDE} SELECT :scenario, :revision, false, {KEY}, {STORED}, stored.revision
+        FROM results AS stored JOIN latest AS excluded USING ({KEY})
+        WHERE stored.dataset_id = ANY(:datasets) AND ({STORED}) IS DISTINCT FROM ({CORRECTED})
+    ),
 """
 REMOVE_OTHER_RUNS = f"""
     WITH removed AS (
@@ -130,7 +132,7 @@ class Stage:
 
     def replace(self, datasets: Sequence[int]) -> Sequence[int]:
         """Store the rows of these ascending datasets. Counts added, replaced and unchanged."""
-        return self._run(MERGE, REPLACED, datasets).one()
+        return self._merge(datasets, REPLACED)
 
     def correct(self, datasets: Sequence[int], fields: Collection[str]) -> Sequence[int]:
         """As `replace`, but what a row lacks stays, and what it changes goes to `former_results`.
@@ -139,8 +141,7 @@ class Stage:
         """
         has = {f"has_{field}": field in fields for field in ("score", "status")}
         with hash_joins(self._connection):
-            self._run(SET_ASIDE_CORRECTED, CORRECTED, datasets, **has)
-        return self._run(MERGE, CORRECTED, datasets, **has).one()
+            return self._merge(datasets, CORRECTED, SET_ASIDE_CORRECTED, **has)
 
     def remove_other_runs(self, datasets: Sequence[int]) -> int:
         """Move to `former_results` the repetitions and folds that staged tests do not have."""
@@ -154,18 +155,17 @@ class Stage:
             self._connection.execute(sa.text(f"ALTER TABLE staged ADD {field} float8"))
         return self._field_of[metric]
 
-    def _run(
-        self, statement: str, new: str, datasets: Sequence[int], **parameters: Any
-    ) -> sa.CursorResult[Any]:
+    def _merge(
+        self, datasets: Sequence[int], new: str, set_aside: str = "", **parameters: Any
+    ) -> Sequence[int]:
         names = {field: metric for metric, field in self._field_of.items()}
         pairs = ", ".join(f"CAST(:{field} AS text), nullif({field}, 'NaN')" for field in names)
         metrics = f"nullif(jsonb_strip_nulls(jsonb_build_object({pairs})), '{{}}')"
         latest = LATEST.format(metrics=metrics if names else "CAST(NULL AS jsonb)")
         parameters |= {"datasets": datasets, "first": datasets[0], "last": datasets[-1]}
         parameters |= {"statuses": list(STATUSES), **self._origin, **names}
-        return self._connection.execute(
-            sa.text(statement.format(latest=latest, new=new)), parameters
-        )
+        statement = MERGE.format(latest=latest, new=new, set_aside=set_aside)
+        return self._connection.execute(sa.text(statement), parameters).one()
 
 
 @contextmanager

@@ -137,7 +137,7 @@ results = sa.Table(
 former_results = sa.Table(
     "former_results",
     metadata,
-    _owner("scenario_id", "scenarios.id"),
+    _required("scenario_id", sa.Integer),  # no foreign key, which would be checked row by row
     _required("until_revision", sa.BigInteger),
     _required("was_removed", sa.Boolean),
     *(_required(column.name, sa.Integer) for column in results.primary_key),

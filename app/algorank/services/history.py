@@ -1,6 +1,6 @@
 """Write, list and delete a scenario's results, datasets and algorithms."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TypeVar
 
 import sqlalchemy as sa
@@ -27,7 +27,7 @@ from algorank.services.editor import Editor, editing
 from algorank.services.named_rows import NAMED_RESULTS, named
 from algorank.services.paging import Window, fetch_page
 from algorank.services.posted_results import PostedResults
-from algorank.services.spellings import doubts_about_added
+from algorank.services.spellings import doubts_about
 
 AnswerT = TypeVar("AnswerT", bound=Answer)
 
@@ -36,8 +36,8 @@ def add_results(store: Store, scenario: str, rows: Sequence[NewResult]) -> Writt
     with editing(store, scenario) as editor:
         posted = PostedResults(editor)
         editor.put_results([posted.frame(rows)])
-        editor.algorithms.describe(posted.points)
-        return _written(editor, editor.results)
+        editor.algorithms.describe({"name": k, "parameters": v} for k, v in posted.points.items())
+        return _written(editor, editor.results, posted.points)
 
 
 def edit_results(store: Store, scenario: str, edits: Sequence[ResultEdit]) -> Written:
@@ -91,12 +91,13 @@ def delete_algorithm(store: Store, scenario: str, name: str) -> Deleted:
     return _delete_with_results(store, scenario, algorithms, name, ResultFilter(algorithm=name))
 
 
-def _written(editor: Editor, changes: Changes) -> Written:
+def _written(editor: Editor, changes: Changes, made_names: Collection[str] = ()) -> Written:
+    """Names that were made from parameters hold no typos, and are too many to compare."""
     warnings = [
         f"{sentence} If they are the same, PATCH /v1/scenarios/{editor.scenario.name}/{noun}s "
         "merges them."
         for noun, rows in (("dataset", editor.datasets), ("algorithm", editor.algorithms))
-        for sentence in doubts_about_added(rows, noun)
+        for sentence in doubts_about(rows.added.difference(made_names), rows, noun)
     ]
     return Written(**dict(changes), revision=editor.conclude(), warnings=warnings)
 

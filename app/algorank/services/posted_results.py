@@ -29,7 +29,7 @@ class PostedResults:
         self._editor, scenario = editor, editor.scenario
         self._measurements = Measurements(editor.connection, scenario)
         self._space = parse_space(scenario.space) if scenario.space else None
-        self.points: list[dict[str, Any]] = []  # the algorithms that came as parameters
+        self.points: dict[str, dict[str, Any]] = {}  # the parameters behind each made name
 
     def frame(self, results: Sequence[NewResult]) -> pd.DataFrame:
         rows = []
@@ -68,7 +68,7 @@ class PostedResults:
                 f"these parameters are called {name!r}, not {result.algorithm!r}. Give either "
                 "algorithm or parameters."
             )
-        self.points.append({"name": name, "parameters": point.parameters})
+        self.points[name] = point.parameters
         return name
 
     def _stored(self, keys: set[_Key]) -> dict[_Key, dict[str, Any]]:

@@ -10,7 +10,16 @@ from algorank.contract.common import SCENARIO_NAME_PATTERN, Page
 from algorank.contract.history import Counts, Scenario, ScenarioSettings
 from algorank.core.metrics import check_direction, sign_between
 from algorank.db.store import Store
-from algorank.db.tables import algorithms, datasets, jobs, models, scenarios, sessions, snapshots
+from algorank.db.tables import (
+    algorithms,
+    datasets,
+    former_results,
+    jobs,
+    models,
+    scenarios,
+    sessions,
+    snapshots,
+)
 from algorank.errors import Conflict, InvalidInput, LimitExceeded, NotFound
 from algorank.records import typed_text
 from algorank.services import queue
@@ -80,6 +89,7 @@ def delete_scenario(store: Store, name: str) -> None:
     with store.transaction() as connection:
         stored = find(connection, name, scenarios.select().with_for_update())
         connection.execute(sessions.delete().where(sessions.c.scenario_id == stored.id))
+        connection.execute(former_results.delete().where(former_results.c.scenario_id == stored.id))
         connection.execute(jobs.delete().where(jobs.c.scenario == name))
         connection.execute(scenarios.delete().where(scenarios.c.id == stored.id))
 

@@ -70,11 +70,11 @@ class Spellings:
         return [f"These {self._noun} names {finding}: {listed}."] if pairs else []
 
 
-def doubts_about_added(rows: NamedRows, noun: str) -> list[str]:
+def doubts_about(added: set[str], rows: NamedRows, noun: str) -> list[str]:
     """Sentences on the names that a write has just added."""
-    if not rows.added:
+    if not added:
         return []
     spellings = Spellings(rows, noun)
-    for name in sorted(rows.added):
+    for name in sorted(added):
         spellings.of(name)
     return spellings.lookalikes() + spellings.former_names()
