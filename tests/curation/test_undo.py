@@ -28,6 +28,7 @@ def test_an_undo_restores_results_descriptions_and_settings_also_after_a_kill(ap
     ok(scenario.send("POST", "datasets", {"name": "d0", "metafeatures": {"z": 1.0, "rows": 2.0}}))
     before, job = scenario.export(), scenario.imported(zipped(FOLDER), "folder.zip")
     assert scenario.settings()["metrics"] == {"log_loss": "minimize"}
+    assert job["created_by"] == "local"
     after = scenario.export()
 
     with psycopg.connect(own_database) as blocker:
@@ -45,7 +46,7 @@ def test_an_undo_restores_results_descriptions_and_settings_also_after_a_kill(ap
 
     undone = ok(scenario.undo(job))
     assert scenario.export() == before
-    assert ok(scenario.undo(job)) == undone
+    assert (ok(scenario.undo(job)), undone["undone_by"]) == (undone, "local")
 
 
 def test_a_later_description_stands_in_the_way_until_it_is_undone(api):

@@ -42,8 +42,15 @@ def add_results(store: Store, scenario: str, rows: Sequence[NewResult]) -> Writt
 
 def edit_results(store: Store, scenario: str, edits: Sequence[ResultEdit]) -> Written:
     with editing(store, scenario) as editor:
-        editor.put_results([PostedResults(editor).edited(edits)])
-        return _written(editor, editor.results)
+        posted = PostedResults(editor)
+        editor.put_results([posted.edited(edits)])
+        written = _written(editor, editor.results)
+    if failed := posted.still_failed:
+        more = f", and so for {len(failed) - 1:,} more" if len(failed) > 1 else ""
+        written.warnings.append(
+            f"The score of {failed[0]} does not count until you set its status to ok{more}."
+        )
+    return written
 
 
 def add_datasets(store: Store, scenario: str, rows: Sequence[NewDataset]) -> Written:

@@ -30,6 +30,7 @@ class PostedResults:
         self._measurements = Measurements(editor.connection, scenario)
         self._space = parse_space(scenario.space) if scenario.space else None
         self.points: dict[str, dict[str, Any]] = {}  # the parameters behind each made name
+        self.still_failed: list[str] = []  # the results that got a score which does not count
 
     def frame(self, results: Sequence[NewResult]) -> pd.DataFrame:
         rows = []
@@ -54,6 +55,8 @@ class PostedResults:
                 if key not in rows:
                     raise NotFound(_absence(key))
                 self._apply(edit, rows[key])
+            if edit.score is not None and rows[key]["status"] not in ("ok", edit.status):
+                self.still_failed.append(ResultKey(**key._asdict()).place)
         return results_frame(rows.values())
 
     def _name(self, result: ResultFields) -> str:
@@ -87,8 +90,8 @@ class PostedResults:
         row["metrics"] = {k: v for k, v in (row["metrics"] | metrics).items() if v is not None}
         if row["status"] == "ok" and row["score"] is None and not row["metrics"]:
             raise InvalidInput("this would leave a run that is ok without a score. Set its status.")
-        is_revived = "status" in edit.model_fields_set
-        self._measurements.check(row["status"], row["score"] if is_revived else edit.score, metrics)
+        score = row["score"] if "status" in edit.model_fields_set else edit.score
+        self._measurements.check(row["status"], score, metrics)
 
 
 @contextmanager

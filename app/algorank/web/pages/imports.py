@@ -42,6 +42,6 @@ def import_page(request: Request, store: TheStore, id: UUID) -> HTMLResponse:
 
 
 @router.post("/imports/{id}/undo", dependencies=[WRITE])
-def submit_undo(store: TheStore, id: UUID) -> RedirectResponse:
-    imports.undo_import(store, id)
+def submit_undo(request: Request, store: TheStore, id: UUID) -> RedirectResponse:
+    imports.undo_import(store, id, request.state.caller)
     return RedirectResponse(f"/imports/{id}", 303)
