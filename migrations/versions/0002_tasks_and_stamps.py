@@ -77,6 +77,7 @@ def _add_columns() -> None:
             sa.Column("parameters", sa.JSON()),
             sa.Column("metrics", sa.JSON()),
             sa.Column("leans_on", sa.JSON()),
+            sa.Column("chance_allowed", sa.Double()),
             sa.Column("repeats", sa.Integer(), server_default="0", nullable=False),
         ],
     }

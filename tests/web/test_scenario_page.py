@@ -70,7 +70,7 @@ def test_a_new_scenario_says_what_is_wrong_where_it_is(page, client, scenario_na
     submit.click()
     expect(page.locator("#import-report")).to_contain_text("does not state its metric")
 
-    page.get_by_label("metric").fill("error")
+    page.get_by_label("metric", exact=True).fill("error")
     page.get_by_label("direction").select_option("minimize")
     submit.click()
     expect(page.locator("#import-report")).to_contain_text("Imported results.csv")
@@ -80,7 +80,7 @@ def test_a_new_scenario_says_what_is_wrong_where_it_is(page, client, scenario_na
 def test_twenty_thousand_algorithms_fit_a_narrow_screen(page, client, http, scenario_name):
     client.create_scenario(scenario_name, metric="accuracy", direction="maximize")
     results = [
-        {"dataset": f"d{n % 3}", "algorithm": f"workflow{'_' * 60}{n:05}", "score": float(-n)}
+        {"dataset": f"d{n % 3}", "algorithm": f"workflow{'_' * 60}{n:05}", "score": 1 / (n + 1)}
         for n in range(20_000)
     ]
     client.add_results(scenario_name, results)

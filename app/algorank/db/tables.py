@@ -250,6 +250,7 @@ session_tests = sa.Table(
     sa.Column("parameters", Json),  # of a point in a space; a listed algorithm's are in the model
     sa.Column("metrics", Json),
     sa.Column("leans_on", Json),
+    sa.Column("chance_allowed", sa.Double),
     _required("repeats", sa.Integer, server_default="0"),
 )
 
