@@ -94,7 +94,8 @@ def objective_name(place: int) -> str:
 def points_of(trials: Sequence[PastTrial]) -> list[list[Point]]:
     """As `infer_space` takes them. A trial that gave no value may not have asked for everything."""
     whole: list[Point] = [trial.parameters for trial in trials if trial.values]
-    return [whole, *([trial.parameters] for trial in trials if not trial.values)]
+    cut_short: list[list[Point]] = [[trial.parameters] for trial in trials if not trial.values]
+    return [whole, *cut_short]
 
 
 def directions_of(study: "Study") -> list[Direction]:

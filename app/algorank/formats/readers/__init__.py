@@ -14,7 +14,9 @@ from algorank.formats.readers.aslib import read_aslib
 from algorank.formats.readers.folder import read_folder, read_manifest, read_parts
 from algorank.formats.readers.points import settle_space
 from algorank.formats.readers.recognise import READERS, recognise
+from algorank.formats.readers.studies import read_storage
 from algorank.formats.source import Source
+from algorank.formats.storages import is_storage_file, is_storage_url
 from algorank.formats.tables.archives import Member
 from algorank.formats.tables.files import Files, only_table, open_files, stem
 from algorank.formats.tables.frames import frame_table
@@ -32,6 +34,10 @@ def open_source(
     """Decide how to read `path`. The results are read, and may be refused, as they are taken."""
     source = Source(options or ImportOptions(), limits or ReadLimits())
     source.stored_datasets, space = stored_datasets, source.options.space
+    if is_storage_url(path):
+        read_storage(path, source)
+        yield source
+        return
     with open_files(Path(path), source.options, source.limits) as files:
         read = _read(files, source)
         settle_space(source, space)
@@ -81,6 +87,9 @@ def _read_exact_copy(files: Files, source: Source) -> list[str]:
 
 
 def _read_one_file(files: Files, member: Member, source: Source) -> None:
+    if is_storage_file(path := member.fetch()):
+        read_storage(path, source)
+        return
     tables = files.tables(member)
     parts = {part: table for sheet, table in tables.items() if (part := part_called(sheet))}
     if len(tables) > 1 and ("results" in parts or len(parts) > 1):

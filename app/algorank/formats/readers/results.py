@@ -10,9 +10,11 @@ import pandas as pd
 from algorank.core.history import Results
 from algorank.core.metrics import check_direction, find_metric, identity
 from algorank.errors import InvalidInput
-from algorank.formats.options import ImportOptions
+from algorank.formats.options import ImportOptions, ReadLimits
 from algorank.formats.readers import open_frame, open_source
+from algorank.formats.readers.studies import read_studies
 from algorank.formats.source import Source
+from algorank.formats.studies import PastStudies
 from algorank.records import Direction, Task
 
 
@@ -77,7 +79,7 @@ def repeats_warning(count: int) -> str:
 
 
 def read_results(
-    source: str | PathLike[str] | pd.DataFrame | Mapping[str, Any],
+    source: str | PathLike[str] | pd.DataFrame | Mapping[str, Any] | PastStudies,
     options: ImportOptions | None = None,
 ) -> tuple[Results, list[str]]:
     """The history that a new scenario has after importing `source`, and the import's warnings.
@@ -89,6 +91,10 @@ def read_results(
     if isinstance(source, str | PathLike):
         with open_source(fspath(source), options) as opened:
             return _collect(opened, options)
+    if isinstance(source, PastStudies):
+        opened = Source(options, ReadLimits())
+        read_studies(source.optuna_studies, opened)
+        return _collect(opened, options)
     if not isinstance(source, pd.DataFrame | Mapping):
         raise InvalidInput(f"A history is a path or a DataFrame, not {type(source).__name__}.")
     try:
