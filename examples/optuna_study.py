@@ -1,16 +1,17 @@
-"""An Optuna study whose first four trials come from a session. TPE goes on. It needs no server."""
+"""Tunes an SVM with Optuna, learning from the studies of two other datasets. It needs no server."""
+
+from functools import partial
 
 import optuna
-import pandas as pd
-from sklearn.datasets import load_breast_cancer
-from svm_history import SETTINGS, evaluate, measure_history
+from sklearn.datasets import load_breast_cancer, load_iris, load_wine
+from svm_history import evaluate
 
-from algorank import Advisor, AlgorankSampler
+from algorank import AlgorankSampler
 
-X, y = load_breast_cancer(return_X_y=True)
+optuna.logging.set_verbosity(optuna.logging.WARNING)
 
 
-def objective(trial):
+def objective(trial, X, y):
     parameters = {
         "C": trial.suggest_float("C", 0.01, 1000, log=True),
         "gamma": trial.suggest_float("gamma", 0.0001, 10, log=True),
@@ -19,18 +20,15 @@ def objective(trial):
     return score
 
 
-# In the layout of scikit-learn's `cv_results_`, which gives each row's parameters.
-history = pd.DataFrame(
-    {
-        "dataset": row["dataset"],
-        "params": SETTINGS[row["algorithm"]],
-        "mean_test_score": row["score"],
-    }
-    for row in measure_history()
-)
-advisor = Advisor(history, metric="accuracy", direction="maximize", family="SVC")
+def tune(load, sampler, trials):
+    X, y = load(return_X_y=True)
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    study.optimize(partial(objective, X=X, y=y), n_trials=trials)
+    return study
 
-sampler = AlgorankSampler(advisor, budget={"tests": 4})
-study = optuna.create_study(direction="maximize", sampler=sampler)
-study.optimize(objective, n_trials=12)
+
+past = [tune(load, optuna.samplers.TPESampler(seed=0), 15) for load in (load_iris, load_wine)]
+
+# A storage's URL, such as "sqlite:///studies.db", serves as well as a list of studies.
+study = tune(load_breast_cancer, AlgorankSampler.from_studies(past, seed=0), 5)
 print(f"Best: {study.best_params}, accuracy {study.best_value:.3f}")

@@ -10,6 +10,8 @@ from algorank.contract.sessions import NewSession
 from support.released import each_release, recorded
 from support.surface import public_surface
 
+SET_BY_THE_SAMPLER = {"ask", "worker", "allow_samples", "metrics", "define_by_run"}
+
 
 @each_release
 def test_every_name_parameter_and_flag_is_still_there(release):
@@ -27,7 +29,7 @@ def test_every_name_parameter_and_flag_is_still_there(release):
         (Advisor.rank, RankingRequest.model_fields),
         (Client.start_session, NewSession.model_fields),
         (Advisor.start_session, NewSession.model_fields),
-        (AlgorankSampler, NewSession.model_fields.keys() - {"ask", "worker", "allow_samples"}),
+        (AlgorankSampler, NewSession.model_fields.keys() - SET_BY_THE_SAMPLER),
     ],
 )
 def test_every_field_of_a_route_is_a_keyword(function, fields):

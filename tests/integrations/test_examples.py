@@ -16,9 +16,7 @@ def test_an_example_finds_a_good_model(script, request, monkeypatch, capsys):
         monkeypatch.setenv("ALGORANK_URL", request.getfixturevalue("server").url)
     monkeypatch.setattr(sys, "argv", [script])
     monkeypatch.syspath_prepend(EXAMPLES)
-    names = runpy.run_path(str(EXAMPLES / script), run_name="__main__")
-    if study := names.get("study"):
-        assert all(trial.params in names["SETTINGS"].values() for trial in study.trials[:4])
+    runpy.run_path(str(EXAMPLES / script), run_name="__main__")
     last_line = capsys.readouterr().out.splitlines()[-1]
     assert last_line.startswith("Best: ")
     assert float(last_line.split()[-1]) > 0.9

@@ -1,12 +1,15 @@
 import pickle
+from functools import partial
 
 import optuna
 import pytest
-from optuna.samplers import RandomSampler
+from optuna.samplers import PartialFixedSampler, RandomSampler
 from optuna.storages.journal import JournalFileBackend, JournalStorage
+from optuna.trial import TrialState
 
 from algorank import AlgorankSampler
 from algorank.errors import InvalidInput
+from algorank.integrations.optuna_sampler import sampler as sampler_module
 from algorank.runner.catalogue import built_in_algorithms
 from support.described import add_history, advisor_of
 
@@ -37,7 +40,8 @@ def posted(advisor):
     def results(study, host=advisor):
         details = host.join_session(study.user_attrs["algorank_session"]).details()
         assert details.pending == []
-        return {result.algorithm: (result.status, result.score) for result in details.results}
+        found = {result.algorithm: (result.status, result.score) for result in details.results}
+        return found | dict.fromkeys(details.skipped, "skipped")
 
     return results
 
@@ -68,14 +72,78 @@ def test_failed_and_pruned_trials_are_posted_as_such(new_study, posted):
 
     study = new_study()
     study.optimize(troubled, n_trials=3, catch=ZeroDivisionError)
-    assert posted(study) == {"a": ("other", None), "b": ("crash", None), "c": ("crash", None)}
+    assert posted(study) == {"a": ("pruned", None), "b": ("crash", None), "c": ("crash", None)}
 
 
-def test_a_value_outside_the_range_never_scores_for_the_algorithm(new_study, posted):
-    study = new_study(candidates=["a", "c"])
-    with pytest.warns(UserWarning, match="'c' has depth=9"):
-        study.optimize(lambda trial: trial.suggest_int("depth", 1, 5), n_trials=2)
-    assert posted(study) == {"a": ("ok", 3), "c": ("not_applicable", None)}
+def suggest_all(trial, rate="rate", **depths):
+    trial.suggest_float(rate, 0, 1)
+    trial.suggest_categorical("kind", [None, True])
+    return trial.suggest_int("depth", **{"low": 1, "high": 9} | depths)
+
+
+@pytest.mark.parametrize(
+    ("changed", "cause", "credited"),
+    [
+        (partial(suggest_all, high=5), "depth=9, which the objective does not offer", "ab"),
+        (partial(suggest_all, step=2), "depth=4.0, which the objective does not offer", "ac"),
+        (partial(suggest_all, low=3, high=3), "does not offer", "a"),
+        (partial(suggest_all, rate="learning_rate"), "does not ask for 'rate'", ""),
+        (lambda trial: trial.suggest_int("depth", 1, 9), "does not ask for", ""),
+    ],
+)
+def test_only_what_ran_is_credited(new_study, posted, changed, cause, credited):
+    study = new_study()
+    with pytest.warns(UserWarning, match=cause):
+        study.optimize(changed, n_trials=3)
+    assert posted(study) == {
+        name: ("ok", values["depth"]) if name in credited else "skipped"
+        for name, values in SETTINGS.items()
+    }
+    for trial in study.trials:
+        assert trial.distributions["depth"]._contains(trial.params["depth"])
+
+
+@pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")
+def test_a_wrapping_sampler_moves_on_from_what_it_overrides(new_study, posted):
+    study = new_study()
+    study.sampler = PartialFixedSampler({"depth": 4}, study.sampler)
+    with pytest.warns(UserWarning, match="but the trial had 4"):
+        study.optimize(objective, n_trials=3)
+    assert posted(study) == {"a": "skipped", "b": ("ok", 0.5), "c": "skipped"}
+
+
+@pytest.mark.filterwarnings("ignore:Choices for a categorical")
+def test_tuples_and_a_parameter_called_algorithm_are_values_like_any_other(posted):
+    def neighbours(trial):
+        trial.suggest_categorical("algorithm", ["brute", "kd_tree"])
+        return sum(trial.suggest_categorical("shape", [(1,), (2, 3)]))
+
+    values = {"algorithm": "kd_tree", "shape": [2, 3]}
+    advisor = advisor_of([{"name": "knn", "parameters": values}])
+    study = optuna.create_study(direction="maximize", sampler=AlgorankSampler(advisor))
+    study.optimize(neighbours, n_trials=1)
+    assert study.best_params == {"algorithm": "kd_tree", "shape": (2, 3)}
+    assert posted(study, advisor) == {"knn": ("ok", 5)}
+
+
+def test_the_fallback_sees_only_its_own_trials_and_a_finished_session_needs_no_server(
+    new_study, advisor, monkeypatch
+):
+    class Watched(RandomSampler):
+        def before_trial(self, study, trial):
+            calls.append(("before", trial.number))
+
+        def after_trial(self, study, trial, state, values):
+            calls.append(("after", trial.number))
+
+    calls, request = [], {"budget": {"tests": 1}}
+    study = new_study(fallback=Watched(), **request)
+    study.optimize(objective, n_trials=2)
+    assert calls == [("before", 1), ("after", 1)]
+    monkeypatch.setattr(sampler_module, "connect", None)
+    study.sampler = AlgorankSampler("unreachable", **request)
+    study.optimize(objective, n_trials=1)
+    assert study.trials[-1].state == TrialState.COMPLETE
 
 
 def test_enqueued_trials_are_not_posted(new_study, posted):
@@ -122,7 +190,8 @@ def test_a_fresh_advisor_goes_on_from_the_trials_of_a_stored_study(tmp_path, pos
     assert results == {"a": ("ok", 0.1), "b": ("ok", 0.5)}
     assert values[:2] == [0.1, 0.5]
     assert values[2] != 0.9  # the earlier trial counted towards the budget
-    assert resume(1, ALGORITHMS[1:])[0] == {"b": ("ok", 0.5), "c": ("ok", 0.9)}
+    with pytest.warns(UserWarning, match="A trial is not posted"):
+        assert resume(1, ALGORITHMS[1:])[0] == {"b": ("ok", 0.5), "c": ("ok", 0.9)}
 
 
 @pytest.mark.slow
