@@ -10,15 +10,30 @@ from algorank import Client
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support import server as support
-from support.server import ALGORANK, environment, wait_for
-from support.service import ACCURACY, job_processes, new_database
+from support.server import ALGORANK, Process, environment, is_gone, wait_for
+from support.service import (
+    ACCURACY,
+    ENDLESS,
+    create,
+    current_default,
+    job_processes,
+    ladder,
+    new_database,
+)
 
 __all__ = [
     "ACCURACY",
+    "ALGORANK",
+    "ENDLESS",
+    "Process",
     "Server",
+    "create",
+    "current_default",
     "environment",
     "fresh_server",
+    "is_gone",
     "job_processes",
+    "ladder",
     "load_oboe",
     "new_database",
     "wait_for",
