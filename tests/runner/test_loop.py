@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from algorank.core.goal import Goal
 from algorank.errors import Unavailable
 from algorank.records import Algorithm
 from algorank.runner.evaluators import ProcessEvaluator
@@ -128,6 +129,19 @@ def test_a_minimised_metric_is_posted_in_its_own_direction():
     search.follow(session)
     assert search.best.algorithm.name == session.best.algorithm == "linear"
     assert 0 < session.best.score < 0.5
+
+
+@pytest.mark.parametrize(("highest", "winner"), [(0.8, "dummy"), (0.1, None)])
+def test_the_best_is_the_sessions_under_constraints_even_if_there_is_none(highest, winner):
+    constraints = {"accuracy": {"max": highest}}
+    advisor = advisor_of(described({"dummy": DUMMY, "linear": LINEAR}))
+    session = advisor.start_session(constraints=constraints)
+    goal = Goal(metric="accuracy", direction="maximize", constraints=constraints)
+    search = Search(validation_of(), LocalEvaluator(), goal=goal)
+    search.follow(session)
+    assert len(search.results) == 2
+    assert (search.best and search.best.algorithm.name) == winner
+    assert (session.best and session.best.algorithm) == winner
 
 
 def test_a_winner_that_cannot_be_fitted_on_all_rows_is_not_kept():

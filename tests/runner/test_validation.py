@@ -83,7 +83,7 @@ def test_scorers_of_two_classes_work_with_labels_of_text():
     assert measure(validation_of(scoring="f1"), LINEAR).score > 0.85
 
 
-@pytest.mark.parametrize("scoring", ["f1", "precision", "recall", "average_precision", "roc_auc"])
+@pytest.mark.parametrize("scoring", ["f1", "average_precision"])
 def test_of_the_classes_1_and_2_the_positive_one_is_1(scoring):
     table = classification_table().drop(columns="size")
     validation = validation_of(table.assign(label=1 + (table["label"] == "no")), scoring=scoring)

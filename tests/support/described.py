@@ -66,11 +66,12 @@ def write_history(folder, algorithms, metric="accuracy", direction="maximize", t
     return folder
 
 
-def advisor_of(algorithms, *objective, metrics=None, **options):
+def advisor_of(algorithms, *objective, metrics=None, space=None, **options):
     """It proposes the algorithms in the order given."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = write_history(Path(scratch, "past"), algorithms, *objective, **options)
-        return Advisor(folder, metrics=metrics, method="average_rank")
+        method = "auto" if space else "average_rank"  # no other searches a space
+        return Advisor(folder, metrics=metrics, space=space, method=method)
 
 
 def described(estimators):

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from sklearn.metrics import get_scorer, get_scorer_names, r2_score
 
 from algorank.core.metrics import check_direction, match_metric
@@ -34,15 +36,19 @@ def scorer_name(metric: str, direction: Direction) -> str:
 
 
 def make_problem_scorer(metric: str, problem: Problem) -> Scorer:
-    """For a model that learns the classes' codes, as a `LabelledClassifier`'s does.
+    """For a model that learns the classes' codes, as a `LabelledClassifier`'s does."""
+    labels = problem.y.to_numpy() if problem.task == "classification" else None
+    return make_class_scorer(metric, labels, as_codes=True)
 
-    Of two classes, the positive one is 1, as in scikit-learn, or without a 1 the last in order.
-    """
+
+def make_class_scorer(metric: str, labels: np.ndarray | None, as_codes: bool = False) -> Scorer:
+    """Of two classes, the positive one is 1, as in scikit-learn, or else the last in order."""
     scorer: Any = make_metric_scorer(metric)
-    if problem.task == "classification" and scorer._get_pos_label() == 1:
-        classes = sorted(problem.y.unique())
-        if len(classes) == 2 and classes[0] == 1:
-            scorer._kwargs["pos_label"] = 0
+    if labels is not None and scorer._get_pos_label() == 1:
+        classes = sorted(pd.unique(labels))
+        if len(classes) == 2:
+            code = 0 if classes[0] == 1 else 1
+            scorer._kwargs["pos_label"] = code if as_codes else classes[code]
     return scorer
 
 

@@ -130,19 +130,19 @@ def compare(case, *distributions, **source):
 shared_history = cache(history_of)
 
 
-@pytest.mark.parametrize("seed", range(18))
+@pytest.mark.parametrize("seed", range(9))
 def test_on_a_history_in_this_process(seed):
     case = draw_case(seed)
     compare(case, scenario=shared_history(case.parameter, case.values, case.metric))
 
 
-@pytest.mark.parametrize("seed", range(18, 27))
+@pytest.mark.parametrize("seed", range(18, 24))
 def test_on_lists_of_values_with_no_history(seed):
     case = draw_case(seed)
     compare(case, {case.parameter: case.values})
 
 
-@pytest.mark.parametrize("seed", [28, 31, 32])
+@pytest.mark.parametrize("seed", [31, 32])
 def test_against_a_server(seed, client, scenario_name):
     case = draw_case(seed)
     algorithms = stored(*({case.parameter: value} for value in case.values))

@@ -61,7 +61,9 @@ def restore(estimator, settings, allow=(), labels=(0, 1)):
         (ColumnTransformer([]), {"transformers": [("a", StandardScaler(), [0, 1])]}),
         (Foreign(), {"value": (1, 2), "text": "C(x)", "columns": ("a", "b")}),
         (Foreign(), {"value": {0: -np.inf}, "text": "inf"}),
-        (Foreign(), {"value": ["a", "b"]}),
+        (Foreign(), {"value": ["nan", "bread"]}),
+        (Foreign(), {"value": ["[UNK]", "Price(USD)"]}),
+        (Foreign(), {"value": "[a-z]"}),
     ],
 )
 def test_a_value_comes_back_with_its_type(estimator, settings):
@@ -96,7 +98,7 @@ def test_a_function_or_class_that_the_estimator_lacks_needs_allowing():
         "PCA(n_components=PCA.__init__)",
         "PCA(n_components=[1] * 9)",
         "PCA(n_components=[1, ...])",
-        "PCA(**{{'n_components': 1}})",
+        "PCA(copy=True, **{{'n_components': 1}})",
         "Pipeline(memory='{file}', steps=[])",
         "Wave_write(f='{file}')",
         "<class 'wave.Wave_write'>",

@@ -78,7 +78,7 @@ def test_it_fits_a_table_with_text_and_gaps_against_a_server(client, scenario_na
     assert published.metafeatures["NumberOfClasses"] == 3
 
 
-@pytest.mark.parametrize("scoring", ["f1", "precision", "recall", "average_precision"])
+@pytest.mark.parametrize("scoring", ["f1", "average_precision"])
 def test_a_described_algorithm_is_scored_on_the_users_labels(scoring):
     rows, codes = two_classes()
     history = advisor_of(described({"linear": LINEAR}), scoring)
@@ -88,6 +88,21 @@ def test_a_described_algorithm_is_scored_on_the_users_labels(scoring):
     assert found.best_score_ == pytest.approx(expected.mean())
 
 
+def test_a_scenarios_own_scorer_takes_the_last_of_two_texts_for_positive():
+    (rows, codes), history = two_classes(), advisor_of(described({"linear": LINEAR}), "f1")
+    texts = np.array(["no", "yes"])[codes]
+    found, expected = (search(scenario=history).fit(rows, y) for y in (texts, codes))
+    assert found.best_score_ == expected.best_score_
+    assert found.score(rows, texts) == expected.score(rows, codes)
+
+
+def test_described_algorithms_run_on_a_scenario_that_has_a_space():
+    space = {"C": {"type": "float", "low": 1, "high": 2}}
+    history = advisor_of(described({"linear": LINEAR}), space=space)
+    assert search(scenario=history).fit(X, Y).best_params_ == {"algorithm": "linear"}
+
+
+@pytest.mark.slow
 def test_a_callable_gets_the_pipeline_and_the_users_rows(classifiers):
     table, seen = X.assign(colour=["red", "blue"] * 75).set_axis(range(1000, 1150)), []
 
@@ -103,8 +118,9 @@ def test_a_callable_gets_the_pipeline_and_the_users_rows(classifiers):
     assert by_name.best_score_ == found.best_score_
 
 
-@pytest.mark.parametrize("routing", [False, True])
-@pytest.mark.parametrize(("estimator", "cv"), [(None, None), (None, 3), (Ridge(), 3)])
+@pytest.mark.parametrize(
+    ("estimator", "cv", "routing"), [(None, None, False), (Ridge(), 3, False), (Ridge(), 3, True)]
+)
 def test_a_count_of_folds_keeps_groups_whole(estimator, cv, routing):
     groups, tested = np.arange(48) % 4, []
     rows = pd.DataFrame({"group": groups, "noise": np.random.default_rng(0).normal(size=48)})

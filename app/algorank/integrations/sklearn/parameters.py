@@ -5,6 +5,7 @@ is parsed and never run, and names only what the estimator holds or the allow-li
 """
 
 import ast
+import contextlib
 import inspect
 import pkgutil
 import re
@@ -23,10 +24,9 @@ from algorank.runner.estimators import ALLOWED, check_settable, construct, load_
 _NUMBERS = {"inf": inf, "-inf": -inf, "nan": nan}
 _NUMPY_WORDS = {**_NUMBERS, "True_": True, "False_": False}
 _NO_STEP = ("passthrough", "drop")
-_PRINTED = re.compile(r"(?s)(?:[A-Z]\w*|array|np\.\w+)\(.*\)|np\.\w+_|\(.*\)|\[.*\]|\{.*\}")
-_REFERENCE = re.compile(
-    r"<(?:function|class|ufunc) '?(?:[\w.<>]*\.)?(\w+|<lambda>)'?(?: at 0x\w+)?>"
-)
+_PRINTED = re.compile(r"(?s)[A-Z]\w*\((?:\w+=.*)?\)|(?:array|np\.\w+)\(.*\)|np\.(?:True|False)_")
+_CONTAINER = re.compile(r"(?s)\(.*,.*\)|\[.*\]|\{.*\}")
+_REFERENCE = re.compile(r"<(?:function|class|ufunc) '?(?:[\w.<>]*\.)?(\w+)'?(?: at 0x\w+)?>")
 _OPAQUE = re.compile(r"<(?:function|class|ufunc|bound method|[\w.]+ object)\b.*>|.* at 0x\w+")
 _NUMBER_KEY = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?|True|False")
 
@@ -54,6 +54,9 @@ class StoredParameters:
     def _typed(self, value: Any, parameter: "_Parameter") -> Any:
         if isinstance(value, str) and parameter.takes_as_text(value):
             return value
+        if isinstance(value, str) and _CONTAINER.fullmatch(value):
+            with contextlib.suppress(InvalidInput):  # then it is text after all
+                return self._parse(value)
         readings = [self._revive(value)]
         if isinstance(value, list):
             readings.insert(0 if parameter.prefers_tuple(readings[0]) else 1, tuple(readings[0]))
@@ -63,7 +66,10 @@ class StoredParameters:
 
     def _revive(self, value: Any) -> Any:
         if isinstance(value, list):
-            return [_as_step(self._revive(item)) for item in value]
+            are_words = all(
+                isinstance(item, str) and item.isalpha() for item in value
+            )  # as "nan" is
+            return value if are_words else [_as_step(self._revive(item)) for item in value]
         if isinstance(value, dict):
             are_numbers = all(_NUMBER_KEY.fullmatch(k) and k not in self._labels for k in value)
             keys = map(ast.literal_eval, value) if are_numbers else value

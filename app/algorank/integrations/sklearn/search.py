@@ -44,7 +44,7 @@ from algorank.metafeatures import extract
 from algorank.records import Task
 from algorank.runner.budgeted_search import described_algorithms
 from algorank.runner.preparation import PreparedFolds
-from algorank.runner.scoring import DEFAULT_METRICS, make_metric_scorer
+from algorank.runner.scoring import DEFAULT_METRICS, Scorer, make_class_scorer, make_metric_scorer
 from algorank.starter import starter_for
 
 
@@ -221,9 +221,8 @@ class AlgorankSearchCV(TableSearch):
         distributions: Distributions | None,
         seed: int,
     ) -> CrossValidation:
-        scoring = self.scoring or default_scoring(scenario.metric, scenario.direction)
-        if scoring is None and self.estimator is None:
-            scoring = DEFAULT_METRICS[self._task]
+        labels = class_labels(data.y) if is_classifier(self) else None
+        scoring = self.scoring or self._default_scorer(scenario, labels)
         completed = self._completed(scoring)
         scorer, _ = completed._get_scorers()
         directions = {scenario.metric: scenario.direction, **scenario.metrics}
@@ -231,7 +230,6 @@ class AlgorankSearchCV(TableSearch):
         # With routing, what an unnamed scorer is given is up to the estimator's `score`.
         router = self if get_config()["enable_metadata_routing"] else completed
         routed = router._get_routed_params_for_fit(_check_method_params(data.X, params))
-        labels = class_labels(data.y) if is_classifier(self) else None
         # A search that was a `RandomizedSearchCV` keeps the folds that it had.
         shuffle_seed = None if distributions else seed
         splits = draw_folds(self.cv, data.X, data.y, labels, routed.splitter.split, shuffle_seed)
@@ -260,6 +258,13 @@ class AlgorankSearchCV(TableSearch):
         return CrossValidation(
             candidates, data.X, data.y, splits, labels, seed, match, options, prepared
         )
+
+    def _default_scorer(self, scenario: Scenario, labels: np.ndarray | None) -> Scorer | None:
+        """It scores as `build-history` does. None is the estimator's own `score`."""
+        name = default_scoring(scenario.metric, scenario.direction)
+        if name is None and self.estimator is None:
+            name = DEFAULT_METRICS[self._task]
+        return make_class_scorer(name, labels) if name else None
 
     def _among(
         self, recommender: Recommender, distributions: Distributions | None
