@@ -179,6 +179,13 @@ def test_the_best_meets_the_constraints_and_the_front_trades_off(recommender):
     assert session.trials()["metrics_size"].tolist()[1:] == [6, 5, 2, 3]
 
 
+def test_the_next_test_has_its_chance_of_being_allowed(recommender):
+    assert recommender.start_session().next.chance_allowed is None
+    session = recommender.start_session(constraints={"size": {"max": 5}})
+    assert session.next.parameters["C"] < 10
+    assert 0.5 < session.details().pending[0].chance_allowed == session.next.chance_allowed <= 1
+
+
 def test_another_metric_has_its_own_direction(recommender):
     answer = recommender.rank(metric="size", top=1)
     assert (answer.metric, answer.direction) == ("size", "minimize")

@@ -44,6 +44,7 @@ NEXT = {
     "sample_size": None,
     "expected_gain": 0.02,
     "expected_runtime": 2.4,
+    "chance_allowed": None,
     "expires_at": WHEN,
 }
 STEP: dict[str, Any] = {

@@ -128,7 +128,7 @@ class SessionHeader:
             budget=study.budget.model_dump(exclude_none=True),
             results=[self._finished(trial) for trial in state.results.values()],
             pending=[PendingTest(**self._offer(t), worker=t.worker) for t in state.pending(now)],
-            skipped=state.skipped,
+            skipped=list(state.skipped),
             dropped=list(state.dropped),
             space=study.space and study.space.model_dump(mode="json"),
             constraints={k: v.model_dump(exclude_none=True) for k, v in study.constraints.items()},
@@ -158,6 +158,7 @@ class SessionHeader:
             "sample_size": trial.sample_size,
             "expected_gain": trial.expected_gain,
             "expected_runtime": trial.expected_runtime,
+            "chance_allowed": trial.chance_allowed,
             "expires_at": self.moment_at(trial.ends_at),
         }
 

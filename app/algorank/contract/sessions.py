@@ -104,6 +104,7 @@ class NextTest(Answer):
     sample_size: int | None
     expected_gain: float | None
     expected_runtime: float | None
+    chance_allowed: float | None = Field(None, description="That it meets the constraints.")
     expires_at: datetime
 
 

@@ -1,6 +1,5 @@
 """All that one method learns from one history. Each model is fitted when it is first needed."""
 
-import threading
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -45,17 +44,22 @@ class ModelSet:
         self.metric: str = choice.get("metric") or results.metric
         self._options = choice["options"]
         self.fitted: Model | None = None  # the main one
-        self._fitting = threading.Lock()
+        self._fit_key = object()
 
     @property
     def main(self) -> Model:
         """Of all listed algorithms, for the set's own metric."""
-        with self._fitting:
-            if self.fitted is None:
-                history = self.results.matrix(self.metric)
-                model = self._restore(history) or Model.fit(history, self.method, self._options)
-                self.fitted = replace(model, results=self.results)
-            return self.fitted
+
+        def fit() -> tuple[None, int]:
+            history = self.results.matrix(self.metric)
+            model = self._restore(history) or Model.fit(history, self.method, self._options)
+            self.fitted = replace(model, results=self.results)
+            return None, RECORD_BYTES
+
+        if self.fitted is None:  # the set keeps it: the cache only has other threads share the fit
+            self._cache.get(self._fit_key, fit)
+        assert self.fitted is not None
+        return self.fitted
 
     @cached_property
     def retired(self) -> frozenset[str]:

@@ -137,6 +137,7 @@ class Engine:
             expected_runtime=suggestion.expected_runtime,
             expected_loss=suggestion.expected_loss,
             leans_on=suggestion.leans_on,
+            chance_allowed=suggestion.chance_allowed,
         )
 
 

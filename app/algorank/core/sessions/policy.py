@@ -26,6 +26,7 @@ class Suggestion:
     expected_loss: float | None = None
     exhausted: bool = False  # nothing is left to try, whatever time there is
     leans_on: Mapping[str, float] = field(default_factory=dict)  # past studies, and their say
+    chance_allowed: float | None = None
 
 
 class Policy(Protocol):

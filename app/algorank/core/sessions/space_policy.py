@@ -15,8 +15,8 @@ from algorank.records import Algorithm
 class SpaceView:
     """One session as a `SpaceModel` sees it. It holds no model, so it may outlive its own."""
 
-    def __init__(self, space: Space, start: SpaceSearch, takes_any_point: bool = False) -> None:
-        self.space, self._start, self._takes_any_point = space, start, takes_any_point
+    def __init__(self, space: Space, start: SpaceSearch, define_by_run: bool = False) -> None:
+        self.space, self._start, self._define_by_run = space, start, define_by_run
         self.retired: frozenset[str] = frozenset()  # since the session began
         # A worker that tells and then asks, or that looks on, poses the same search again.
         self.latest: tuple[tuple[SpaceSearch, str], SpaceProposal] | None = None
@@ -30,7 +30,7 @@ class SpaceView:
         try:
             point = _point(self.space.check(parameters))
         except InvalidInput:
-            if not self._takes_any_point:
+            if not self._define_by_run:
                 raise
             point = _point(parameters)
         if name not in (None, point.name):
@@ -44,11 +44,14 @@ class SpaceView:
         self, state: SessionState, pending: Sequence[Trial], seconds_left: float
     ) -> SpaceSearch:
         tested = (trial for trial in state.results.values() if trial.sample_size is None)
-        # Points near one that never ends would fare no better.
+        # Points near one that cannot be run, or that never ends, would fare no better. A run that
+        # defines its own space also skips a point that it merely changed.
+        skipped = () if self._define_by_run else state.skipped.values()
+        unfit = (Observation(each.parameters, "not_applicable") for each in skipped)
         dropped = (Observation(each.parameters, "other") for each in state.dropped.values())
         return replace(
             self._start,
-            observations=(*map(_observation, tested), *dropped),
+            observations=(*map(_observation, tested), *unfit, *dropped),
             pending=tuple(trial.algorithm.parameters for trial in pending),
             excluded=self._start.excluded.union(state.skipped, self.retired),
             seconds_left=seconds_left,
@@ -78,6 +81,7 @@ class SpacePolicy:
             expected_loss=finite(proposal.expected_loss),
             exhausted=proposal.exhausted,
             leans_on=proposal.leans_on,
+            chance_allowed=finite(proposal.chance_allowed),
         )
 
 

@@ -38,6 +38,7 @@ class Trial:
     expected_loss: float | None = None
     metrics: Mapping[str, float] = field(default_factory=dict)  # beside the score and the runtime
     leans_on: Mapping[str, float] = field(default_factory=dict)  # past studies' say in its choice
+    chance_allowed: float | None = None  # that it meets the constraints
     repeats: int = 0  # cancellations that were taken for retries of an earlier one
 
     @property
@@ -64,7 +65,7 @@ class SessionState:
     trials: Mapping[int, Trial] = field(default_factory=dict)  # by number
     results: Mapping[Test, Trial] = field(default_factory=dict)  # in order of arrival
     leases: Mapping[int, Trial] = field(default_factory=dict)  # those that ran out too
-    skipped: tuple[str, ...] = ()
+    skipped: Mapping[str, Algorithm] = field(default_factory=dict)  # by name
     best: Trial | None = None  # the first of the best full tests that are allowed
     compute_seconds: float = 0.0
     tries: Mapping[Test, tuple[Trial, ...]] = field(default_factory=dict)  # cancelled or expired
@@ -92,8 +93,8 @@ class SessionState:
             leases.pop(trial.number, None)
             if trial.status == "leased":
                 leases[trial.number] = trial
-            elif trial.status == "skipped" and trial.algorithm.name not in skipped:
-                skipped += (trial.algorithm.name,)
+            elif trial.status == "skipped":
+                skipped = {**skipped, trial.algorithm.name: trial.algorithm}
             elif trial.status in ("cancelled", "expired"):
                 own = (*tries.get(trial.test, ()), trial)
                 tries[trial.test] = tuple(sorted(own, key=lambda each: each.number))
