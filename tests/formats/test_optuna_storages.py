@@ -6,6 +6,7 @@ from contextlib import closing
 
 import numpy as np
 import optuna
+import pandas as pd
 import psycopg
 import pytest
 from optuna.samplers import RandomSampler
@@ -96,7 +97,7 @@ def studies(*each):
 def test_a_storage_brings_its_results_metrics_and_space(folder, source):
     before = contents(folder)
     with open_source(source.format(folder)) as opened:
-        iris, nameless = opened.results()
+        iris, nameless = (rows for _, rows in pd.concat(opened.results()).groupby("dataset"))
     assert contents(folder) == before
     assert (opened.metric, opened.direction) == ("value", "maximize")
     assert opened.metrics == {"predict_seconds": "minimize"}

@@ -149,8 +149,9 @@ def test_the_fallback_sees_only_its_own_trials_and_a_finished_session_needs_no_s
 def test_enqueued_trials_are_not_posted(new_study, posted):
     study = new_study(budget={"tests": 1})
     study.enqueue_trial({"rate": 0.7, "depth": 2, "kind": "x"})
-    study.enqueue_trial({"rate": 0.8})
-    study.optimize(objective, n_trials=3)
+    for rate in (0.6, 0.8, 1.0):  # as often as a session offers a test that is given back
+        study.enqueue_trial({"rate": rate})
+    study.optimize(objective, n_trials=5)
     assert posted(study) == {"a": ("ok", 0.1)}
 
 

@@ -102,6 +102,14 @@ def test_the_objectives_space_need_not_be_the_historys(advisor, function):
     assert_session_equals_study(study, advisor)
 
 
+def test_a_range_that_narrows_replaces_the_earlier_one(advisor):
+    study = run(AlgorankSampler(advisor, seed=0), trials=3)
+    study.optimize(partial(objective, lowest=0.5), n_trials=3)
+    skipped = details_of(study, advisor).skipped
+    study.optimize(partial(objective, lowest=0.5), n_trials=2)
+    assert details_of(study, advisor).skipped == skipped != []
+
+
 def test_enqueued_and_fixed_values_stand_and_the_session_chooses_the_rest(advisor):
     study = optuna.create_study(direction="maximize", sampler=AlgorankSampler(advisor))
     study.enqueue_trial({"rate": 5.0, "kind": "b", "depth": 1})
@@ -151,6 +159,12 @@ def test_the_session_and_the_study_agree_on_the_best_allowed_trial(advisor, func
     assert study.best_trial.user_attrs["size"] <= 4
     assert details_of(study, advisor).best.score == study.best_value
     assert_session_equals_study(study, advisor)
+
+
+def test_a_constraint_on_what_no_trial_measures_is_pointed_out(advisor):
+    with pytest.warns(UserWarning, match="no user attribute or objective 'sise'"):
+        study = run(AlgorankSampler(advisor, constraints={"sise": {"max": 4}}), with_size, 1)
+    assert details_of(study, advisor).best is None
 
 
 def two_objectives(trial):

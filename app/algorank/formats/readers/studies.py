@@ -1,9 +1,10 @@
 """The studies of an Optuna storage: each is a dataset, and each trial a point of their space."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from math import isnan, nan
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from algorank.core.configuration import Configuration
@@ -18,6 +19,13 @@ from algorank.formats.source import Source
 from algorank.formats.storages import load_studies, storage_name
 from algorank.formats.studies import PastStudy, PastTrial, points_of
 from algorank.formats.tables.table import Table
+
+
+class _Trials(Table):
+    """Lets messages name a study and a trial in place of a row."""
+
+    def place(self, cells: pd.Series, position: int) -> str:
+        return str(cells.index[position])
 
 
 def read_storage(storage: str | Path, source: Source) -> None:
@@ -52,7 +60,17 @@ def read_studies(studies: Sequence[PastStudy], source: Source) -> None:
         "score": ", ".join(dict.fromkeys(score.column for *_, score in kept if score)),
     }
     _state_space([study for study, *_ in kept], source)
-    unclear = {name for each in kept for name in _add_results(source, *each)}
+    rows: list[dict[str, Any]] = []
+    unclear: set[str] = set()
+    for study, own, score in kept:
+        others = list(own.others(source, score))
+        unclear.update(each.name for column, each in others if not column)
+        columns = {column: each for column, each in reversed(others) if column}
+        rows += _rows(source, study, own, columns | ({"score": score} if score else {}))
+    if rows:
+        found = pd.DataFrame(rows).set_index("place")
+        table = _Trials("The storage", [], lambda: iter(()), typed=True)
+        source.add(table, iter([finish(table, source, found)]))
     if unclear:
         source.leave_out(
             f"The numbers {quote_names(sorted(unclear))} are left out, since it is not clear which "
@@ -90,31 +108,27 @@ def _state_space(studies: Sequence[PastStudy], source: Source) -> None:
         source.warn(f"The studies bring no search space. {error}")
 
 
-def _add_results(
-    source: Source, study: PastStudy, numbers: StudyNumbers, score: Measure | None
-) -> list[str]:
-    """Returns the names of the numbers that it left out."""
-    others = list(numbers.others(source, score))
-    metrics = {column: numbers.values(each) for column, each in reversed(others) if column}
-    runs = pd.DataFrame(
-        {
-            "dataset": source.checked(source.options.dataset or study.name),
-            "algorithm": [_describe(source, trial) for trial in study.trials],
-            "status": [trial.status for trial in study.trials],
-            "run": [str(trial.number) for trial in study.trials],
-            "repetition": [trial.number for trial in study.trials],
-            RUNTIME: metrics.pop(RUNTIME, np.array([t.runtime for t in study.trials], float)),
-        },
-        index=[trial.number for trial in study.trials],
-    )
-    values = pd.DataFrame(
-        {"score": numbers.values(score) if score else np.nan} | metrics, runs.index
-    )
-    values.loc[runs["status"] == "crash"] = np.nan
-    found = runs.join(values)[values.notna().any(axis=1) | (runs["status"] != "ok")]
-    table = Table(f"The study {study.name!r}", [], lambda: iter(()), typed=True)
-    source.add(table, iter([finish(table, source, found)]))
-    return [each.name for column, each in others if not column]
+def _rows(
+    source: Source, study: PastStudy, numbers: StudyNumbers, columns: Mapping[str, Measure]
+) -> Iterator[dict[str, Any]]:
+    """A trial that ended well, but measured none of the scenario's metrics, has none."""
+    dataset = source.checked(source.options.dataset or study.name)
+    values = {column: numbers.values(each).tolist() for column, each in columns.items()}
+    for at, trial in enumerate(study.trials):
+        own = {column: each[at] for column, each in values.items()}
+        runtime = own.pop(RUNTIME, nan if trial.runtime is None else trial.runtime)
+        if trial.status != "ok" or not all(map(isnan, own.values())):
+            yield {
+                "place": f"The study {study.name!r}, trial {trial.number}",
+                "dataset": dataset,
+                "algorithm": _describe(source, trial),
+                "status": trial.status,
+                "run": str(trial.number),
+                "repetition": trial.number,
+                "score": nan,
+                "runtime": runtime,
+                **(dict.fromkeys(own, nan) if trial.status == "crash" else own),
+            }
 
 
 def _describe(source: Source, trial: PastTrial) -> str:

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import pandas as pd
+import numpy as np
 
+from algorank.core.arrays import Floats
 from algorank.core.goal import RUNTIME, sign_of
 from algorank.core.metric_names import counterpart
 from algorank.core.metrics import identity, is_generic, usual_direction
@@ -30,8 +31,8 @@ class StudyNumbers:
     def __init__(self, study: PastStudy) -> None:
         self.name, self.measures = study.name, list[Measure]()
         trials, named = study.trials, dict(enumerate(study.metric_names or []))
-        self._cells = pd.DataFrame(index=[trial.number for trial in trials])
-        self._is_ok = [trial.status == "ok" for trial in trials]
+        self._cells: dict[str, Floats] = {}
+        self._is_ok = np.array([trial.status == "ok" for trial in trials])
         for place, direction in enumerate(study.directions):
             name = named.get(place) or objective_name(place)
             values = [dict(enumerate(trial.values)).get(place) for trial in trials]
@@ -44,7 +45,7 @@ class StudyNumbers:
         for name in dict.fromkeys(name for trial in trials for name in trial.attributes):
             self._add(f"user_attrs_{name}", name, [trial.attributes.get(name) for trial in trials])
 
-    def values(self, measure: Measure) -> pd.Series:
+    def values(self, measure: Measure) -> Floats:
         return self._cells[measure.column] * measure.sign + 0.0
 
     def score(self, source: Source) -> Measure | None:
@@ -83,8 +84,8 @@ class StudyNumbers:
         direction: Direction | None = None,
         is_declared: bool = False,
     ) -> None:
-        self._cells[column] = cells = pd.Series(values, self._cells.index, "float64")
-        sample = cells[self._is_ok].dropna().to_numpy()
+        self._cells[column] = cells = np.array(values, np.float64)
+        sample = cells[self._is_ok & ~np.isnan(cells)]
         self.measures.append(Measure(column, name, sample, is_declared, direction))
 
 

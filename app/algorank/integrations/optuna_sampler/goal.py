@@ -1,6 +1,7 @@
 """A study's objectives and constraints as a session's metrics."""
 
 import math
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,8 @@ from optuna import Study
 
 from algorank.contract.history import Scenario
 from algorank.core.goal import RUNTIME, Bounds
-from algorank.core.metrics import find_metric, match_metric, sign_between, usual_direction
+from algorank.core.metric_names import counterpart, spelling
+from algorank.core.metrics import find_metric, sign_between, usual_direction
 from algorank.errors import InvalidInput
 from algorank.formats.studies import PastTrial, directions_of, objective_name
 from algorank.interface.bodies import Body, given
@@ -38,7 +40,7 @@ class StudyGoal:
                 f"objectives names {len(further)} metrics beside the main one, but the study has "
                 f"{len(directions)} directions in all."
             )
-        self.names = [self._own_name(name) for name in [main, *further]]
+        self.names = [spelling(name, self._known) or name for name in [main, *further]]
         for name, direction in zip(self.names, directions, strict=True):
             if (wanted := self._known.get(name, direction)) != direction:
                 raise InvalidInput(
@@ -57,7 +59,7 @@ class StudyGoal:
             metric=self.names[0],
             objectives=self.names[1:] or None,
             constraints={**found, **self._constraints} or None,
-            metrics={n: d for n, d in metrics.items() if not match_metric(n, self._known)} or None,
+            metrics={n: d for n, d in metrics.items() if not counterpart(n, self._known)} or None,
         )
 
     def result(self, trial: PastTrial) -> dict[str, Any]:
@@ -65,7 +67,7 @@ class StudyGoal:
         if trial.status == "crash":
             return {"status": "crash", "runtime": trial.runtime}
         values = measurements(trial, self._labels, self.names)
-        names = [*self._known, *(n for n in self._local if not match_metric(n, self._known))]
+        names = [*self._known, *(n for n in self._local if not counterpart(n, self._known))]
         metrics = {n: value for n in names if (value := value_of(n, values)) is not None}
         return {
             "status": trial.status,
@@ -76,21 +78,16 @@ class StudyGoal:
 
     def _main_metric(self, scenario: Scenario) -> str:
         """A study that names its objective is held to that name."""
-        label = next(iter(self._labels), None)
-        if label and (match := match_metric(label, self._known)):
+        label = next(iter(self._labels), "")
+        if match := counterpart(label, self._known):
             return match[0]
-        if label and find_metric(label) and find_metric(scenario.metric):
+        are_known = find_metric(label) and find_metric(scenario.metric)
+        if are_known and not sign_between(label, scenario.metric):
             raise InvalidInput(
                 f"The study measures {label!r}, but the scenario {scenario.name!r} measures "
                 f"{scenario.metric!r}. Choose another scenario."
             )
         return scenario.metric
-
-    def _own_name(self, name: str) -> str:
-        return next((known for known in [name, *self._known] if self._is(known, name)), name)
-
-    def _is(self, known: str, name: str) -> bool:
-        return known in self._known and sign_between(known, name) == 1
 
 
 def objective_names(study: Study) -> list[str]:
@@ -112,15 +109,22 @@ def measurements(trial: PastTrial, *namings: Sequence[str]) -> dict[str, float |
 
 
 def value_of(metric: str, values: Mapping[str, float | None]) -> float | None:
-    match = match_metric(metric, values)
+    match = counterpart(metric, values)
     value = values[match[0]] if match else None
     return None if match is None or value is None else match[1] * value
 
 
-def violations(constraints: Constraints, values: Mapping[str, float | None]) -> list[float]:
+def violations(
+    constraints: Constraints, values: Mapping[str, float | None], is_complete: bool
+) -> list[float]:
     """As Optuna has constraints: above 0 where one is not met. Infinite if it was not measured."""
     found = []
     for name, bounds in constraints.items():
         value, (low, high) = value_of(name, values), Bounds(**bounds).interval
+        if value is None and is_complete:
+            warnings.warn(
+                f"A trial has no user attribute or objective {name!r}, so it is not allowed.",
+                stacklevel=2,
+            )
         found.append(math.inf if value is None else max(low - value, value - high))
     return found

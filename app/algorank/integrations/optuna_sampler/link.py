@@ -14,7 +14,7 @@ from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from algorank.contract.sessions import NextTest, SessionDetail
-from algorank.errors import InvalidInput, NotFound
+from algorank.errors import Conflict, InvalidInput, NotFound
 from algorank.formats.studies import PastTrial
 from algorank.integrations.optuna_sampler.goal import StudyGoal
 from algorank.integrations.optuna_sampler.listed import ListedAlgorithms
@@ -22,13 +22,14 @@ from algorank.integrations.optuna_sampler.notes import (
     SESSION_ATTRIBUTE,
     Claim,
     ended_trial,
+    enqueued,
     note_study,
     note_trial,
     trial_note,
 )
 from algorank.integrations.optuna_sampler.points import PointsOfSpace
 from algorank.integrations.optuna_sampler.reports import Report
-from algorank.interface.bodies import Body, as_json
+from algorank.interface.bodies import Body, as_json, given
 from algorank.interface.recommender import Recommender
 from algorank.interface.session import Session
 
@@ -42,7 +43,7 @@ def limits_of(request: Body) -> str:
 
 class StudyLink:
     """Each trial is a worker of the session. Whichever process comes next posts what is missing,
-    so a link may be lost at any time. It is given the study anew, and keeps it from no collector.
+    so a link may be lost at any time. It holds no reference to its study, and ends with it.
     """
 
     def __init__(self, study: Study, recommender: Recommender, request: Body, in_space: bool):
@@ -70,8 +71,8 @@ class StudyLink:
     def claim(self, study: Study, trial: FrozenTrial) -> Claim | None:
         """A test for this trial, or None if the session has none to give."""
         with self._lock:
-            trials = self._read(study.get_trials(deepcopy=False))
-            within = self._tests.within(study, trial, trials, list(self._ended.values()))
+            self._read(study.get_trials(deepcopy=False))
+            within = self._tests.within(study, enqueued(trial))
             if within is None:
                 return None
             session = self._caught_up(study, within)
@@ -85,25 +86,20 @@ class StudyLink:
     def post(self, study: Study, ending: FrozenTrial) -> None:
         """`ending` is the trial as the study is about to store it."""
         with self._lock:
-            stored = study.get_trials(deepcopy=False)
-            trials = self._read([ending if t.number == ending.number else t for t in stored])
-            within = self._tests.within(study, None, trials, list(self._ended.values()))
-            if within is not None:
+            self._read([*study.get_trials(deepcopy=False), ending])
+            if (within := self._tests.within(study, {})) is not None:
                 self._caught_up(study, within)
         for report in self._reports[ending.number]:
             if report.warning:
                 warnings.warn(report.warning, stacklevel=2)
 
-    def _read(self, trials: list[FrozenTrial]) -> list[FrozenTrial]:
+    def _read(self, trials: list[FrozenTrial]) -> None:
         for trial in trials:
             if trial.state.is_finished() and trial.number not in self._ended:
-                past = ended_trial(trial)
-                self._reports[trial.number] = self._tests.reports(
-                    trial, self._goal.result(past), trials
-                )
-                self._ended[trial.number] = past
+                ended = self._ended[trial.number] = ended_trial(trial)
+                self._tests.learn(trial, ended)
+                self._reports[trial.number] = self._tests.reports(trial, self._goal.result(ended))
                 self._leases.pop(trial.number, None)
-        return trials
 
     def _caught_up(self, study: Study, within: Body) -> Session:
         """The study's session, once it has each ended trial's result and none of their leases."""
@@ -129,7 +125,7 @@ class StudyLink:
     def _tell(self, session: Session, report: Report) -> None:
         try:
             session.tell(report.algorithm, **report.fields, ask=False)
-        except InvalidInput as error:  # such as an algorithm that this history lacks
+        except (InvalidInput, Conflict) as error:  # such as an algorithm that this history lacks
             warnings.warn(f"A trial is not posted: {error}", stacklevel=2)
             for reports in self._reports.values():
                 reports[:] = [each for each in reports if each is not report]
@@ -148,7 +144,8 @@ class StudyLink:
                     return session, details
                 if not details.pending:
                     session.finish()
-        request = {"cost": "tests", **self._request, **goal, **self._tests.opening(within)}
+        request: dict[str, Any] = {"cost": "tests", **self._request, **goal, **within}
+        request |= {"define_by_run": True} if within else {}
         session = self._recommender.start_session(**request, ask=False)
         for warning in session.step.warnings:
             warnings.warn(warning, stacklevel=2)
@@ -158,10 +155,12 @@ class StudyLink:
 
     def _suits(self, details: SessionDetail, goal: Body, within: Body) -> bool:
         """Not once a trial has set a new constraint, or the scenario has gained a space."""
+        wanted = [given(**bounds) for bounds in goal.get("constraints", {}).values()]
         return (
             details.scenario == self._scenario
             and (details.space is not None) == ("space" in within)
-            and len(details.constraints) >= len(goal.get("constraints", {}))
+            and len(details.constraints) >= len(wanted)
+            and all(bounds in details.constraints.values() for bounds in wanted)
         )
 
     def _ask(
@@ -174,9 +173,7 @@ class StudyLink:
             session.worker = worker = _worker(trial.number, attempt)
             test = session.ask(**within)
             claim = _as_claim(session, test) if test else None
-            note_trial(
-                study, trial, {"claim": claim}
-            )  # before looking, or two could miss each other
+            note_trial(study, trial, {"claim": claim})  # first, or two could miss each other
             if not claim or not _is_claimed(study, trial, claim, session.step.lease_seconds):
                 break
             set_aside[worker] = claim["algorithm"]

@@ -1,14 +1,16 @@
 """Trials that run the algorithms which a history lists."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+from optuna import Study
 from optuna.distributions import BaseDistribution, CategoricalDistribution
 from optuna.trial import FrozenTrial
 
 from algorank.errors import quote_names
-from algorank.integrations.optuna_sampler.notes import Claim, enqueued, trial_note
+from algorank.formats.studies import PastTrial
+from algorank.integrations.optuna_sampler.notes import Claim, trial_note
 from algorank.integrations.optuna_sampler.reports import Report
 from algorank.integrations.optuna_sampler.values import NO_VALUE, offered
 from algorank.interface.bodies import Body
@@ -21,13 +23,14 @@ NAME_PARAMETER = "algorithm"
 class ListedAlgorithms:
     def __init__(self, recommender: Recommender) -> None:
         self._recommender = recommender
+        self._asked: set[str] = set()  # by any trial
 
-    def within(self, *_: object) -> Body:
-        """An ask needs no fields."""
-        return {}
+    def learn(self, trial: FrozenTrial, ended: PastTrial) -> None:
+        self._asked.update(trial.params)
 
-    def opening(self, within: Body) -> Body:
-        return {}
+    def within(self, study: Study, fixed: Mapping[str, Any]) -> Body | None:
+        """An ask needs no fields. An enqueued trial makes none, since it runs as it is."""
+        return None if fixed else {}
 
     def value(self, claim: Claim, name: str, distribution: BaseDistribution) -> Any:
         if self._asks_for_name(name, distribution):
@@ -35,28 +38,22 @@ class ListedAlgorithms:
         values = claim["parameters"]
         return offered(distribution, values[name]) if name in values else NO_VALUE
 
-    def reports(
-        self, trial: FrozenTrial, result: dict[str, Any], trials: Sequence[FrozenTrial]
-    ) -> list[Report]:
+    def reports(self, trial: FrozenTrial, result: dict[str, Any]) -> list[Report]:
         """A score is credited to an algorithm only if the trial ran just that."""
         note = trial_note(trial)
         claim = note.get("claim")
         if not claim or "runtime" not in note or note.get("interrupted") or not trial.params:
             return []  # without a runtime, its process died and a heartbeat failed it
         name = claim["algorithm"]
-        if not (difference := self._difference(claim, trial, trials)):
+        if not (difference := self._difference(claim, trial)):
             return [Report(name, result)]
-        if enqueued(trial):
-            return []
         warning = (
             f"{name!r} is skipped, since {difference}. Change the objective, or leave the "
             "algorithm out with `candidates` or `exclude`."
         )
         return [Report(name, {"status": "skipped"}, warning)]
 
-    def _difference(
-        self, claim: Claim, trial: FrozenTrial, trials: Sequence[FrozenTrial]
-    ) -> str | None:
+    def _difference(self, claim: Claim, trial: FrozenTrial) -> str | None:
         values = dict(claim["parameters"])
         is_named = self._asks_for_name(NAME_PARAMETER, trial.distributions.get(NAME_PARAMETER))
         if is_named:
@@ -73,7 +70,7 @@ class ListedAlgorithms:
         if not values and not any(each.keys() & trial.params for each in self._parameters.values()):
             return f"it has no parameters, and the objective does not ask for {NAME_PARAMETER!r}"
         # One that other trials ask for does not apply in this trial's branch.
-        unasked = {name for name in values if not any(name in each.params for each in trials)}
+        unasked = values.keys() - self._asked
         if trial.params.keys() <= values.keys():  # nothing was drawn that could stand for them
             unasked = unasked - self._constants if trial.values else set()
         return f"the objective does not ask for {quote_names(sorted(unasked))}" if unasked else None

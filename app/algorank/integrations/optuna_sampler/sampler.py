@@ -19,7 +19,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from algorank.connect import connect
 from algorank.errors import InvalidInput
-from algorank.formats.studies import CONSTRAINTS_ATTRIBUTE, PastStudies
+from algorank.formats.studies import CONSTRAINTS_ATTRIBUTE, PastStudies, objective_name
 from algorank.integrations.optuna_sampler.goal import Constraints, measurements, violations
 from algorank.integrations.optuna_sampler.link import StudyLink, limits_of
 from algorank.integrations.optuna_sampler.notes import (
@@ -116,7 +116,9 @@ class AlgorankSampler(BaseSampler):
         `studies` is one or several of: a study, a storage, a storage's URL, or the path of an
         SQLite or journal file. They are read now, and not changed.
         """
-        sampler = cls("past studies", **keywords(locals(), "cls", "studies"))
+        sampler = cls(
+            "past studies", metric=objective_name(0), **keywords(locals(), "cls", "studies")
+        )
         sampler._past = gather(studies).model_dump_json()
         return sampler
 
@@ -210,7 +212,7 @@ class AlgorankSampler(BaseSampler):
             names = study_note(study).get("objectives") or self._link(study).objectives
             values = measurements(ended_trial(ended), study.metric_names or [], names)
             note_trial(study, trial, {"bounds": [len(found) + at for at in range(len(bounds))]})
-            found += violations(bounds, values)
+            found += violations(bounds, values, ended.state == TrialState.COMPLETE)
         study._storage.set_trial_system_attr(trial._trial_id, CONSTRAINTS_ATTRIBUTE, found)
 
     def _is_finished(self, study: Study) -> bool:
