@@ -34,10 +34,11 @@ def test_it_takes_the_options_of_an_import_and_of_a_method(tmp_path):
     assert list(tmp_path.iterdir()) == [file]
 
 
-def test_of_repeated_rows_the_last_counts_with_a_warning():
+def test_repeated_rows_are_repetitions_with_a_warning():
     again = LONG[LONG["algorithm"] == "d"].assign(score=1.0)
-    with pytest.warns(UserWarning, match="3 rows repeat|replaces an earlier"):
-        assert order(Advisor(pd.concat([LONG, again]), **ACCURACY)) == "dabc"
+    with pytest.warns(UserWarning, match="further repetition"):
+        advisor = Advisor(pd.concat([LONG, again]), **ACCURACY)
+    assert advisor.scenario.counts.results == len(LONG) + len(again)
 
 
 @pytest.mark.parametrize(

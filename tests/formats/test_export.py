@@ -204,7 +204,7 @@ def test_asf_gives_a_runtime_scenario_its_penalty(tmp_path):
 
 
 def test_the_aslib_files_alone_carry_awkward_names(tmp_path):
-    write_export(awkward_content()[0], "aslib", tmp_path)
+    write_export(replace(awkward_content()[0], metric="r2"), "aslib", tmp_path)
     features, scores, *_ = read_aslib_scenario(str(tmp_path))
     assert set(scores.index) == set(scores.columns) == set(features.index) == set(AWKWARD)
     assert features.shape[1] == len(AWKWARD)

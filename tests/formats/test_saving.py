@@ -221,7 +221,7 @@ def test_blocks_may_end_inside_a_quoted_cell(read, monkeypatch, ragged):
     text = io.StringIO(newline="")
     frame.to_csv(text, index=False)
     content = text.getvalue().replace(",\n", "\n") if ragged else text.getvalue()
-    imported = read(content + "a,last,,\n")
+    imported = read(content + "a,last,NaN,\n")
     assert list(imported.results["algorithm"]) == [*names, "last"]
     assert "row 32," in imported.warnings
 

@@ -55,7 +55,7 @@ def read_table(path, **options):
     """The cells of a file as its reader gives them, and the remarks on it."""
     with open_files(path, ImportOptions(**options), ReadLimits()) as files:
         table = files.table(files.members[0])
-        return table.whole(), "\n".join(sorted(table.remarks))
+        return table.whole(), "\n".join(table.all_remarks)
 
 
 def save(path, content):

@@ -42,7 +42,7 @@ def read_data_file(
     notation = Notation(
         "typed" if table.typed else "text",
         table.delimiter,
-        tuple(sorted(table.remarks)),
+        tuple(table.all_remarks),
         options.decimal,
         options.date_order,
         options.na,

@@ -10,11 +10,12 @@ import pandas as pd
 
 from algorank.errors import InvalidInput, LimitExceeded
 from algorank.formats.options import ImportOptions, ReadLimits
+from algorank.formats.spellings import Spellings
 from algorank.formats.tables.table import Table
 from algorank.records import Algorithm, Dataset, Direction, Task
 
 FIELDS = ("score", "runtime", "status")
-_ROWS_NAMED = 10  # for each kind of warning in each table
+_ROWS_NAMED = 10
 _MOST_WARNINGS = 100
 
 
@@ -37,6 +38,7 @@ class Source:
         self.fields: set[str] = set()  # of FIELDS: a correction changes only those that it has
         self.exported = False  # algorank wrote it, so every row and score is meant as it stands
         self.stored_datasets: Callable[[], Iterable[Dataset]] = tuple  # to join by id
+        self.has_own_scale: Callable[[], bool] = bool  # the scenario holds scores out of range
         self.if_replacing: str | None = None  # why the import must not change stored results
         self.understood: dict[str, str] = {}
         self._datasets: dict[str, Dataset] = {}
@@ -44,9 +46,8 @@ class Source:
         self._tables: list[Table] = []
         self._parts: list[tuple[Table, Iterator[pd.DataFrame]]] = []
         self._done = 0.0
-        self._warnings: list[str] = []
-        self._left_out: list[str] = []
-        self._rows_warned: Counter[tuple[str, str]] = Counter()
+        self._warnings, self._left_out = _Sentences(), _Sentences()
+        self._spellings = Spellings()
 
     def results(self) -> Iterator[pd.DataFrame]:
         """Chunks with the columns of `records.RESULT_DTYPES`. It can be read once."""
@@ -77,18 +78,14 @@ class Source:
     @property
     def left_out(self) -> list[str]:
         """A sentence for each part of the files that gave no results. They are warnings too."""
-        of_tables = [sentence for table in self._tables for sentence in table.left_out]
+        of_tables = [said for table in self._tables for said in sorted(table.left_out)]
         return _bounded([*of_tables, *self._left_out], "more parts that were left out")
 
     @property
     def warnings(self) -> list[str]:
         remarks = [remark for table in self._tables for remark in sorted(table.remarks)]
-        unnamed = [
-            f"{name}, {count - _ROWS_NAMED:,} more rows: {problem}"
-            for (name, problem), count in self._rows_warned.items()
-            if count > _ROWS_NAMED
-        ]
-        return [*self.left_out, *_bounded([*remarks, *self._warnings, *unnamed], "more warnings")]
+        others = [*remarks, *self._spellings.warnings(), *self._warnings]
+        return [*self.left_out, *_bounded(others, "more warnings")]
 
     # The rest is for readers.
 
@@ -133,19 +130,50 @@ class Source:
             raise InvalidInput(f"The name {name!r} contains a NUL character. Remove it.")
         return name
 
+    def note_spellings(self, role: str, names: pd.Index) -> None:
+        if role in ("dataset", "algorithm"):
+            self._spellings.note(role, names)
+
     def leave_out(self, sentence: str) -> None:
-        self._left_out.append(sentence)
+        self._left_out.add(sentence)
+
+    def leave_out_rows(
+        self, table: Table, cells: pd.Series, chosen: np.ndarray | pd.Series, reason: str
+    ) -> None:
+        self._left_out.add_rows(table, cells, chosen, reason)
 
     def warn(self, warning: str) -> None:
-        self._warnings.append(warning)
+        self._warnings.add(warning)
 
     def warn_rows(
         self, table: Table, cells: pd.Series, faulty: np.ndarray | pd.Series, problem: str
     ) -> None:
-        positions = np.flatnonzero(faulty)
-        room = max(0, _ROWS_NAMED - self._rows_warned[table.name, problem])
-        self._warnings += [f"{table.place(cells, at)}: {problem}" for at in positions[:room]]
-        self._rows_warned[table.name, problem] += len(positions)
+        self._warnings.add_rows(table, cells, faulty, problem)
+
+
+class _Sentences:
+    """Names the first rows of each kind in each table, and counts the rest."""
+
+    def __init__(self) -> None:
+        self._said: list[str] = []
+        self._rows: Counter[tuple[str, str]] = Counter()
+
+    def add(self, sentence: str) -> None:
+        self._said.append(sentence)
+
+    def add_rows(
+        self, table: Table, cells: pd.Series, chosen: np.ndarray | pd.Series, sentence: str
+    ) -> None:
+        positions = np.flatnonzero(chosen)
+        room = max(0, _ROWS_NAMED - self._rows[table.name, sentence])
+        self._said += [f"{table.place(cells, at)}: {sentence}" for at in positions[:room]]
+        self._rows[table.name, sentence] += len(positions)
+
+    def __iter__(self) -> Iterator[str]:
+        yield from self._said
+        for (name, sentence), count in self._rows.items():
+            if count > _ROWS_NAMED:
+                yield f"{name}, {count - _ROWS_NAMED:,} more rows: {sentence}"
 
 
 def _bounded(sentences: list[str], others: str) -> list[str]:

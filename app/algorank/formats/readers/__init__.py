@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -30,10 +31,12 @@ def open_source(
     options: ImportOptions | None = None,
     limits: ReadLimits | None = None,
     stored_datasets: Callable[[], Iterable[Dataset]] = tuple,
+    has_own_scale: Callable[[], bool] = bool,
 ) -> Iterator[Source]:
     """Decide how to read `path`. The results are read, and may be refused, as they are taken."""
     source = Source(options or ImportOptions(), limits or ReadLimits())
     source.stored_datasets, space = stored_datasets, source.options.space
+    source.has_own_scale = cache(has_own_scale)
     if is_storage_url(path):
         read_storage(path, source)
         yield source

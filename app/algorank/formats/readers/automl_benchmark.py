@@ -7,8 +7,9 @@ import pandas as pd
 from algorank.core.metrics import usual_direction
 from algorank.formats.readers.configurations import name_algorithms
 from algorank.formats.readers.headers import has_columns
+from algorank.formats.readers.repetitions import count_reruns
 from algorank.formats.readers.roles import Roles
-from algorank.formats.readers.rows import Rows, count_reruns, finish
+from algorank.formats.readers.rows import Rows, finish
 from algorank.formats.readers.scores import Scores, measure_numbers, measure_rows
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import read_labels, relabel

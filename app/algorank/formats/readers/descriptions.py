@@ -1,6 +1,6 @@
 """Tables that describe datasets or algorithms: metafeatures, folds, parameters and traits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ from algorank.errors import InvalidInput, quote_names
 from algorank.formats.readers.json_cells import read_json_cells
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows
+from algorank.formats.readers.summary_rows import SummaryRows
+from algorank.formats.readers.vocabulary import is_row_number
 from algorank.formats.source import Source
 from algorank.formats.tables import cells as read
 from algorank.formats.tables.table import Table
@@ -25,25 +27,50 @@ def find_key(roles: Roles, role: str) -> str | None:
     if column := roles.find(role) or roles.find(role, default="name"):
         return column
     texts = [column for column in table.columns if not read.holds_numbers(table, column)]
-    first = table.columns[0]
-    if first in texts or (not texts and first not in table.named):
+    first = next((c for c in table.columns if not _numbers_rows(table, c)), table.columns[0])
+    is_index = first not in table.named and not read.counts_rows(table, first)
+    if first in texts or (not texts and is_index):
         return roles.take(role, first)
     if len(texts) == 1:
         return roles.take(role, texts[0])
-    raise roles.unclear(role, texts or table.named)
+    raise roles.unclear(role, texts or table.columns)
+
+
+def _numbers_rows(table: Table, column: str) -> bool:
+    if column in table.named:
+        return is_row_number(column) and read.holds_numbers(table, column)
+    return (
+        read.counts_rows(table, column) or read.read_names(table, table.head[column]).isna().all()
+    )
 
 
 def read_metafeatures(table: Table, source: Source) -> None:
     roles = Roles(table, source)
-    rows, names = _named_rows(roles, "dataset", find_key(roles, "dataset"))
+    key = find_key(roles, "dataset")
+    rows, names = _named_rows(roles, "dataset", key, values=roles.free)
     _read_dataset_fields(rows, roles, names)
-    if texts := [column for column in roles.free if not read.holds_numbers(table, column)]:
-        source.warn(f"{table.name}: left out {quote_names(texts)}, which are not numbers.")
-    roles.taken.update(texts)
+    texts = [column for column in roles.free if _holds_text(table, column)]
+    numbering = [c for c in roles.free if is_row_number(c) and read.counts_rows(table, c)]
+    for columns, reason in [
+        (texts, "which are not numbers"),
+        (numbering, "which numbers the rows"),
+    ]:
+        if columns:
+            source.leave_out(f"{table.name}: left out {quote_names(columns)}, {reason}.")
+        roles.taken.update(columns)
     if repeated := set(table.repeated) & set(roles.free):
         raise InvalidInput(f"{table.name} repeats the columns {quote_names(repeated)}.")
     source.understood["metafeatures"] = quote_names(roles.free)
     describe_metafeatures(source, read_matrix(rows, roles.free).set_axis(names))
+
+
+def _holds_text(table: Table, column: str) -> bool:
+    """A column with as many typos as numbers is still one of numbers."""
+    if read.holds_numbers(table, column):
+        return False
+    cells = table.head[column].iloc[:200].to_numpy(object)
+    words = [cell for cell in cells if not pd.isna(cell) and parse_number(cell, ".") is None]
+    return read.is_prose(np.array(words, object))
 
 
 def read_exported_metafeatures(table: Table, source: Source) -> None:
@@ -133,10 +160,14 @@ def read_algorithms(table: Table, source: Source) -> None:
         source.understood["traits"] = quote_names(columns)
 
 
-def _named_rows(roles: Roles, role: str, column: str | None) -> tuple[Rows, list[str]]:
+def _named_rows(
+    roles: Roles, role: str, column: str | None, values: Sequence[str] = ()
+) -> tuple[Rows, list[str]]:
+    """A row that sums up the columns `values` is left out."""
     table, source = roles.table, roles.source
     source.add(table)
-    rows = Rows(table, source, table.whole())
+    judged = {role: column} if column and values else {}
+    rows = SummaryRows(table, source, judged, values).without(table.whole())
     names = rows.names(column, role) if column else rows.datasets(None)
     source.warn_rows(
         table, names, names.duplicated(), f"it replaces an earlier row of this {role}."

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from algorank.core.metrics import find_metric, is_generic, sign_between, usual_direction
-from algorank.errors import InvalidInput
+from algorank.errors import InvalidInput, quote_names
 from algorank.formats.readers.headers import key, suits
 from algorank.formats.readers.metrics import Measure
 from algorank.formats.readers.naming import Naming
 from algorank.formats.readers.roles import Roles
-from algorank.formats.readers.rows import Rows, finish
 from algorank.formats.readers.scores import Scores, measure_column, measure_numbers, measure_rows
+from algorank.formats.readers.sheet import Sheet
+from algorank.formats.readers.summaries import is_aside
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import holds_numbers
 from algorank.formats.tables.table import Table
@@ -35,27 +36,38 @@ def read_long(table: Table, source: Source) -> None:
     scores.further |= exported
     naming.complete([dataset, fold, sample_size, scores.metric_names], repetition is not None)
     roles.report_rest()
+    _report_asides(roles)
+    names = {"dataset": dataset, "algorithm": naming.label}
+    others = [*naming.columns, *filter(None, [scores.metric_names])]
+    sheet = Sheet(roles, names, list(filter(None, [scores.column])), repetition, fold, others)
 
     def results() -> Iterator[pd.DataFrame]:
-        for cells in [table.whole()] if naming.has_points or scores.merges else table.chunks():
-            rows = Rows(table, source, cells)
+        for rows in sheet.rows([table.whole()] if naming.has_points or scores.merges else None):
             tests = pd.DataFrame(
                 {
                     "dataset": rows.datasets(dataset),
                     "runtime": rows.runtimes(runtime),
-                    "repetition": rows.repetitions(repetition),
+                    **sheet.runs(rows),
                     "fold": rows.folds(fold),
                     "sample_size": rows.sample_sizes(sample_size),
                 }
             )
             rows, found = scores.read(rows, tests, status)
             found["algorithm"] = naming.read(rows, found)
-            yield finish(table, source, scores.merge(rows, found), scores.column)
+            yield sheet.finish(scores.merge(rows, found), scores.column)
 
     columns = {"score": scores.column, "runtime": runtime, "status": status}
     fields = [field for field, column in columns.items() if column]
     # A space is inferred from the results, and must be known before they are stored.
     source.add(table, iter([*results()]) if naming.has_points else results(), fields)
+
+
+def _report_asides(roles: Roles) -> None:
+    if asides := list(filter(is_aside, roles.free)):
+        roles.source.leave_out(
+            f"{roles.table.name}: left out {quote_names(asides)}, since row numbers, spreads and "
+            "ranks are no results."
+        )
 
 
 def _exported_metrics(roles: Roles) -> dict[str, list[Measure]]:
@@ -73,7 +85,8 @@ def _exported_metrics(roles: Roles) -> dict[str, list[Measure]]:
 def _find_scores(roles: Roles) -> Scores:
     table, options = roles.table, roles.source.options
     stated = roles.called(options.score_column or "")
-    numbers = measure_numbers(table, [*roles.free, *filter(None, [stated])])
+    columns = [c for c in roles.free if not is_aside(c) or sign_between(c, options.metric or "")]
+    numbers = measure_numbers(table, [*columns, *filter(None, [stated])])
     # A column of that name is the score even if it is the runtime too, or is full of typos.
     numbers += [
         measure_column(table, column)

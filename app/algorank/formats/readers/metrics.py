@@ -120,7 +120,9 @@ def _only(file: str, fitting: Sequence[Group], groups: Sequence[Group]) -> Group
         raise InvalidInput(
             f"{file} has the metrics {listed}. Set metric or score_column to the main one."
         )
-    remedy = f"Set score_column to one of {listed}" if choices else "None has numbers"
+    remedy = f"Set score_column to one of {listed}"
+    if not choices:
+        remedy = "None has numbers. To change only runtimes or statuses, use `algorank correct`"
     raise InvalidInput(f"{file}: it is not clear which column is the score. {remedy}.")
 
 

@@ -13,6 +13,8 @@ from algorank.formats.readers.headers import key, suits, without_prefix
 from algorank.formats.readers.points import has_points
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows
+from algorank.formats.readers.summaries import is_aside
+from algorank.formats.readers.vocabulary import is_remark
 from algorank.formats.tables.cells import read_names, read_numbers
 
 _PARAMETER = re.compile(r"(?i)params?[._ ].|config[/.].")
@@ -76,14 +78,22 @@ class Naming:
         if source.options.space == "infer" and not (self._parameters or self._printed):
             self._take(settings)
         elif settings and not has_reruns:
-            self._refuse_merging([*filter(None, test), *self._columns], settings)
-        if not self._columns:
+            self._refuse_merging([*filter(None, test), *self.columns], settings)
+        if not self.columns:
             raise roles.unclear("algorithm", roles.free)
-        source.understood["algorithm"] = ", ".join(self._columns)
+        source.understood["algorithm"] = ", ".join(self.columns)
 
     @property
-    def _columns(self) -> list[str]:
-        return [*filter(None, [self._label, self._printed]), *self._parameters]
+    def label(self) -> str | None:
+        """The column that names every row's algorithm by itself, if one does."""
+        (only, *others) = self.columns
+        return (
+            None if others or self._parameters or self._printed or _PARAMETER.match(only) else only
+        )
+
+    @property
+    def columns(self) -> list[str]:
+        return self._stated or [*filter(None, [self._label, self._printed]), *self._parameters]
 
     @property
     def has_points(self) -> bool:
@@ -102,8 +112,8 @@ class Naming:
             raise InvalidInput(
                 f"{table.name} has rows of one dataset and algorithm that differ in "
                 f"{quote_names(differing)}. Set algorithm_columns to "
-                f"{quote_names([*self._columns, *differing], most=30)} to keep them apart, or to "
-                f"{quote_names(self._columns, most=30)} if they are reruns."
+                f"{quote_names([*self.columns, *differing], most=30)} to keep them apart, or to "
+                f"{quote_names(self.columns, most=30)} if they are reruns."
             )
 
     def read(self, rows: Rows, found: pd.DataFrame) -> pd.Series:
@@ -151,4 +161,5 @@ class Naming:
 
 
 def _may_be_parameter(column: str) -> bool:
-    return not (_NO_PARAMETERS.intersection(words(column)) or usual_direction(column))
+    is_bookkeeping = _NO_PARAMETERS.intersection(words(column)) or is_remark(column)
+    return not (is_bookkeeping or is_aside(column) or usual_direction(column))

@@ -42,7 +42,7 @@ def read_optuna(table: Table, source: Source) -> None:
     if repetition := roles.stated("repetition"):
         tests["repetition"] = rows.repetitions(repetition)
     else:
-        tests["repetition"] = rows.repetitions(roles.find("repetition", default="number"))
+        tests["run"] = rows.run_ids(roles.take("repetition", roles.require("number")))
     add_runs(roles, scores, *scores.read(rows, tests, status), parameters, FAMILIES)
 
 

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Callable
 
-from algorank.core.metrics import words
 from algorank.errors import InvalidInput
 from algorank.formats.layout import RUNTIME_STEMS
 from algorank.formats.options import ImportOptions
-from algorank.formats.readers import descriptions
+from algorank.formats.readers import descriptions, wide_layout
 from algorank.formats.readers.automl_benchmark import is_automl_benchmark, read_automl_benchmark
 from algorank.formats.readers.headers import has_columns, has_role, key, suits, without_prefix
 from algorank.formats.readers.long import read_long
@@ -16,11 +15,13 @@ from algorank.formats.readers.mlflow import is_mlflow, read_mlflow
 from algorank.formats.readers.openml import is_openml, is_qualities, read_openml, read_qualities
 from algorank.formats.readers.optuna import is_optuna, read_optuna
 from algorank.formats.readers.ray_tune import is_ray_tune, read_ray_tune
+from algorank.formats.readers.score_cells import holds_scores
 from algorank.formats.readers.sklearn import is_sklearn, read_sklearn
+from algorank.formats.readers.vocabulary import describes_data, is_remark
 from algorank.formats.readers.wandb import is_wandb, read_wandb
 from algorank.formats.readers.wide import read_wide
 from algorank.formats.source import Source
-from algorank.formats.tables.cells import holds_numbers
+from algorank.formats.tables.cells import read_names
 from algorank.formats.tables.table import Table
 
 READERS: dict[str, Callable[[Table, Source], None]] = {
@@ -49,10 +50,6 @@ _TOOLS = {
     "automl_benchmark": is_automl_benchmark,
     "openml_qualities": is_qualities,
 }
-_METAFEATURE = re.compile(
-    r"^(number|percentage) of |^(n|nr|num) (rows|inst|samples|col|attr|feat|class)|"
-    r"entropy$|skewness|kurtosis|dimensionality|^(rows|columns|instances|features|classes)$"
-)
 _PROBED = 50  # columns; a long table has fewer
 
 
@@ -66,12 +63,17 @@ def recognise(table: Table, stem: str, options: ImportOptions) -> str:
     describes = any(has_columns(table, name) for name in ("family", "parameters", "traits"))
     if not has_dataset and not has_scores and (describes or stem == "algorithms"):
         return "algorithms"
-    if has_role(table, "algorithm") or _has_points(table, options):
+    if _has_points(table, options):
         return "long"
+    if has_role(table, "algorithm"):
+        return "wide" if wide_layout.has_models_down_the_rows(table, options) else "long"
     if has_columns(table, "metafeatures") or has_columns(table, "absent_metafeatures"):
         return "datasets"
-    is_about_data = any(_METAFEATURE.search(" ".join(words(column))) for column in table.named)
-    if re.search(r"feature|qualities", stem) or (is_about_data and not has_scores):
+    is_of_results = re.search(r"result|score|accurac|benchmark|leaderboard", stem)
+    if re.search(r"feature|qualities", stem) and not is_of_results:
+        return "metafeatures"
+    is_about_data = not (has_scores or is_of_results) and any(map(describes_data, table.named))
+    if is_about_data and not wide_layout.has_scores_beside_metafeatures(table, options):
         return "metafeatures"
     others = {key(column) for column in table.named if not suits(column, "dataset")}
     if others and others <= {"fold", "evaluationfold", "group"}:
@@ -100,14 +102,18 @@ def _is_long(table: Table, options: ImportOptions) -> bool:
     """Whether the scores stand in one column, so that some other must name the algorithm."""
     if has_columns(table, "score") or has_columns(table, options.metric or "score"):
         return True
-    numbers = {column for column in table.named[:_PROBED] if holds_numbers(table, column)}
+    numbers = {column for column in table.named[:_PROBED] if holds_scores(table, column)}
     texts = [column for column in table.named[:_PROBED] if column not in numbers]
     scores = [column for column in numbers if looks_like_score(column)]
-    if scores and (len(texts) > 1 or 2 * len(scores) >= len(numbers)):
+    is_likely = scores and (len(texts) > 1 or 2 * len(scores) >= len(numbers))
+    if is_likely and not wide_layout.has_scores_across(table, options):
         return True
     if options.algorithm_columns:
         return set(map(key, options.algorithm_columns)) <= set(map(key, texts))
     has_reruns = has_role(table, "fold") or has_role(table, "repetition")
     datasets = [column for column in table.named if suits(column, "dataset")] or texts
-    repeats = bool(datasets) and table.head[datasets[0]].duplicated().any()
-    return bool(repeats and not has_reruns and set(texts) - set(datasets[:1]))
+    repeats = (
+        bool(datasets) and read_names(table, table.head[datasets[0]]).dropna().duplicated().any()
+    )
+    labels = [column for column in texts if column not in datasets[:1] and not is_remark(column)]
+    return bool(repeats and not has_reruns and labels)

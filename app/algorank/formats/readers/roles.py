@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from algorank.errors import InvalidInput, quote_names
-from algorank.formats.readers.headers import key, suits, without_prefix
+from algorank.formats.readers.headers import has_role, key, suits, without_prefix
 from algorank.formats.source import Source
 from algorank.formats.tables.table import Table
 
@@ -108,6 +108,8 @@ class Roles:
             "algorithm": "Set algorithm_columns to one or more of {}, or format to wide if each "
             "algorithm has a column",
         }.get(role, f"Set {role}_column to one of {{}}")
+        if role == "dataset" and has_role(self.table, "algorithm"):
+            remedy += ", or format to wide if each dataset has a column"
         if role not in (*_ROLES_WITH_OPTIONS, "algorithm"):
             remedy = "Keep only one of {}"
         listed = quote_names(choices or self.table.named, most=30)

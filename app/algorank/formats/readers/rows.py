@@ -1,35 +1,19 @@
 """Turns cells into the fields of results, and checks each row before it leaves."""
 
-import re
-import unicodedata
-import zlib
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 
-from algorank.contract.common import INT32_MAX, MAX_SECONDS
-from algorank.formats.readers.headers import key, seconds_in_unit
+from algorank.contract.common import MAX_SECONDS
+from algorank.core.metrics import identity
+from algorank.errors import InvalidInput
+from algorank.formats.readers import score_cells
+from algorank.formats.readers.headers import seconds_in_unit
+from algorank.formats.readers.repetitions import Repeats, number_runs, own_numbers
+from algorank.formats.readers.statuses import NOT_A_NUMBER, STATUS_TYPE, UNFINISHED, status_of
 from algorank.formats.source import Source
 from algorank.formats.tables import cells as read
 from algorank.formats.tables.table import Table
 from algorank.records import RESULT_DTYPES, STATUSES, further_metrics, metric_column
-
-UNFINISHED = "unfinished"  # says nothing of the algorithm, so the row is left out
-_STATUS_WORDS = {
-    "ok": "success successful succeeded finished complete completed done solved",
-    "timeout": "timedout timelimit",
-    "memout": "oom outofmemory memoryerror",
-    "crash": "crashed fail failed failure error exception",
-    "not_applicable": "",
-    "other": "killed aborted",
-    "pruned": "earlystopped stoppedearly",
-    UNFINISHED: "running waiting scheduled pending queued cancelled canceled skipped",
-}
-_STATUS_OF = {
-    word: status for status, more in _STATUS_WORDS.items() for word in [key(status), *more.split()]
-}
-_STATUS_TYPE = pd.CategoricalDtype([*STATUSES, UNFINISHED])
 
 
 class Rows:
@@ -39,10 +23,16 @@ class Rows:
         self.table = table
         self.source = source
         self.cells = cells
+        self._texts: dict[str, pd.Series] = {}
+
+    def texts(self, column: str) -> pd.Series:
+        """The column as `read_names` gives it, read once."""
+        if column not in self._texts:
+            self._texts[column] = read.read_names(self.table, self.cells[column])
+        return self._texts[column]
 
     def names(self, column: str, role: str) -> pd.Series:
-        cells = self.cells[column]
-        names = read.read_names(self.table, cells)
+        cells, names = self.cells[column], self.texts(column)
         self.table.refuse(
             cells, names.isna(), f"the {role} is missing. Fill it in or delete the row."
         )
@@ -51,6 +41,11 @@ class Rows:
         if len(unfit := known[(known.str.len() > most) | known.str.contains("\0", regex=False)]):
             problem = f"a name has at most {most:,} characters and no NUL. Change {{}}."
             self.table.refuse(cells, names.isin(unfit), problem)
+        if not self.source.exported:
+            if len(errors := known[known.str.fullmatch(read.SPREADSHEET_ERROR)]):
+                problem = f"{{}} is a spreadsheet's error, and no {role}. Correct the cell."
+                self.table.refuse(cells, names.isin(errors), problem)
+            self.source.note_spellings(role, known)
         return names
 
     def datasets(self, column: str | None) -> pd.Series:
@@ -63,37 +58,44 @@ class Rows:
         """Scores and statuses. A word such as `timeout` may stand in the place of a score."""
         cells = self.cells[score]
         statuses = self.statuses(status)
-        scores, unreadable = read.find_numbers(self.table, cells)
+        scores, unreadable = score_cells.find_scores(self.table, cells)
+        scores = score_cells.as_shares(self.table, self.source, cells, scores)
+        if self.source.options.percent:
+            problem = "{} has its percent sign already. Leave out the option percent."
+            self.table.refuse(cells, score_cells.has_percent_sign(cells), problem)
+        is_empty = np.isnan(scores) & cells.notna().to_numpy() & (statuses == "ok").to_numpy()
+        if is_empty.any():
+            says_nan = cells[is_empty].astype("str").str.fullmatch(r"(?i)\s*-?nan\s*")
+            statuses.iloc[np.flatnonzero(is_empty)[says_nan]] = NOT_A_NUMBER
         if unreadable.any():
             said = read.relabel(cells.where(unreadable), status_of)
             is_failure = (said.notna() & (said != "ok")).to_numpy()
-            remedy = ", or choose another score_column" if score in self.table.columns else ""
-            read.refuse_unreadable(self.table, cells, unreadable & ~is_failure, remedy)
+            self._refuse_typos(cells, scores, unreadable & ~is_failure)
             statuses[is_failure] = said.to_numpy(object)[is_failure]
         return {"score": pd.Series(scores, cells.index), "status": statuses}
 
-    def further(
-        self, columns: Mapping[str, str], signs: Mapping[str, int] | None = None
-    ) -> dict[str, pd.Series]:
-        """The values of further metrics. `columns` and `signs` are by metric."""
-        return {
-            metric_column(metric): self._values(column) * (signs or {}).get(metric, 1)
-            for metric, column in columns.items()
-        }
-
-    def _values(self, column: str) -> pd.Series:
-        values = self.outcomes(column)["score"]
-        return values.where(np.isfinite(values))
+    def _refuse_typos(self, cells: pd.Series, scores: np.ndarray, are_typos: np.ndarray) -> None:
+        """Scores that no sign brings into range are named too, so that one pass mends the file."""
+        remedy = ", or choose another score_column" if cells.name in self.table.columns else ""
+        if not (message := read.unreadable_fault(self.table, cells, are_typos, remedy)):
+            return
+        metric = score_cells.bounded_metric(self.source)
+        is_main = metric and identity(str(cells.name)) in ("", "score", identity(metric.name))
+        if metric and is_main and not self.source.options.percent:
+            unfit = score_cells.is_outside(scores, metric) & score_cells.is_outside(-scores, metric)
+            more = self.table.fault(cells, unfit, score_cells.out_of_range(scores, metric))
+            message = f"{message} {more}".strip()
+        raise InvalidInput(message)
 
     def statuses(self, column: str | None) -> pd.Series:
         if column is None:
             codes = np.full(len(self.cells), STATUSES.index("ok"), np.int8)
-            return pd.Series(pd.Categorical.from_codes(codes, dtype=_STATUS_TYPE), self.cells.index)
+            return pd.Series(pd.Categorical.from_codes(codes, dtype=STATUS_TYPE), self.cells.index)
         said = read.read_labels(self.table, self.cells[column])
         statuses = read.relabel(said, status_of)
         problem = f"{{}} is no status. Use one of {', '.join(STATUSES)}, or set status_column."
         self.table.refuse(self.cells[column], statuses.isna() & said.notna(), problem)
-        return statuses.cat.set_categories(_STATUS_TYPE.categories).fillna("ok")
+        return statuses.cat.set_categories(STATUS_TYPE.categories).fillna("ok")
 
     def runtimes(self, column: str | None) -> pd.Series | float:
         if column is None:
@@ -101,12 +103,12 @@ class Rows:
         return read.read_seconds(self.table, self.cells[column], seconds_in_unit(column))
 
     def repetitions(self, column: str | None) -> pd.Series | int:
-        """A run's own number, or one made from its id: another file's runs then add to these."""
-        if column is None:
-            return 1
-        ids = read.read_labels(self.table, self.cells[column])
-        numbers = np.array([*map(_run_number, ids.cat.categories), 1])
-        return pd.Series(numbers[ids.cat.codes], ids.index)
+        """For labels that mean the same in every file, such as seeds and unique ids."""
+        return 1 if column is None else own_numbers(self.run_ids(column))
+
+    def run_ids(self, column: str) -> pd.Series:
+        """For the column `run` that `finish` takes, where each file numbers its runs afresh."""
+        return read.as_labels(self.texts(column))
 
     def folds(self, column: str | None) -> pd.Series:
         if column is None:
@@ -125,54 +127,60 @@ class Rows:
 
 
 def finish(
-    table: Table, source: Source, found: pd.DataFrame, score_column: str | None = None
+    table: Table,
+    source: Source,
+    found: pd.DataFrame,
+    score_column: str | None = None,
+    *,
+    empty_fails: bool = True,
+    repeats: Repeats | None = None,
 ) -> pd.DataFrame:
-    """Fill in what `found` lacks, and make every row one that the database accepts."""
+    """Fill in what `found` lacks, and make every row one that the database accepts.
+
+    A tool lists the runs that it made, so there an empty score is a failure. A table that
+    comes in several chunks has one `repeats` for all.
+    """
     defaults = {"runtime": np.nan, "repetition": 1, "fold": np.nan, "sample_size": np.nan}
     found = found.assign(**{name: value for name, value in defaults.items() if name not in found})
-    status = found["status"].astype(_STATUS_TYPE)
+    status = found["status"].astype(STATUS_TYPE)
     unfinished = (status == UNFINISHED).to_numpy()
     places = found["score"].rename(None)
-    source.warn_rows(table, places, unfinished, "left out, since the run never ended.")
+    source.leave_out_rows(table, places, unfinished, "left out, since the run never ended.")
 
-    score = found["score"].to_numpy(np.float64)
+    score, is_ok = found["score"].to_numpy(np.float64), (status == "ok").to_numpy()
+    score = score_cells.from_percent(score) if source.options.percent else score
     further = list(map(metric_column, further_metrics(found.columns)))
-    is_absent = np.isnan(score) & found[further].notna().to_numpy(bool).any(axis=1)
-    no_score = ~np.isfinite(score) & ~is_absent & (status == "ok").to_numpy()
+    is_empty = is_ok & np.isnan(score) & found[further].isna().to_numpy(bool).all(axis=1)
+    failed = (is_ok & np.isinf(score)) | (status == NOT_A_NUMBER).to_numpy()
+    failed |= is_empty & empty_fails
     problem = "the score is missing or not finite, so the run counts as failed."
-    source.warn_rows(table, places.rename(score_column), no_score, problem)
+    source.warn_rows(table, places.rename(score_column), failed, problem)
+    if score_column:  # gaps are usual in a wide table
+        problem = "left out as not run, since it is empty. If the run failed, write 'failed'."
+        source.leave_out_rows(table, places.rename(score_column), is_empty & ~failed, problem)
+    _refuse_out_of_range(table, source, places.rename(score_column), np.where(is_ok, score, np.nan))
 
     runtime = found["runtime"].to_numpy(np.float64)
-    odd_runtime = ((runtime < 0) | (runtime > MAX_SECONDS)) & ~unfinished
+    is_kept = ~unfinished & (failed | ~is_empty)
+    odd_runtime = ((runtime < 0) | (runtime > MAX_SECONDS)) & is_kept
     problem = f"the runtime is not from 0 to {MAX_SECONDS:,.0f} seconds, so it counts as unknown."
     source.warn_rows(table, places, odd_runtime, problem)
 
-    results = found.assign(
+    found = found.assign(
         score=np.where(np.isfinite(score), score, np.nan),
         runtime=np.where(odd_runtime, np.nan, runtime),
-        status=status.mask(no_score, "other").cat.set_categories(STATUSES),
-    )[[*RESULT_DTYPES, *further]]
-    results = (results[~unfinished] if unfinished.any() else results).astype(RESULT_DTYPES)
-    repeats = results.duplicated(["dataset", "algorithm", "repetition", "fold", "sample_size"])
-    problem = (
-        "it replaces an earlier result of this dataset and algorithm. To keep both, set "
-        "algorithm_columns, repetition_column or fold_column to what tells them apart."
+        status=status.mask(failed, "other").cat.set_categories(STATUSES),
     )
-    source.warn_rows(table, results["score"].rename(None), repeats, problem)
-    return results
+    found = found if is_kept.all() else found[is_kept]
+    results = found[[*RESULT_DTYPES, *further]].astype(RESULT_DTYPES)
+    if "run" in found:
+        results["repetition"] = number_runs(found["run"].astype("category"), results)
+    return (repeats or Repeats(table, source)).separate(results)
 
 
-def count_reruns(found: pd.DataFrame) -> np.ndarray:
-    """Number the results that have no run id, but are the same test, 1, 2, 3."""
-    same = [name for name in ("dataset", "algorithm", "fold", "sample_size") if name in found]
-    return found.groupby(same, dropna=False, observed=True).cumcount().to_numpy() + 1
-
-
-def status_of(text: str) -> str | None:
-    return _STATUS_OF.get(key(unicodedata.normalize("NFKC", text)))
-
-
-def _run_number(run_id: str) -> int:
-    if re.fullmatch(r"[0-9]{1,10}(\.0*)?", run_id) and float(run_id) <= INT32_MAX:
-        return int(float(run_id))
-    return zlib.crc32(run_id.encode()) & INT32_MAX
+def _refuse_out_of_range(
+    table: Table, source: Source, places: pd.Series, scores: np.ndarray
+) -> None:
+    metric = score_cells.bounded_metric(source)
+    if metric and (unfit := score_cells.is_outside(scores, metric)).any():
+        table.refuse(places.map(read.as_text), unfit, score_cells.out_of_range(scores, metric))

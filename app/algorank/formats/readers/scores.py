@@ -21,7 +21,8 @@ from algorank.formats.readers.metrics import (
 )
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows
-from algorank.formats.tables.cells import find_numbers, holds_numbers, read_names
+from algorank.formats.readers.score_cells import find_scores, holds_scores
+from algorank.formats.tables.cells import find_numbers, is_prose, read_names
 from algorank.formats.tables.table import Table
 from algorank.records import RESULT_KEY, Direction, metric_column
 
@@ -41,7 +42,7 @@ def measure_column(
 
 def measure_numbers(table: Table, columns: Iterable[str]) -> list[Measure]:
     """Of columns that may or may not be metrics, those that hold numbers."""
-    numeric = [column for column in columns if holds_numbers(table, column)]
+    numeric = [column for column in columns if holds_scores(table, column)]
     return [measure_column(table, column, without_prefix(column)) for column in numeric]
 
 
@@ -68,7 +69,7 @@ def _first_rows(table: Table) -> Iterator[pd.DataFrame]:
 
 
 def _finite(table: Table, cells: pd.Series) -> Floats:
-    values = find_numbers(table, cells)[0]
+    values = find_scores(table, cells)[0]
     return values[np.isfinite(values)]
 
 
@@ -103,11 +104,18 @@ class Scores:
         self.further: dict[str, Group] = {}
         self._unkept: Group = []
         for group in groups:
-            if group is not main and len(np.concatenate([each.sample for each in group])):
+            if group is not main and any(map(self._is_filled, group)):
                 self._keep(group)
         self._report(roles)
         # Whether one result's metrics lie in several rows, which must then be read at once.
         self.merges = len({m.name for m in measures if m.is_in_rows}) > 1
+
+    def _is_filled(self, measure: Measure) -> bool:
+        """A column whose only cell is mistyped is read, so that the cell is named."""
+        if len(measure.sample) or measure.is_in_rows:
+            return len(measure.sample) > 0
+        cells = self._table.head[measure.column]
+        return bool(find_scores(self._table, cells)[1].any()) and not is_prose(cells.to_numpy())
 
     def _keep(self, group: Group) -> None:
         source = self._source
@@ -120,7 +128,9 @@ class Scores:
         name, direction, signed = found
         values = np.concatenate([each.sign * each.sample for each in signed])
         known = find_metric(name)
-        if known and in_range(values, known).mean() < 0.5:  # such as `precision`, for 16 bits
+        if (
+            known and len(values) and in_range(values, known).mean() < 0.5
+        ):  # such as `precision`, for 16 bits
             source.leave_out(
                 f"{self._table.name}: {group[0].label!r} is not kept as a metric, since "
                 f"{known.name} lies from {known.low:g} to {known.high:g} and its numbers do not."

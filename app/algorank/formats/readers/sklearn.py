@@ -8,8 +8,9 @@ import pandas as pd
 
 from algorank.formats.readers import configurations
 from algorank.formats.readers.points import has_points
+from algorank.formats.readers.repetitions import count_reruns
 from algorank.formats.readers.roles import Roles
-from algorank.formats.readers.rows import Rows, count_reruns, finish
+from algorank.formats.readers.rows import Rows, finish
 from algorank.formats.readers.scores import Scores, measure_column
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import read_labels, read_numbers

@@ -1,120 +1,118 @@
-"""A row for each dataset and a column for each algorithm, perhaps with a twin of runtimes."""
+"""A row for each dataset and a column for each algorithm, or the other way round.
 
-from collections.abc import Iterator
+The runtimes may stand in a twin table.
+"""
+
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 
 from algorank.errors import InvalidInput, quote_names
-from algorank.formats.readers.descriptions import find_key
+from algorank.formats.readers.descriptions import describe_metafeatures, find_key, read_matrix
 from algorank.formats.readers.headers import has_role
 from algorank.formats.readers.roles import Roles
-from algorank.formats.readers.rows import Rows, finish, status_of
+from algorank.formats.readers.rows import Rows
+from algorank.formats.readers.sheet import Sheet
+from algorank.formats.readers.wide_layout import WideColumns, runs_down
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import read_seconds
 from algorank.formats.tables.table import Table
-from algorank.tabular.numbers import parse_number
-
-_KEY = ["dataset", "algorithm", "repetition", "fold"]
 
 
 def read_wide(table: Table, source: Source, runtimes: Table | None = None) -> None:
-    known_runtimes = None
+    known_runtimes = None if runtimes is None else _read_runtimes(runtimes, source)
+    wide = _WideTable(table, source)
     if runtimes is not None:
-        known_runtimes = _read_runtimes(runtimes, source)
         source.understood["runtime"] = runtimes.name
-    cells_of = _Melter(table, source)
+    if source.options.negated:
+        source.understood["sign"] = "the scores are negated to suit the scenario"
 
     def results() -> Iterator[pd.DataFrame]:
-        for keys, cells in cells_of:
-            found = keys.assign(**Rows(table, source, cells.to_frame()).outcomes(""))
-            # An empty cell is a test that was not run; one that says NaN was run, and failed.
-            says_nan = cells.astype("str").str.strip().str.lower() == "nan"
-            found = found[found["score"].notna() | (found["status"] != "ok") | says_nan]
+        for rows, tests, cells in wide.melted(None if runtimes is None else [table.whole()]):
+            wide.describe_datasets(rows)
+            found = tests.assign(**Rows(table, source, cells.to_frame()).outcomes(""))
+            found["score"] *= -1 if source.options.negated else 1
             if known_runtimes is not None:
-                places = pd.MultiIndex.from_frame(found[_KEY].astype(object).fillna(-1))
-                found["runtime"] = known_runtimes.reindex(places).to_numpy()
-            yield finish(table, source, found)
+                found["runtime"] = known_runtimes.reindex(_places(tests)).to_numpy()
+            elif wide.columns.runtimes:
+                found["runtime"] = wide.runtimes(rows)
+            yield wide.sheet.finish(found)
 
-    source.add(table, results())
+    has_runtimes = runtimes is not None or bool(wide.columns.runtimes)
+    source.add(table, results(), ["score", "runtime"] if has_runtimes else ["score"])
 
 
 def _read_runtimes(table: Table, source: Source) -> pd.Series:
     source.add(table)
-    parts = [
-        keys.assign(runtime=read_seconds(table, cells)) for keys, cells in _Melter(table, source)
-    ]
-    if not parts:
+    if table.head.empty:
         raise InvalidInput(f"{table.name} has no rows below its header.")
-    found = pd.concat(parts).drop_duplicates(_KEY, keep="last")
-    places = pd.MultiIndex.from_frame(found[_KEY].astype(object).fillna(-1))
-    return found["runtime"].set_axis(places)
+    _, tests, cells = next(_WideTable(table, source).melted([table.whole()]))
+    return read_seconds(table, cells).set_axis(_places(tests))
 
 
-def _is_prose(cells: np.ndarray) -> bool:
-    """Whether a column has text, and neither a score nor a word such as `timeout`."""
-    has_text = False
-    for cell in cells:
-        number = np.nan if pd.isna(cell) else parse_number(cell, ".")
-        if number is None and not status_of(str(cell)):
-            has_text = True
-        elif number is None or not np.isnan(number):
-            return False
-    return has_text
+def _places(tests: pd.DataFrame) -> pd.MultiIndex:
+    """What matches a cell with its twin. Repeated rows match in their order."""
+    keys = tests.astype(object).fillna(-1)
+    return pd.MultiIndex.from_frame(keys.assign(rerun=keys.groupby([*keys]).cumcount()))
 
 
-class _Melter:
-    """Gives a table's cells in one column, indexed by their place, and the test that each is."""
-
+class _WideTable:
     def __init__(self, table: Table, source: Source) -> None:
         self._table, self._source = table, source
-        roles = Roles(table, source)
+        roles, options = Roles(table, source), source.options
         is_turned = has_role(table, "algorithm") and not has_role(table, "dataset")
-        is_turned &= source.options.dataset_column is None
-        self._down, self._across = (
-            ("algorithm", "dataset") if is_turned else ("dataset", "algorithm")
-        )
-        self._key = find_key(roles, self._down)
-        self._repetition, self._fold = roles.find("repetition"), roles.find("fold")
-        self._columns = roles.stated_algorithm() or self._columns_of_numbers(roles)
-        if repeated := set(table.repeated) & set(self._columns):
+        guess = "algorithm" if is_turned and not options.dataset_column else "dataset"
+        self._key = find_key(roles, guess)
+        self._down = runs_down(table, self._key, options)
+        self._across = "algorithm" if self._down == "dataset" else "dataset"
+        source.understood[self._down] = source.understood.pop(guess)
+        repetition, self._fold = roles.find("repetition"), roles.find("fold")
+        self.columns = WideColumns(roles, self._key, self._across)
+        scores = self.columns.scores
+        if repeated := set(table.repeated) & set(scores):
             raise InvalidInput(f"{table.name} repeats the columns {quote_names(repeated)}.")
-        for column in self._columns:
-            source.checked(column)
-        source.understood[self._across] = f"the columns {quote_names(self._columns)}"
+        source.note_spellings(self._across, pd.Index(list(map(source.checked, scores))))
+        source.understood[self._across] = f"the columns {quote_names(scores)}"
+        names = {self._down: self._key}
+        self.sheet = Sheet(roles, names, scores, repetition, self._fold)
 
-    def _columns_of_numbers(self, roles: Roles) -> list[str]:
-        table = self._table
-        first_rows = table.head[roles.free].iloc[:200].to_numpy(object)
-        texts = [c for c, cells in zip(roles.free, first_rows.T, strict=True) if _is_prose(cells)]
-        if texts:
-            self._source.warn(
-                f"{table.name}: left out {quote_names(texts)}, which hold text. "
-                "If they are algorithms, list them with the others in algorithm_columns."
-            )
-        roles.taken.update(texts)
-        if not roles.free:
-            raise InvalidInput(
-                f"{table.name} has no column of scores among {quote_names(table.named)}. "
-                "If those are not its header, set header_row or delimiter."
-            )
-        return roles.free
-
-    def __iter__(self) -> Iterator[tuple[pd.DataFrame, pd.Series]]:
-        for chunk in self._table.chunks():
-            rows = Rows(self._table, self._source, chunk)
-            names = rows.names(self._key, self._down) if self._key else rows.datasets(None)
-            keys = pd.DataFrame(
+    def melted(
+        self, chunks: Iterable[pd.DataFrame] | None
+    ) -> Iterator[tuple[Rows, pd.DataFrame, pd.Series]]:
+        """Rows, and for each of their cells its test and its content, by row and column."""
+        scores = self.columns.scores
+        for rows in self.sheet.rows(chunks):
+            tests = pd.DataFrame(
                 {
-                    self._down: names,
-                    "repetition": rows.repetitions(self._repetition),
+                    self._down: self._names(rows),
+                    **self.sheet.runs(rows),
                     "fold": rows.folds(self._fold),
                 }
             )
-            height, width = len(chunk), len(self._columns)
-            places = pd.MultiIndex.from_product([chunk.index, self._columns])
-            keys = keys.iloc[np.repeat(np.arange(height), width)].set_axis(places)
+            height, width = len(tests), len(scores)
+            places = pd.MultiIndex.from_product([rows.cells.index, scores])
+            tests = tests.iloc[np.repeat(np.arange(height), width)].set_axis(places)
             across = np.tile(np.arange(width), height)
-            keys[self._across] = pd.Categorical.from_codes(across, self._columns)
-            cells = chunk[self._columns].to_numpy().ravel()
-            yield keys, pd.Series(cells, places, dtype=cells.dtype, name="")
+            tests[self._across] = pd.Categorical.from_codes(across, scores)
+            cells = rows.cells[scores].to_numpy().ravel()
+            yield rows, tests, pd.Series(cells, places, dtype=cells.dtype, name="")
+
+    def runtimes(self, rows: Rows) -> np.ndarray:
+        """From the columns beside the scores, in the order of the melted cells."""
+        seconds = {name: rows.runtimes(column) for name, column in self.columns.runtimes.items()}
+        return pd.DataFrame(seconds, columns=self.columns.scores).to_numpy(np.float64).ravel()
+
+    def describe_datasets(self, rows: Rows) -> None:
+        if self.columns.metafeatures:
+            matrix = read_matrix(rows, self.columns.metafeatures).set_axis(self._names(rows))
+            differs = matrix.notna() & (matrix != matrix.groupby(level=0).transform("first"))
+            problem = (
+                f"{{}} has an earlier row with other {quote_names(matrix.columns)}. If these are "
+                "two datasets, give each a name of its own."
+            )
+            self._table.refuse(self._names(rows), differs.any(axis="columns").to_numpy(), problem)
+            describe_metafeatures(self._source, matrix.groupby(level=0).first().dropna(how="all"))
+
+    def _names(self, rows: Rows) -> pd.Series:
+        return rows.names(self._key, self._down) if self._key else rows.datasets(None)

@@ -8,10 +8,14 @@ import numpy as np
 import pandas as pd
 
 from algorank.contract.common import INT32_MAX
+from algorank.errors import InvalidInput
 from algorank.formats.escaping import unescape
 from algorank.formats.tables.table import Table
 from algorank.tabular.labels import MISSING
 from algorank.tabular.numbers import EITHER_WAY, parse_number, parse_numbers
+
+SPREADSHEET_ERROR = r"#[A-Z/0]+[!?]|#N/A|#{3,}|Err:\d+"
+_DATE = re.compile(r"\s*\d{1,4}([-/.])\d{1,2}\1\d{1,4}\b.*")
 
 
 def as_text(cell: object) -> str:
@@ -37,7 +41,11 @@ def read_names(table: Table, cells: pd.Series) -> pd.Series:
 
 def read_labels(table: Table, cells: pd.Series) -> pd.Series:
     """As names, but `NA` and `?` are missing. `None` is a value that parameters often have."""
-    return relabel(read_names(table, cells), lambda text: None if text.lower() in MISSING else text)
+    return as_labels(read_names(table, cells))
+
+
+def as_labels(names: pd.Series) -> pd.Series:
+    return relabel(names, lambda text: None if text.lower() in MISSING else text)
 
 
 def find_numbers(table: Table, cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
@@ -47,17 +55,72 @@ def find_numbers(table: Table, cells: pd.Series) -> tuple[np.ndarray, np.ndarray
 
 def read_numbers(table: Table, cells: pd.Series) -> pd.Series:
     values, unreadable = find_numbers(table, cells)
-    refuse_unreadable(table, cells, unreadable, remedy="")
+    refuse_unreadable(table, cells, unreadable | find_errors(cells, values, but="#N/A"), remedy="")
     return pd.Series(values, index=cells.index, name=cells.name)
 
 
+def find_errors(cells: pd.Series, values: np.ndarray, but: str = "") -> np.ndarray:
+    """A mask of cells such as `#REF!`. In a data file they are missing, but here they are slips."""
+    are_errors = np.zeros(len(cells), bool)
+    if not pd.api.types.is_numeric_dtype(cells) and (is_missing := np.isnan(values)).any():
+        text = cells[is_missing].astype("str").str.strip().str.upper()
+        are_errors[is_missing] = text.str.fullmatch(SPREADSHEET_ERROR) & (text != but)
+    return are_errors
+
+
 def refuse_unreadable(table: Table, cells: pd.Series, unreadable: np.ndarray, remedy: str) -> None:
-    if unreadable.any() and EITHER_WAY.search(str(cells[unreadable].iloc[0])):
-        first = cells[unreadable].iloc[0]
-        if parse_number(first, ",") is not None:
-            problem = "the comma in {} could mark decimals or thousands. Set decimal to ',' or '.'."
-            table.refuse(cells, unreadable, problem)
-    table.refuse(cells, unreadable, f"{{}} is not a number. Correct the cell{remedy}.")
+    if message := unreadable_fault(table, cells, unreadable, remedy):
+        raise InvalidInput(message)
+
+
+def unreadable_fault(table: Table, cells: pd.Series, unreadable: np.ndarray, remedy: str) -> str:
+    problem = f"{{}} is not a number. Correct the cell{remedy}."
+    first = str(cells.iloc[np.argmax(unreadable)]) if unreadable.any() else ""
+    is_doubtful = EITHER_WAY.search(first) and parse_number(first, None) is None
+    if is_doubtful and parse_number(first, ",") is not None:
+        problem = "the comma in {} could mark decimals or thousands. Set decimal to ',' or '.'."
+    return table.fault(cells, unreadable, problem)
+
+
+def refuse_extra_cells(table: Table, rows: pd.DataFrame) -> None:
+    """A number under no name has been pushed out of its column, or has lost its header."""
+    for column in rows.columns.intersection(table.unnamed) if table.unnamed else ():
+        values, is_word = find_numbers(table, rows[column])
+        problem = "{} is an extra cell, under no header. Delete it, or name its column."
+        table.refuse(rows[column].rename(None), ~np.isnan(values), problem)
+        if is_word.any():
+            place = table.columns.index(column) + 1
+            table.left_out.add(
+                f"{table.name}: left out the text in column {place}, which has no name."
+            )
+
+
+def is_prose(cells: np.ndarray) -> bool:
+    """Whether a column has text, and nothing that is or was meant for a number, such as `0.7o`."""
+    has_text = False
+    for cell in cells:
+        number = np.nan if pd.isna(cell) else parse_number(cell, ".")
+        if number is not None and not np.isnan(number):
+            return False
+        if isinstance(cell, str) and _is_mistyped_number(cell.strip()):
+            return False
+        has_text |= number is None
+    return has_text
+
+
+def _is_mistyped_number(text: str) -> bool:
+    if re.fullmatch(SPREADSHEET_ERROR, text):
+        return text != "#N/A"
+    digits, letters = sum(map(str.isdigit, text)), sum(map(str.isalpha, text))
+    starts_as_one = re.match(r"\W*(\\\w+\{)?([\dOolI]+[.,]|\d)", text) and not _DATE.fullmatch(text)
+    return bool(starts_as_one) and digits > 0 and (digits >= letters or "." in text[:10])
+
+
+def counts_rows(table: Table, column: str) -> bool:
+    """Whether the column runs 0, 1, 2 or 1, 2, 3."""
+    numbers = find_numbers(table, table.head[column])[0]
+    numbers = numbers[~np.isnan(numbers)]
+    return len(numbers) > 1 and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
 
 
 def holds_numbers(table: Table, column: str) -> bool:
@@ -92,8 +155,8 @@ def read_seconds(table: Table, cells: pd.Series, unit: float = 1.0) -> pd.Series
     if unreadable.any():
         codes, distinct = pd.factorize(cells[unreadable])
         values[unreadable] = np.array([_duration(cell) for cell in distinct])[codes]
-        remedy = ", or choose another runtime_column"
-        refuse_unreadable(table, cells, unreadable & np.isnan(values), remedy)
+    unreadable = (unreadable & np.isnan(values)) | find_errors(cells, values, but="#N/A")
+    refuse_unreadable(table, cells, unreadable, ", or choose another runtime_column")
     return pd.Series(values, index=cells.index, name=cells.name)
 
 

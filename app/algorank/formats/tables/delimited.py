@@ -41,15 +41,21 @@ def read_delimited(text: TextFile, options: ImportOptions) -> Table:
     header = top[position]
     if lacks_index_cell(header, top[position + 1 :]):
         header = ["", *header]
+    # Some programs end every row with a separator. One row that is longer has a cell too many.
+    most_cells = _usual_length(top[position + 1 :], len(header))
 
     def read() -> Chunks:
         with text.open() as file:
-            for rows in _Body(text, file, delimiter, len(header)).below(position + 1):
+            for rows in _Body(text, file, delimiter, len(header), most_cells).below(position + 1):
                 yield rows, text.share_read(file)
 
     table = grid_table(text.name, header, read)
     table.delimiter = delimiter
     return table
+
+
+def _usual_length(rows: list[list[str]], width: int) -> int:
+    return min((len(row) for row in rows if len(row) >= width and any(row)), default=width)
 
 
 def _sniff(sample: str) -> str:
@@ -74,7 +80,10 @@ def _parse(lines: Iterable[str], delimiter: str, name: str) -> Iterator[list[str
 class _Body:
     """One pass over the rows of an open file, which it numbers as a spreadsheet does."""
 
-    def __init__(self, text: TextFile, file: TextIO, delimiter: str, width: int) -> None:
+    def __init__(
+        self, text: TextFile, file: TextIO, delimiter: str, width: int, most_cells: int
+    ) -> None:
+        self._most_cells = most_cells
         self._file, self._name, self._delimiter, self._width = file, text.name, delimiter, width
         self._lines = text.lines(file)
         self._number = 1  # of the next row
@@ -97,11 +106,12 @@ class _Body:
         text, width = io.StringIO(block, newline=""), self._width
         rows: dict[int, list[str]] = {}
         for row in _parse(chain(text, self._rest_of_row()), self._delimiter, self._name):
-            if len(row) > width and "".join(row[width:]).strip():
+            rest = row if len(row) > self._most_cells else row[width:]
+            if "".join(rest).strip():
                 raise InvalidInput(
                     f"{self._name}, row {self._number}: it has {len(row)} cells, but the header "
-                    f"has {width}. Quote cells that contain {self._delimiter!r}, or set "
-                    "delimiter or header_row."
+                    f"has {width}. Delete the extra cell, quote cells that contain "
+                    f"{self._delimiter!r}, or set delimiter or header_row."
                 )
             if any(row):
                 rows[self._number] = row[:width] + [""] * (width - len(row))

@@ -6,7 +6,9 @@ quickly, this imports nothing of algorank.
 """
 
 import pickle
+import re
 import sys
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,13 +30,42 @@ def read_sheets(path: Path, only: str | None, cells_left: int) -> dict[str, list
     """The rows of each sheet from its top. Sheets other than `only`, if given, stay empty."""
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
         sheets: dict[str, list[list]] = {title: [] for title in book.sheet_names}
+        first_columns = {}
         for title in sheets:
             if only in (None, title) and (sheet := book.get_sheet_by_name(title)).end:
                 cells_left -= (sheet.end[0] + 1) * sheet.width
                 if cells_left < 0:
                     raise MemoryError
                 sheets[title] = list(sheet.iter_rows())
+                first_columns[title] = sheet.end[1] + 1 - sheet.width
+    if has_errors(path):
+        restore_errors(path, sheets, first_columns)
     return sheets
+
+
+def has_errors(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        parts = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
+        return any(re.search(rb"t=[\"']e[\"']", archive.read(name)) for name in parts)
+
+
+def restore_errors(
+    path: Path, sheets: dict[str, list[list]], first_columns: dict[str, int]
+) -> None:
+    """calamine gives `#REF!` as an empty cell. openpyxl does not, but is many times slower."""
+    from openpyxl import load_workbook
+
+    with path.open("rb") as file:
+        book = load_workbook(file, read_only=True, data_only=True)
+        for title, first in first_columns.items():
+            rows = sheets[title]
+            area = book[title].iter_rows(1, len(rows), first + 1, first + len(rows[0]))
+            for row, cells in zip(rows, area, strict=False):
+                for column, cell in enumerate(cells):
+                    if cell.data_type == "e":
+                        row[column] = cell.value
 
 
 if __name__ == "__main__":

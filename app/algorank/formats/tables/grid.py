@@ -66,7 +66,7 @@ def grid_table(name: str, header: Row, read: Callable[[], Chunks]) -> Table:
             assert chunk is not None
             rows, done = chunk
             if position == 0 and len(rows) > 1 and _are_units(*rows.iloc[:2].to_numpy(object)):
-                table.remarks.add(f"{name}, row {rows.index[0]}: left out the row of units.")
+                table.left_out.add(f"{name}, row {rows.index[0]}: left out the row of units.")
                 rows = rows.iloc[1:]
             if following is None:
                 rows = without_totals(table, rows, filled)

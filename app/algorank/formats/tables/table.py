@@ -18,6 +18,7 @@ from algorank.tabular.numbers import DecimalMark, find_decimal_mark
 CHUNK_CELLS = 400_000
 # Excel and JSON are parsed as a whole, at about a hundred bytes a cell.
 MAX_CELLS_IN_MEMORY = 5_000_000
+_CELLS_NAMED = 9  # after the first, in one message
 _UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
 
 # Rows, indexed by their number in the file, and the share of the file that has been read.
@@ -40,14 +41,27 @@ class Table:
             if not _UNNAMED.fullmatch(cell)
         ]
         self.repeated = [cell for cell, count in Counter(self.header).items() if cell and count > 1]
+        # An index stands before the named columns, or in Parquet has a name of pandas' own.
+        first_named = self.columns.index(self.named[0]) if self.named else len(self.columns)
+        self.unnamed = [
+            column
+            for column in self.columns[first_named:]
+            if _UNNAMED.fullmatch(column) and not column.startswith("__")
+        ]
         self.delimiter: str | None = None
         self.stated_decimal: DecimalMark | None = None
         self.max_cells = sys.maxsize
+        # Sentences for the user, each once however often the table is read.
         self.remarks: set[str] = set()
-        self.left_out: dict[str, None] = {}  # sentences, each once however often the table is read
+        self.left_out: set[str] = set()
+        self.kept_totals: set[str] = set()  # an import judges these rows again
         self.progress = 0.0
         self._read = read
         self._is_one_chunk = False  # then the head is all of it, and nothing is read twice
+
+    @property
+    def all_remarks(self) -> list[str]:
+        return sorted(self.remarks | self.left_out | self.kept_totals)
 
     def chunks(self) -> Iterator[pd.DataFrame]:
         """Read the table from its start. No chunk is empty."""
@@ -86,17 +100,36 @@ class Table:
         return self.stated_decimal or find_decimal_mark(self.head)
 
     def place(self, cells: pd.Series, position: int) -> str:
-        """Where a cell is. Cells of several columns are indexed by row and column."""
-        label: Hashable = cells.index[position]
-        row, column = label if isinstance(label, tuple) else (label, cells.name)
-        return f"{self.name}, row {row}" + (f", column {column!r}" if column else "")
+        return f"{self.name}, {_place(cells, position)}"
+
+    def fault(self, cells: pd.Series, faulty: np.ndarray | pd.Series, problem: str) -> str:
+        """A message that names the faulty cells, if any. `{}` in `problem` is the first's text."""
+        if not faulty.any():
+            return ""
+        first, *others = np.flatnonzero(faulty)[: _CELLS_NAMED + 1]
+        message = f"{self.place(cells, first)}: {problem.replace('{}', _shown(cells, first))}"
+        named = [
+            _place(cells, at) + (f" ({_shown(cells, at)})" if "{}" in problem else "")
+            for at in others
+        ]
+        if rest := faulty.sum() - 1 - len(named):
+            named.append(f"and {rest:,} more")
+        return f"{message} The same goes for {'; '.join(named)}." if named else message
 
     def refuse(self, cells: pd.Series, faulty: np.ndarray | pd.Series, problem: str) -> None:
-        """Raise for the first faulty cell, if any. `{}` in `problem` stands for its content."""
-        if faulty.any():
-            position = int(np.argmax(faulty))
-            shown = repr(str(cells.iloc[position])[:60])
-            raise InvalidInput(f"{self.place(cells, position)}: {problem.replace('{}', shown)}")
+        if message := self.fault(cells, faulty, problem):
+            raise InvalidInput(message)
+
+
+def _place(cells: pd.Series, position: int) -> str:
+    """Where a cell is. Cells of several columns are indexed by row and column."""
+    label: Hashable = cells.index[position]
+    row, column = label if isinstance(label, tuple) else (label, cells.name)
+    return f"row {row}" + (f", column {column!r}" if column else "")
+
+
+def _shown(cells: pd.Series, position: int) -> str:
+    return repr(str(cells.iloc[position])[:60])
 
 
 def free_arrow_memory() -> None:

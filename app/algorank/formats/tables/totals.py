@@ -30,10 +30,10 @@ def without_totals(table: Table, rows: pd.DataFrame, read: Callable[[], Chunks])
     above = sum(_tally(chunk, decimal, set(names.values())) for chunk in chunks)
     for number, name in names.items():
         if _sums_up(last.loc[number], above, decimal):
-            table.remarks.add(f"{table.name}, row {number}: left out the {name!r} row.")
+            table.left_out.add(f"{table.name}, row {number}: left out the {name!r} row.")
             rows = rows.drop(number)
         else:
-            table.remarks.add(
+            table.kept_totals.add(
                 f"{table.name}, row {number}: kept the {name!r} row as data. "
                 "If it sums up the others, delete it."
             )
