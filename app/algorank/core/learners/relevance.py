@@ -13,7 +13,8 @@ from scipy.optimize import minimize
 from algorank.core.arrays import Floats, Ints
 
 OFFSET_VARIANCE = 100.0  # so large that each sample's mean is as good as free
-LENGTH_BOUNDS, NOISE_BOUNDS = (0.03, 30.0), (1e-4, 10.0)
+# Trials crowd around a study's best, where roughness would pass for a very short length.
+LENGTH_BOUNDS, NOISE_BOUNDS = (0.1, 10.0), (1e-4, 10.0)
 
 Sample = tuple[Floats, Floats]  # (n, d) points and their (n,) values
 

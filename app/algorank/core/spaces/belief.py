@@ -9,7 +9,7 @@ that have predicted them, and where none has, it follows the guess with a = 0, w
 Bayesian optimisation.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtr
@@ -18,8 +18,6 @@ from algorank.core.arrays import Floats, Ints, Mask
 from algorank.core.learners.relevance import OFFSET_VARIANCE, Relevance
 from algorank.core.spaces.constants import Constants, Hypothesis
 from algorank.core.spaces.prior import Prior, whitener
-
-WITHOUT_HISTORY = Hypothesis(1.0, 0.0, 0.0, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +44,8 @@ class _Family:
 class Belief:
     """Given n results and some pending points, whose results are taken to be as expected.
 
-    `weights` and `units` have an entry for each of the g guesses that are kept.
+    `weights` and `units` have an entry for each of the g guesses that are kept. The last of
+    them knows no past study. `leaning` has the weight of each past study.
     """
 
     def __init__(
@@ -56,10 +55,12 @@ class Belief:
         seen: Floats,
         scores: Floats,
         constants: Constants,
-        hypotheses: tuple[Hypothesis, ...],
         rng: np.random.Generator,
     ) -> None:
-        """`seen` has the features of the results, and then those of the pending points."""
+        """`seen` has the features of the results, and then those of the pending points.
+
+        The first of the `scores` must be 0.
+        """
         self._prior, self._kernel, self._seen, self.scores = prior, kernel, seen, scores
         self._level = OFFSET_VARIANCE if len(scores) else 0.0
         self._scale = prior.kernel.variance**0.5 if len(prior) else 1.0
@@ -67,7 +68,9 @@ class Belief:
         self._shared = (basis @ prior.components).astype(float)
         smooth, shared = kernel(seen, seen), self._shared @ self._shared.T
         past = basis[: len(scores)] @ (prior.mean[:, None] + prior.deviations) / self._scale
-        families = [self._family(each, smooth, shared, past) for each in hypotheses]
+        families = [
+            self._family(each, smooth, shared, past) for each in _hypotheses(len(prior), constants)
+        ]
 
         logs = np.concatenate([family.log_weights for family in families])
         weights = np.exp(logs - logs.max())
@@ -77,7 +80,9 @@ class Belief:
         for family, own in zip(families, np.split(weights, ends), strict=True):
             if family.hypothesis.study:
                 self.leaning += own
+        weights *= 1 - constants.least_novelty
         counts = _resample(weights, constants.guesses * (4 if len(scores) < 3 else 1), rng)
+        counts[-1] += constants.least_novelty
         kept = np.split(counts > 0, ends)
         self._families = [f.keep(k) for f, k in zip(families, kept, strict=True) if k.any()]
         self.weights = counts[counts > 0] / counts.sum()
@@ -122,7 +127,7 @@ class Belief:
         # The likeliest u maximises (n − 1) · log u − ‖u · y − expected‖² / 2.
         energy, agreement, freedom = y @ y, y @ expected, max(n - 1, 0)
         units = np.ones(len(agreement))
-        if len(np.unique(self.scores)) > 1:
+        if self.scores.any():
             units = (agreement + np.sqrt(agreement**2 + 4 * energy * freedom)) / (2 * energy)
         residuals = np.outer(y, units) - expected
         fit = (
@@ -136,6 +141,21 @@ def expected_improvement(means: Floats, deviations: Floats, incumbents: Floats) 
     """σ · (z Φ(z) + φ(z)), with z = (mean − incumbent) / σ."""
     z = (means - incumbents) / deviations
     return deviations * np.maximum(z * ndtr(z) + np.exp(-z * z / 2) / (2 * np.pi) ** 0.5, 0)
+
+
+def _hypotheses(studies: int, constants: Constants) -> list[Hypothesis]:
+    """The fewer the past studies, the likelier it is that a new dataset is unlike them all."""
+    *like_past, unlike = constants.hypotheses
+    novel = constants.novelty / (studies + constants.novelty)
+    return [
+        *(
+            replace(
+                each, chance=each.chance * (1 - novel), own=each.own + novel * each.study**2 / 2
+            )
+            for each in (like_past if studies else ())
+        ),
+        replace(unlike, chance=unlike.chance * (1 - novel) + novel),
+    ]
 
 
 def _resample(weights: Floats, count: int, rng: np.random.Generator) -> Floats:

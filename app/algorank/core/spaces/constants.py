@@ -1,51 +1,63 @@
-"""Every constant of the search in a space."""
+"""Every constant of the search in a space. docs/spaces.md says which data they were chosen on."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """The new dataset's score is `study` times a past study's, plus deviations from it."""
+    """The new dataset's score is `study` times a past study's, plus deviations from that."""
 
     chance: float  # before any result
     study: float
-    shared: float  # the variance of deviations as past studies had them, relative to theirs
+    shared: float  # the variance of deviations like the past studies' own, relative to theirs
     own: float  # that of any smooth deviation, relative to the variance of a study's scores
 
 
 @dataclass(frozen=True)
 class Constants:
-    rank_share: float = 0.5
-    length: float = 0.4
+    # Scores
+    rank_share: float = 0.5  # of Gaussian ranks in a standard score
+
+    # The kernel. Its prior is log-normal, and these are the medians and the spreads of the logs.
+    length: float = 0.35  # times the root of the number of active parameters
+    parent_length: float = 0.7  # for a parameter that others depend on
     noise: float = 0.01
     length_spread: float = 1.0
-    session_length_spread: float = 0.6
+    session_length_spread: float = 0.6  # around what the past studies gave
     noise_spread: float = 1.5
-    history_steps: int = 30
+    history_steps: int = 30  # of the optimiser
     session_steps: int = 12
-    refit_every: int = 4
-    kernel_studies: int = 32
-    study_points: int = 100
-    session_points: int = 120
+    refit_every: int = 4  # results; in a long session, more
+
+    # Past studies
+    kernel_studies: int = 32  # that the kernel is fitted on
+    study_trials: int = 100  # that count of each
     landmarks: int = 256
-    components: int = 16
-    passes: int = 2
-    deviation: float = 0.5
+    components: int = 16  # of the covariance between studies
+    deviations: tuple[float, ...] = (0.5, 0.25)  # the kernel's share in each pass of the fit
+
+    # The belief
     hypotheses: tuple[Hypothesis, ...] = (
-        Hypothesis(0.6, 1.0, 0.5, 0.1),
-        Hypothesis(0.3, 0.7, 0.5, 0.4),
-        Hypothesis(0.1, 0.0, 0.0, 1.0),
+        Hypothesis(chance=0.6, study=1.0, shared=0.5, own=0.1),
+        Hypothesis(chance=0.3, study=0.7, shared=0.5, own=0.4),
+        Hypothesis(chance=0.1, study=0.0, shared=0.0, own=1.0),
     )
-    tempering: float = 1.0
-    guesses: int = 48
-    initial: int = 6
-    leaders: int = 128
-    random: int = 128
-    neighbours: int = 128
-    rounds: tuple[float, ...] = (0.15, 0.07)
-    thresholds: int = 8
-    explore_every: int = 0
-    explore_from: int = 8
+    novelty: float = 2.0  # after s studies, a new one is unlike them with chance n / (s + n)
+    least_novelty: float = 0.1  # the weight that this keeps, however well the studies predict
+    guesses: int = 24  # that are kept, and four times as many while results cannot tell them apart
+    session_trials: int = 120  # that count
+
+    # The acquisition
+    initial: int = 6  # trials that are spread out, without past studies
+    tie_margin: float = 0.3  # in standard scores, for each result that ties with the best
+    most_margin: float = 1.5
+    patience: int = 6  # trials without a new best, after which some look elsewhere
+    explore_every: int = 3
+    explore_margin: float = 0.5
+    candidates: int = 128  # each of random points, past leaders and neighbours
+    steps: tuple[float, ...] = (0.15, 0.07)  # to the neighbours, in each round of refining
+    trade_offs: int = 24  # limits on the further objectives that a gain is averaged over
+    cost_power: float = 1.0  # a gain is divided by the runtime to this power
 
 
 CONSTANTS = Constants()

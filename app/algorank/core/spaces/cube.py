@@ -41,6 +41,8 @@ class Cube:
 
     def encode(self, points: Sequence[Parameters]) -> Floats:
         """Shape (n, p). The points need not lie in the space."""
+        if not points:
+            return np.empty((0, len(self.names)))
         return np.column_stack(
             [
                 axis.encode([point.get(name, ABSENT) for point in points])

@@ -11,7 +11,7 @@ from algorank.core.learners.relevance import Relevance, Sample
 from algorank.core.spaces.constants import Constants
 from algorank.core.spaces.cube import Cube
 from algorank.core.spaces.prior import Prior, spread
-from algorank.core.spaces.scaling import Link, standard_scores
+from algorank.core.spaces.scaling import Link, lower_quantile, standard_scores
 from algorank.core.spaces.studies import Trials
 
 LEADERS_PER_STUDY = 3
@@ -22,14 +22,15 @@ class Experience:
         self, studies: Mapping[str, Trials], cube: Cube, goal: Goal, constants: Constants
     ) -> None:
         self.cube, self.goal, self.constants = cube, goal, constants
-        lengths = np.full(len(cube.names), constants.length * len(cube.names) ** 0.5)
+        active = (~np.isnan(cube.draw(256, np.random.default_rng(0)))).sum(1).mean()
+        lengths = np.where(cube.is_parent, constants.parent_length, constants.length * active**0.5)
         self._first_kernel = Relevance(cube.owners, lengths, constants.noise)
         self._studies = [
-            study.take(most_telling(self.standard_scores(study), constants.study_points))
+            study.take(most_telling(self.standard_scores(study), constants.study_trials))
             for study in studies.values()
         ]
         self._metrics: dict[str, tuple[Prior, Link | None]] = {}
-        self.refitted = lru_cache(maxsize=256)(self._refit)
+        self.refitted = lru_cache(maxsize=64)(self._refit)
 
         self.names: list[str] = []
         samples, leaders, units = [], [cube.encode([])], []
@@ -42,6 +43,9 @@ class Experience:
                 units.append(score_unit(study.values[goal.metric], scores))
         self.scores = Prior.fit(samples, self._first_kernel, constants)
         self.leaders = np.concatenate(leaders)
+        crashes = [self.sample(study, study.failed * 1.0) for study in self._studies]
+        has_crashes = any(failed.any() for _, failed in crashes)
+        self.failures = Prior.fit(crashes if has_crashes else [], self._first_kernel, constants)
         self.score_unit = float(np.mean([unit for unit in units if unit] or [0.0]))
 
     @property
@@ -95,7 +99,7 @@ def score_unit(scores: Floats, standard: Floats) -> float:
     if not known.any():
         return 0.0
     scores, standard = scores[known], standard[known]
-    better = standard >= np.quantile(standard, 0.5, method="lower")
+    better = standard >= lower_quantile(standard, 0.5)
     if not np.ptp(standard[better]):
         better[:] = True
     return float(np.ptp(scores[better]) / (np.ptp(standard[better]) or 1.0))

@@ -1,6 +1,6 @@
 """The value of one metric at any point, in its own units, for constraints and runtimes."""
 
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -53,23 +53,22 @@ class Forecast:
         )
 
 
+@dataclass(frozen=True, eq=False)
 class Prediction:
-    """A t distribution for each of c points."""
+    """A t distribution for each of c points, on the scale of the link."""
 
-    def __init__(self, link: Link, means: Floats, scales: Floats, freedom: int) -> None:
-        self._link, self._means, self._scales, self._freedom = link, means, scales, freedom
-
-    @cached_property
-    def medians(self) -> Floats:
-        return self._link.inverse(self._means)
+    link: Link
+    means: Floats
+    scales: Floats
+    freedom: int
 
     def quantiles(self, share: float) -> Floats:
-        return self._link.inverse(self._means + self._scales * stdtrit(self._freedom, share))
+        return self.link.inverse(self.means + self.scales * stdtrit(self.freedom, share))
 
     def chances_within(self, low: float, high: float) -> Floats:
         return self._below(high) - self._below(low)
 
     def _below(self, bound: float) -> Floats:
         if np.isinf(bound):
-            return np.full(len(self._means), float(bound > 0))
-        return stdtr(self._freedom, (self._link(np.array(bound)) - self._means) / self._scales)
+            return np.full(len(self.means), float(bound > 0))
+        return stdtr(self.freedom, (self.link(np.array(bound)) - self.means) / self.scales)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from math import inf
 from typing import Literal, Self, get_args
 
@@ -15,6 +16,7 @@ from algorank.core.history.matrix import MAX_SCORE
 from algorank.core.spaces.acquisition import Acquisition
 from algorank.core.spaces.constants import CONSTANTS, Constants
 from algorank.core.spaces.cube import Cube, Parameters, coincide
+from algorank.core.spaces.evidence import Evidence
 from algorank.core.spaces.experience import Experience
 from algorank.core.spaces.space import Space
 from algorank.core.spaces.studies import Trials, past_studies
@@ -119,31 +121,29 @@ class SpaceModel:
         trials, pending = self._trials(search.observations), self._cube.encode(search.pending)
         started = np.concatenate([trials.points, pending])
         rng = np.random.default_rng([search.seed % 2**64, len(started), len(search.excluded)])
-        acquisition = Acquisition(
-            self._experience, trials, pending, search.cost, search.seconds_left, rng
-        )
+        evidence = Evidence(self._experience, trials, pending)
+        acquisition = Acquisition(evidence, search.cost, search.seconds_left, rng)
         candidates = self._cube.draw(64, rng) if self._is_random else acquisition.best_first()
-        found = self._first_new(map(self._cube.decode, candidates), started, search.excluded)
-        if found is None:
-            found = self._first_new(self._cube.every_point(), started, search.excluded)
+        # If every candidate has been started, the space is small, and a walk finds what is left.
+        points = chain(map(self._cube.decode, candidates), self._cube.every_point())
+        found, point = self._first_new(points, started, search.excluded)
         loss = None if self._is_random else acquisition.expected_loss()
         if found is None:
             return SpaceProposal(None, expected_loss=loss, exhausted=True)
-        features = self._cube.features(self._cube.encode([found]))
-        if not acquisition.may_end_in_time(features):
-            return SpaceProposal(None, expected_loss=loss)
-        leaning = acquisition.belief.leaning
+        features = self._cube.features(point)
+        if search.seconds_left < inf:
+            quickly = evidence.quantiles(RUNTIME, features, 0.25) if len(trials) else None
+            if search.seconds_left <= (0 if quickly is None else quickly[0]):
+                return SpaceProposal(None, expected_loss=loss)
+        leaning = acquisition.belief.leaning.round(3)
+        leaders = np.argsort(-leaning, kind="stable")[:STUDIES_NAMED]
         return SpaceProposal(
             found,
             expected_gain=None if self._is_random else acquisition.expected_gain(features),
-            expected_runtime=_figures(acquisition.quantiles(RUNTIME, features, 0.5), 1)[0],
+            expected_runtime=_figures(evidence.quantiles(RUNTIME, features, 0.5), 1)[0],
             expected_loss=loss,
-            leans_on={
-                self.studies[at]: round(float(leaning[at]), 4)
-                for at in np.argsort(-leaning, kind="stable")[:STUDIES_NAMED]
-                if leaning[at] >= 5e-5
-            },
-            chance_allowed=_figures(acquisition.chances_allowed(features), 1)[0],
+            leans_on={self.studies[at]: float(leaning[at]) for at in leaders if leaning[at]},
+            chance_allowed=_figures(self._chances_allowed(evidence, features), 1)[0],
         )
 
     def rank(
@@ -163,12 +163,11 @@ class SpaceModel:
     def predict(self, points: Sequence[Parameters]) -> list[RankedPoint]:
         """On a new dataset, of which no result is known."""
         features, nothing = self._cube.features(self._cube.encode(points)), self._trials(())
-        rng = np.random.default_rng(0)
-        acquisition = Acquisition(self._experience, nothing, nothing.points, "tests", inf, rng)
+        evidence = Evidence(self._experience, nothing, nothing.points)
         columns = [
-            *(acquisition.quantiles(self._goal.metric, features, at) for at in (0.5, 0.1, 0.9)),
-            acquisition.quantiles(RUNTIME, features, 0.5),
-            acquisition.chances_allowed(features),
+            *(evidence.quantiles(self._goal.metric, features, share) for share in (0.5, 0.1, 0.9)),
+            evidence.quantiles(RUNTIME, features, 0.5),
+            self._chances_allowed(evidence, features),
         ]
         figures = zip(*(_figures(column, len(points)) for column in columns), strict=True)
         return [RankedPoint(point, *row) for point, row in zip(points, figures, strict=True)]
@@ -190,14 +189,22 @@ class SpaceModel:
             failed=np.array([each.status not in ("ok", "pruned") for each in observations], bool),
         )
 
+    def _chances_allowed(self, evidence: Evidence, features: Floats) -> Floats | None:
+        """None without constraints, or while nothing is known of one's metric."""
+        constraints = self._goal.constraints
+        is_known = constraints and all(evidence.forecast(name) for name in constraints)
+        return evidence.chances_allowed(features) if is_known else None
+
     def _first_new(
         self, candidates: Iterable[Parameters], started: Floats, excluded: frozenset[str]
-    ) -> Parameters | None:
+    ) -> tuple[Parameters | None, Floats]:
+        """Its parameters, and its place in the cube, of shape (1, p)."""
         for candidate in candidates:
-            is_started = coincide(self._cube.encode([candidate])[0], started).any()
-            if not is_started and not (excluded and point_name(candidate) in excluded):
-                return candidate
-        return None
+            point = self._cube.encode([candidate])
+            is_excluded = excluded and point_name(candidate) in excluded
+            if not (is_excluded or coincide(point[0], started).any()):
+                return candidate, point
+        return None, started[:0]
 
 
 def _metrics(goal: Goal) -> list[str]:

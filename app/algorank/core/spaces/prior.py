@@ -45,7 +45,7 @@ class Prior:
         # In these coordinates the kernel is the dot product.
         frame = whitener(kernel(landmarks, landmarks) + 1e-4 * np.eye(len(landmarks))).T
         components = np.empty((len(landmarks), 0))
-        for share in constants.deviation / 2 ** np.arange(constants.passes):
+        for share in constants.deviations:
             mean, deviations, levels = _decompose(
                 studies, kernel, landmarks, frame, components, share
             )

@@ -26,21 +26,31 @@ def standard_scores(scores: Floats, pruned: Mask, failed: Mask, rank_share: floa
         ranks = ndtri((average_ranks(values) - 0.5) / len(values))
         blend = rank_share * _unit(ranks) + (1 - rank_share) * _unit(_without_disasters(values))
         standard[known] = blend
-        poor, worst = min(np.quantile(blend, 0.25), blend.max() - 1), min(blend.min() - 0.5, worst)
+        poor, worst = (
+            min(lower_quantile(blend, 0.25), blend.max() - 1),
+            min(blend.min() - 0.5, worst),
+        )
     return np.where(failed, worst, np.where(pruned, poor, standard))
+
+
+def lower_quantile(values: Floats, share: float) -> float:
+    """NumPy's own takes ten times as long on so few values."""
+    return float(np.sort(values)[int(share * (len(values) - 1))])
 
 
 def _without_disasters(values: Floats) -> Floats:
     """A diverged run would make all the others look alike."""
-    low, best = np.quantile(values, 0.2), values.max()
+    low, best = lower_quantile(values, 0.2), values.max()
     if (unit := 3 * (best - low)) == 0:
         return values
     return np.maximum(values, low) - unit * np.log1p(np.maximum(low - values, 0) / unit)
 
 
 def _unit(values: Floats) -> Floats:
-    values = (values - values.max()) / (np.ptp(values) or 1.0)
-    return (values - values.mean()) / (values.std() or 1.0)
+    values = values - values.max()
+    values = values / (-values.min() or 1.0)  # first, since tiny differences have no square
+    values -= values.sum() / len(values)
+    return values / ((values @ values / len(values)) ** 0.5 or 1.0)
 
 
 @dataclass(frozen=True)
@@ -57,12 +67,13 @@ class Link:
         if not len(sizes):
             return cls(1.0)
         changes_sign = (values < 0).any() and (values > 0).any()
-        return cls(float(np.median(sizes) if changes_sign else np.quantile(sizes, 0.01) / 2))
+        unit = np.median(sizes) if changes_sign else lower_quantile(sizes, 0.01) / 2
+        return cls(max(float(unit), 1e-30))
 
     def __call__(self, values: Floats) -> Floats:
         if self.unit is not None:
-            return np.arcsinh(values / self.unit)
-        return logit(np.clip(EDGE + (1 - 2 * EDGE) * values, 0, 1))
+            return np.arcsinh(np.clip(values, -1e100, 1e100) / self.unit)
+        return logit(np.clip(EDGE + (1 - 2 * EDGE) * values, EDGE / 2, 1 - EDGE / 2))
 
     def inverse(self, linked: Floats) -> Floats:
         if self.unit is not None:
