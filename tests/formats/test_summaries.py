@@ -57,9 +57,9 @@ def test_rows_below_the_results(sheet, rows):
 
 def test_rows_above_and_between_the_results(sheet):
     lines = [HEADER, "Overall,0.81,0.74,0.8", "Small", *ROWS[:2], "Mean,0.745,0.705,0.725", ""]
-    lines += [HEADER, *ROWS[2:], "Mean (large),0.875,0.775,0.865", "", "* tuned by grid search"]
+    lines += [HEADER, *ROWS[2:], "Mean,0.875,0.775,0.865", "", "* tuned by grid search"]
     imported = sheet("Accuracy in March\n\n" + "\n".join(lines))
-    assert_only_results(imported, "'Overall'", "'Mean'", "'Mean (large)'", "repeats the header")
+    assert_only_results(imported, "'Overall'", "row 8: left out 'Mean'", "repeats the header")
 
 
 @pytest.mark.parametrize(
@@ -148,6 +148,13 @@ def test_an_algorithm_may_have_such_a_name(sheet, name):
 def test_imputers_called_mean_and_median_are_algorithms(sheet):
     text = "dataset,Mean,Median,KNN,MICE\na,0.811,0.815,0.812,0.82\nb,0.703,0.71,0.72,0.702\n"
     assert len(sheet(text).rows()) == 8
+
+
+def test_rows_below_the_export_of_a_tool(sheet):
+    text = "number,value,params_c,state\n0,0.5,1,COMPLETE\n1,0.7,2,COMPLETE\n"
+    imported = sheet(text + "Mean,0.6,1.5,\nSD,0.1,1,", dataset="a")
+    assert imported.rows("algorithm") == [("c=1",), ("c=2",)]
+    assert len(imported.source.left_out) == 2
 
 
 def test_row_numbers_name_no_datasets(sheet):

@@ -11,6 +11,7 @@ from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows
 from algorank.formats.readers.runs import LOGGED_FAMILIES, add_runs, usable_runs
 from algorank.formats.readers.scores import Scores, measure_column, measure_numbers
+from algorank.formats.readers.summary_rows import whole_export
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import holds_numbers, read_labels, seconds_between
 from algorank.formats.tables.table import Table
@@ -34,7 +35,7 @@ def read_mlflow(table: Table, source: Source) -> None:
     dataset, fold = roles.dataset(), roles.find("fold")
     scores = Scores(roles, _measures(roles))
 
-    rows = Rows(table, source, table.whole())
+    rows = whole_export(table, source)
     parameters = roles.stated_algorithm() or _parameters(rows, roles)
     rows, fold = unnest(rows, roles, parameters, scores.column, dataset, fold)
     rows = usable_runs(rows, parameters, dataset, status)

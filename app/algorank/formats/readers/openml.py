@@ -13,6 +13,7 @@ from algorank.formats.readers.openml_datasets import is_dataset_list, name_tasks
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows, finish
 from algorank.formats.readers.scores import Scores, measure_rows
+from algorank.formats.readers.summary_rows import whole_export
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import read_labels
 from algorank.formats.tables.table import Table
@@ -31,7 +32,7 @@ def read_openml(table: Table, source: Source) -> None:
     roles = Roles(table, source)
     function, value = roles.require("function"), roles.require("value")
     scores = Scores(roles, measure_rows(roles, function, value), function)
-    rows = Rows(table, source, table.whole())
+    rows = whole_export(table, source)
     tests = pd.DataFrame(
         {
             "dataset": name_tasks(rows, roles),

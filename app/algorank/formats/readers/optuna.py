@@ -14,6 +14,7 @@ from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows
 from algorank.formats.readers.runs import add_runs, usable_runs
 from algorank.formats.readers.scores import Scores, measure_column, measure_numbers
+from algorank.formats.readers.summary_rows import whole_export
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import find_numbers, holds_numbers, seconds_between
 from algorank.formats.tables.table import Table
@@ -32,7 +33,7 @@ def read_optuna(table: Table, source: Source) -> None:
     dataset = roles.dataset()
     parameters = [column for column in _parameters(table) if column not in roles.taken]
     status = roles.find("status", default="state")
-    rows = Rows(table, source, table.whole())
+    rows = whole_export(table, source)
     scores = Scores(roles, _measures(rows, roles))
     if not (naming := roles.stated_algorithm() or parameters):
         raise roles.unclear("algorithm", roles.free)

@@ -11,6 +11,7 @@ from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows
 from algorank.formats.readers.runs import add_runs, usable_runs
 from algorank.formats.readers.scores import Scores, measure_column
+from algorank.formats.readers.summary_rows import whole_export
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import find_numbers, holds_numbers, read_labels, read_numbers
 from algorank.formats.tables.table import Table
@@ -39,7 +40,7 @@ def read_ray_tune(table: Table, source: Source) -> None:
     reported = [c for c in roles.free if c not in parameters and holds_numbers(table, c)]
     scores = Scores(roles, [measure_column(table, c, declared=True) for c in reported])
 
-    rows = Rows(table, source, table.whole())
+    rows = whole_export(table, source)
     rows = usable_runs(
         _last_reports(rows, roles), roles.stated_algorithm() or parameters, dataset, status
     )

@@ -15,7 +15,7 @@ from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows, finish
 from algorank.formats.readers.scores import Scores
 from algorank.formats.readers.statuses import UNFINISHED
-from algorank.formats.tables.cells import read_names, refuse_extra_cells
+from algorank.formats.tables.cells import read_names
 
 # What people log by hand, where `algorithm` is seldom an estimator's parameter.
 LOGGED_FAMILIES = (*FAMILIES, "modeltype", "estimatorname", "algorithm", "algo", "method")
@@ -23,7 +23,6 @@ LOGGED_FAMILIES = (*FAMILIES, "modeltype", "estimatorname", "algorithm", "algo",
 
 def usable_runs(rows: Rows, naming: Sequence[str], dataset: str | None, status: str | None) -> Rows:
     """A run that died early may have logged nothing to tell what it was."""
-    refuse_extra_cells(rows.table, rows.cells)
     is_unusable = are_blank(rows, naming) | (rows.statuses(status) == UNFINISHED)
     if dataset:
         is_unusable |= read_names(rows.table, rows.cells[dataset]).isna()

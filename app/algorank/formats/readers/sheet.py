@@ -1,6 +1,7 @@
 """What long and wide tables share: people keep them, so rows sum up, repeat and stay empty."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 import pandas as pd
 
@@ -61,13 +62,21 @@ class Sheet:
         return finish(table, source, found, score_column, empty_fails=False, repeats=self._repeats)
 
     def _refuse_split_scores(self, cells: pd.DataFrame) -> None:
-        """`0,85` between commas pushes a number into the notes, if the row left them out."""
-        if self._table.delimiter != ",":
+        """`0,85` between commas need not make its row longer than the others.
+
+        But it pushes a number into the notes, or else no row has a score with a point.
+        """
+        table = self._table
+        if table.delimiter != "," or not (self._notes or table.has_spare_cell):
             return
+        is_pushed = pd.Series(False, cells.index)
         for column in self._notes:
-            pushed = cells[cells[column].astype("str").str.fullmatch(r"\s*[\d.]+\s*")]
-            for score in self._scores if len(pushed) else ():
-                after = pushed.iloc[:, min(cells.columns.get_loc(score) + 1, cells.shape[1] - 1)]
-                joined = (pushed[score] + "," + after).astype("str").rename(score)
+            is_pushed |= cells[column].astype("str").str.fullmatch(r"\s*[\d.]+\s*")
+        for score, after in pairwise(cells.columns):
+            if score in self._scores and (is_pushed.any() or table.has_spare_cell):
+                text = cells[score].astype("str")
+                has_no_points = table.has_spare_cell and not text.str.contains(r"\.").any()
+                joined = (text + "," + cells[after].astype("str")).rename(score)
+                is_split = joined.str.fullmatch(r"\s*0,\d+\s*") & (is_pushed | has_no_points)
                 problem = "{} seems to be one score in two cells. Write it with a decimal point."
-                self._table.refuse(joined, joined.str.fullmatch(r"\s*0,\d+\s*"), problem)
+                table.refuse(joined, is_split, problem)

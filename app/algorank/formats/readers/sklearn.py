@@ -12,6 +12,7 @@ from algorank.formats.readers.repetitions import count_reruns
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows, finish
 from algorank.formats.readers.scores import Scores, measure_column
+from algorank.formats.readers.summary_rows import whole_export
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import read_labels, read_numbers
 from algorank.formats.tables.table import Table
@@ -42,7 +43,7 @@ def read_sklearn(table: Table, source: Source) -> None:
     folds = list(next(iter(splits.values()))[0])
     source.understood["fold"] = f"{len(folds)} split columns"
 
-    rows = Rows(table, source, table.whole())
+    rows = whole_export(table, source)
     if column := roles.stated("runtime"):
         per_fold = rows.runtimes(column)
     else:

@@ -1,6 +1,7 @@
 """Leaves out the rows of a sheet that hold no results: summaries, headings and footnotes."""
 
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from algorank.formats.tables.cells import as_text, read_names, refuse_extra_cell
 from algorank.formats.tables.table import Table
 from algorank.tabular.numbers import parse_number
 
+_SUMS_UP = "left out, since the row sums up others."
+_MOST_BELOW = 20
 _COMPARED = 30  # cells of a line, which are enough to tell by
 
 
@@ -50,8 +53,7 @@ class SummaryRows:
         for column in self._counters:
             if headings := _headings(rows.texts(column)):
                 sums_up = rows.texts(column).isin(headings).to_numpy()
-                problem = "left out, since the row sums up others."
-                self._source.leave_out_rows(self._table, cells[column], sums_up, problem)
+                self._source.leave_out_rows(self._table, cells[column], sums_up, _SUMS_UP)
                 is_extra |= sums_up
         rows = Rows(self._table, self._source, cells[~is_extra]) if is_extra.any() else rows
         refuse_extra_cells(self._table, rows.cells)
@@ -83,44 +85,63 @@ class SummaryRows:
         """Only a table in which some name raises the suspicion is read again."""
         if role in self._summaries:
             return self._summaries[role]
-        table = self._table
-        lines, first_rows, across = self._lines(self._names[role])
-        positions = find_summaries(lines, across, are_datasets=role == "dataset")
-        names = list(first_rows)
-        for name in map(names.__getitem__, positions):
-            self._source.leave_out(
-                f"{table.name}, row {first_rows[name]}: left out {name!r}, which sums up the "
-                f"other rows. If it is one of the {role}s, rename it."
-            )
-        if lines[-1].heading and len(lines) - 1 not in positions and len(lines) > 1:
-            self._source.warn(
-                f"{table.name}, row {first_rows[names[-1]]}: kept {names[-1]!r} as one of the "
-                f"{role}s. If it sums up the others, delete it."
-            )
-        self._summaries[role] = {names[position] for position in positions}
-        return self._summaries[role]
+        lines, across = self._lines(self._names[role])
+        found = find_summaries(list(lines.values()), across, are_datasets=role == "dataset")
+        summaries = self._summaries[role] = {name for _, name in map([*lines].__getitem__, found)}
+        for position, ((row, name), line) in enumerate(lines.items(), start=1):
+            place = f"{self._table.name}, row {row}"
+            if name in summaries:
+                self._source.leave_out(
+                    f"{place}: left out {name!r}, which sums up the other rows. If it is one of "
+                    f"the {role}s, rename it."
+                )
+            elif line.heading and position == len(lines) > 1:
+                self._source.warn(
+                    f"{place}: kept {name!r} as one of the {role}s. If it sums up the others, "
+                    "delete it."
+                )
+        return summaries
 
-    def _lines(self, column: str) -> tuple[list[Line], dict[str, int], int]:
-        """A line for each name in `column`, the row where it begins, and the cells of a line."""
+    def _lines(self, column: str) -> tuple[dict[tuple[int, str], Line], int]:
+        """A line for each name in `column`, by its first row; and how many cells a line has."""
         table, values = self._table, list(self._values[:_COMPARED])
         others = list({*self._names.values(), *self._others} - {column})
         cells = table.whole([column, *others, *values])
-        follows_gap = cells.index.to_series().diff() > 1
         names = read_names(table, cells[column])
-        firsts = names.dropna().drop_duplicates()
         headings = _headings(names)
-
+        is_heading = names.isin(headings)
         groups = cells.groupby(others, dropna=False).ngroup() if others else names.cat.codes * 0
-        is_compared = groups.isin(groups[names.isin(headings)].unique()[:_COMPARED])
+        # Each block may have a `Mean` of its own.
+        blocks = names.groupby([names, groups]).cumcount() * (is_heading & (not self._counters))
+        row_numbers = cells.index.to_series()
+        first_rows = row_numbers.groupby([names, blocks]).transform("first").dropna().astype(int)
+
         numbers = pd.DataFrame({name: find_scores(table, cells[name])[0] for name in values})
-        by_cell = numbers.set_axis(cells.index)[is_compared].groupby([names, groups])
-        matrix = by_cell.mean().unstack().reindex(firsts.tolist()).to_numpy()
-        lines = [
-            Line(read_heading(name) if name in headings else None, line, follows_gap[row])
-            for (row, name), line in zip(firsts.items(), matrix, strict=True)
-        ]
-        across = groups.nunique() * len(self._values)
-        return lines, dict(zip(firsts.tolist(), firsts.index, strict=True)), across
+        is_compared = groups.isin(groups[is_heading].unique()[:_COMPARED])
+        by_cell = numbers.set_axis(cells.index)[is_compared].groupby([first_rows, groups])
+        matrix = by_cell.mean().unstack().reindex(first_rows.unique())
+        starts = names[matrix.index].items()
+        follow_gaps = (row_numbers.diff() > 1)[matrix.index]
+        lines = {
+            (row, name): Line(read_heading(name) if name in headings else None, line, follows_gap)
+            for (row, name), line, follows_gap in zip(
+                starts, matrix.to_numpy(), follow_gaps, strict=True
+            )
+        }
+        return lines, groups.nunique() * len(self._values)
+
+
+def whole_export(table: Table, source: Source) -> Rows:
+    """All rows of a tool's export, but for the summaries that someone has put below them."""
+    cells = table.whole()
+    refuse_extra_cells(table, cells)
+    last = cells.iloc[::-1].iloc[:_MOST_BELOW].to_numpy(object)
+    count = len(list(takewhile(_is_labelled_summary, map(_filled, last))))
+    if count:
+        is_below = np.arange(len(cells)) >= len(cells) - count
+        source.leave_out_rows(table, cells.iloc[:, 0].rename(None), is_below, _SUMS_UP)
+        cells = cells[~is_below]
+    return Rows(table, source, cells)
 
 
 def _headings(names: pd.Series) -> set[str]:
@@ -132,6 +153,12 @@ def _filled(row: np.ndarray) -> list[str]:
     return [text for cell in row if not pd.isna(cell) and (text := as_text(cell).strip())]
 
 
+def _is_labelled_summary(texts: list[str]) -> bool:
+    """Whether a row begins with a word such as `Mean`, and has only numbers after it."""
+    are_words = [parse_number(text, ".") is None for text in texts]
+    return are_words[:1] == [True] and sum(are_words) == 1 and bool(read_heading(texts[0]))
+
+
 def _is_no_result(texts: list[str]) -> bool:
-    labels = [text for text in texts if parse_number(text, ".") is None]
-    return len(texts) <= 1 or (len(labels) == 1 and read_heading(labels[0]) is not None)
+    is_note = len(texts) == 1 and parse_number(texts[0], ".") is None
+    return not texts or is_note or _is_labelled_summary(texts)

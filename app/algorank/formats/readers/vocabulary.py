@@ -32,7 +32,7 @@ _ALGORITHM = re.compile(
 )
 _ALGORITHM_PART = re.compile(
     "randomforest|extratrees|decisiontree|boost|lightgbm|naivebayes|neighbou?rs|elasticnet|"
-    "neuralnet|(logistic|linear)regression|(classifier|regressor)$"
+    "neuralnet|(logistic|linear)regression|.(classifier|regressor)$"
 )
 
 
@@ -59,9 +59,11 @@ def describes_data(name: str) -> bool:
     return bool(_COUNT.fullmatch(said) or _QUALITY.search(said) or _PROPERTY.fullmatch(said))
 
 
-def names_algorithm(name: str) -> bool:
+def is_algorithm(name: str) -> bool:
     """Whether it is one of the best known. No other name is thereby a dataset's."""
-    whole = key(name)
-    return any(map(_ALGORITHM.fullmatch, [whole, *words(name)])) or bool(
-        _ALGORITHM_PART.search(whole)
-    )
+    return bool(_ALGORITHM.fullmatch(key(name)) or _ALGORITHM_PART.fullmatch(key(name)))
+
+
+def names_algorithm(name: str) -> bool:
+    """As `is_algorithm`, but for a part of the name too, as in `SVM (rbf)`."""
+    return any(map(is_algorithm, [name, *words(name)])) or bool(_ALGORITHM_PART.search(key(name)))

@@ -13,6 +13,7 @@ from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows
 from algorank.formats.readers.runs import add_runs, usable_runs
 from algorank.formats.readers.scores import Scores, measure_numbers
+from algorank.formats.readers.summary_rows import whole_export
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import holds_numbers, read_labels
 from algorank.formats.tables.frames import frame_table
@@ -44,7 +45,7 @@ def read_wandb(table: Table, source: Source) -> None:
     logged = [c for c in columns if c not in settings and not _PROGRESS.fullmatch(c)]
     scores = Scores(roles, measure_numbers(table, logged))
 
-    rows = Rows(table, source, table.whole())
+    rows = whole_export(table, source)
     parameters = roles.stated_algorithm() or settings
     if not parameters and is_page:
         parameters = _parameters(rows, roles, columns)

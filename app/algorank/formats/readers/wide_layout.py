@@ -79,7 +79,8 @@ class WideColumns:
         return [
             column
             for column, cells in columns
-            if vocabulary.is_remark(column) or (is_prose(cells) and not _has_failure(cells))
+            if vocabulary.is_remark(column)
+            or (is_prose(cells) and not (_has_failure(cells) or vocabulary.is_algorithm(column)))
         ]
 
     def _take_descriptions(self, across: str) -> None:
@@ -187,16 +188,20 @@ def has_scores_across(table: Table, options: ImportOptions) -> bool:
 def has_scores_beside_metafeatures(table: Table, options: ImportOptions) -> bool:
     """For a table with a column such as `Rows`: whether the unknown ones are algorithms."""
     others = [column for column in _plain_columns(table) if _holds_scores(table, column)]
-    matrix = _matrix(table, others)
-    metric = find_metric(options.metric or "")
-    if _are_whole(matrix) or (metric and is_outside(matrix, metric).any(axis=0).mean() > 0.5):
+    known = [c for c in others if vocabulary.names_algorithm(c) and "landmark" not in c.lower()]
+    qualities = sum(map(vocabulary.is_quality, table.named))
+    if not others or qualities > 2 * len(others):
         return False
-    if any(map(vocabulary.names_algorithm, others)):
+    if known:
         return True
+    matrix, metric = _matrix(table, others), find_metric(options.metric or "")
+    are_unfit = metric is not None and is_outside(matrix, metric).any(axis=0).mean() > 0.5
+    if qualities and (are_unfit or _are_whole(matrix)):
+        return False
     filled = abs(matrix[np.isfinite(matrix).sum(axis=1) > 1])
     if len(filled) and np.mean(np.nanmax(filled, 1) <= _ALIKE * np.nanmin(filled, 1)) > 0.5:
         return True
-    if any(map(vocabulary.is_quality, table.named)):
+    if qualities or are_unfit:
         return False
     raise InvalidInput(
         f"{table.name}: it is not clear whether {quote_names(others)} are algorithms or "

@@ -50,7 +50,7 @@ def read_delimited(text: TextFile, options: ImportOptions) -> Table:
                 yield rows, text.share_read(file)
 
     table = grid_table(text.name, header, read)
-    table.delimiter = delimiter
+    table.delimiter, table.has_spare_cell = delimiter, most_cells > len(header)
     return table
 
 

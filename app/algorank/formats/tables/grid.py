@@ -42,8 +42,21 @@ def find_header(name: str, top: Sequence[Row], header_row: int | None) -> int:
         is_label = as_text(top[position][min(named)]).rstrip().endswith(":")
         is_wide = 2 * len(named) > widest or (in_use[:1] == [0] and 0 not in named)
         if covers and is_wide and not is_label and not _groups_next_row(corner, position):
-            return position
+            return _header_above(corner, filled, position, widest)
     return next(iter(filled))
+
+
+def _header_above(
+    top: Sequence[Row], filled: dict[int, set[int]], position: int, widest: int
+) -> int:
+    """A row of data outgrows its header if it has an extra cell. Names have no decimals."""
+
+    def fractions(row: int) -> int:
+        numbers = (parse_number(top[row][column], ".") for column in filled[row])
+        return sum(number is not None and number % 1 > 0 for number in numbers)
+
+    above = [row for row in filled if row < position and len(filled[row]) >= max(3, widest - 1)]
+    return above[0] if above and fractions(position) and not fractions(above[0]) else position
 
 
 def lacks_index_cell(header: Row, body: Sequence[Row]) -> bool:

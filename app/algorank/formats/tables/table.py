@@ -49,6 +49,7 @@ class Table:
             if _UNNAMED.fullmatch(column) and not column.startswith("__")
         ]
         self.delimiter: str | None = None
+        self.has_spare_cell = False  # every row has an empty cell more than the header
         self.stated_decimal: DecimalMark | None = None
         self.max_cells = sys.maxsize
         # Sentences for the user, each once however often the table is read.
