@@ -263,6 +263,14 @@ def test_open_sessions_and_old_models_follow_curation(http, path):
     }
 
 
+def test_a_session_merges_into_its_dataset_under_the_new_name(http, path):
+    session = Session(http, path, dataset="d0")
+    session.tell("a", 0.5)
+    ok(http.patch(f"{path}/datasets", json={"datasets": [{"name": "d0", "new_name": "new"}]}))
+    assert ok(session.post("publish", merge=True))["dataset"] == "new"
+    assert published(http, path)["a", 2] == (0.5, {})
+
+
 def test_a_list_of_sessions_reads_none_of_their_tests(server, http, shared, start):
     sessions = [start() for _ in range(3)]
     last = [each.tell("a", 0.1 * n, runtime=n) for n, each in enumerate(sessions)]

@@ -1,6 +1,6 @@
 """All that one method learns from one history. Each model is fitted when it is first needed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import compress
@@ -37,8 +37,13 @@ class ModelSet:
         choice: Mapping[str, Any],
         cache: Cache,
         restore: Callable[[History], Model | None] = lambda _: None,
+        history_key: Hashable = None,
     ) -> None:
-        """`choice` has the method, its options and maybe a metric. `restore` saves the main fit."""
+        """`choice` has the method, its options and maybe a metric. `restore` saves the main fit.
+
+        Sets with one cache and one `history_key` have the same results, and share their spaces.
+        """
+        self._history_key = history_key or id
         self.id, self.results, self._cache, self._restore = id, results, cache, restore
         self.method: str = choice["method"]
         self.metric: str = choice.get("metric") or results.metric
@@ -88,7 +93,9 @@ class ModelSet:
             model = SpaceModel.fit(self.results, space, goal)
             return model, model.nbytes
 
-        return self._cache.get((self.id, space.model_dump_json(), goal.model_dump_json()), fit)
+        return self._cache.get(
+            (self._history_key, space.model_dump_json(), goal.model_dump_json()), fit
+        )
 
 
 def searches_space(results: Results, method: str) -> bool:

@@ -149,7 +149,9 @@ def _served(
     def restore(history: History) -> Model | None:
         return None if learned is None else Model.restore(history, job.method, job.options, learned)
 
-    own = ModelSet(job.id, results, dict(job), store.cache, restore)
+    own = ModelSet(
+        job.id, results, dict(job), store.cache, restore, (snapshot.scenario_id, snapshot.revision)
+    )
     size = len(state) + results_bytes(results, has_matrix=not searches_space(results, job.method))
     return ServedModel(own, snapshot.revision, own.retired), size
 

@@ -97,6 +97,8 @@ class CachedSession:
         now = round(seen.now + time.monotonic() - seen.ours, 6)  # as Postgres stores it
         revision = self._known_revision
         after, step = self._step(policy, seen.state, event, now)
+        if after is seen.state:  # a write would only make other replicas read it all again
+            return None
         with _single_statement(store) as connection:
             written = rows.write_state(
                 connection, self.header, seen.stamp, seen.state, after, rows.Guess(revision, now)

@@ -29,6 +29,9 @@ def publish(store: Store, session: UUID, request: Publish) -> Published:
     with editing(store, header.scenario) as editor:
         locked = rows.lock(editor.connection, header)
         dataset = request.dataset or locked.published_as or header.study.dataset
+        if dataset and request.merge and not (request.dataset or locked.published_as):
+            renamed = editor.datasets.renamed_since(_revision_of(editor, header.model))
+            dataset = renamed.get(dataset, dataset)
         if dataset is None:
             raise InvalidInput("dataset: name the dataset that these results are for.")
         if locked.published_as not in (None, dataset):
