@@ -185,7 +185,7 @@ def test_no_message_has_the_password(silent_url, place):
 @pytest.mark.parametrize(
     ("given", "options", "main", "values"),
     [
-        ([("maximize", ["acc"], [0.9], {})], {}, "acc", {"acc": [0.9]}),
+        ([("maximize", ["acc"], [0.9], {"precision": 16})], {}, "acc", {"acc": [0.9]}),
         ([("minimize", ["accuracy"], [0.1], {})], {}, "value", {"value": [0.1]}),
         (
             [("maximize", None, [0.5], {"val_accuracy": 0.9, "neg_log_loss": -2})],

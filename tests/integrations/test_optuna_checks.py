@@ -1,6 +1,7 @@
 """The checks that Optuna ships for samplers."""
 
 import os
+import re
 
 import pytest
 
@@ -17,7 +18,7 @@ class TestSampler(
 ):
     @pytest.fixture
     def sampler(self, request):
-        cases = getattr(request.node, "callspec", None)
-        if cases and len(set(cases.indices.values())) > 1 and not os.getenv("ALL_OPTUNA_CHECKS"):
+        pair = re.search(r"(?:distribution|<lambda>)(\d)-\D+(\d)]", request.node.name)
+        if pair and pair[1] != pair[2] and not os.getenv("ALL_OPTUNA_CHECKS"):
             pytest.skip("every pair of distributions takes long; set ALL_OPTUNA_CHECKS=1")
         return lambda: AlgorankSampler.from_studies([], seed=0)

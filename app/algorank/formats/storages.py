@@ -139,11 +139,12 @@ def _copy_database(path: Path, copy: Path) -> None:
 
 
 def _upgrade(storage: Any) -> None:
-    """Where the root logger has no handler, the migrations switch all the user's loggers off."""
+    """Where the root logger has no handler, the migrations would switch the user's loggers off."""
     root, handler = logging.getLogger(), logging.NullHandler()
     root.addHandler(handler)
     try:
-        storage.upgrade()
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):  # old distributions
+            storage.upgrade()
     finally:
         root.removeHandler(handler)
 

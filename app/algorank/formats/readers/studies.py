@@ -73,8 +73,8 @@ def read_studies(studies: Sequence[PastStudy], source: Source) -> None:
         source.add(table, iter([finish(table, source, found)]))
     if unclear:
         source.leave_out(
-            f"The numbers {quote_names(sorted(unclear))} are left out, since it is not clear which "
-            "way they are best. To keep one, give its direction in the option metrics."
+            f"The numbers {quote_names(sorted(unclear))} are left out, since their names give no "
+            "direction, or do not suit them. To keep one, give its direction in the option metrics."
         )
 
 
@@ -124,7 +124,6 @@ def _rows(
                 "algorithm": _describe(source, trial),
                 "status": trial.status,
                 "run": str(trial.number),
-                "repetition": trial.number,
                 "score": nan,
                 "runtime": runtime,
                 **(dict.fromkeys(own, nan) if trial.status == "crash" else own),

@@ -9,7 +9,7 @@ import numpy as np
 from algorank.core.arrays import Floats
 from algorank.core.goal import RUNTIME, sign_of
 from algorank.core.metric_names import counterpart
-from algorank.core.metrics import identity, is_generic, usual_direction
+from algorank.core.metrics import find_metric, identity, is_generic, usual_direction
 from algorank.errors import InvalidInput
 from algorank.formats.readers.metrics import (
     Measure,
@@ -17,6 +17,7 @@ from algorank.formats.readers.metrics import (
     as_main,
     choose_main,
     group_measures,
+    in_range,
 )
 from algorank.formats.source import Source
 from algorank.formats.studies import PastStudy, objective_name
@@ -66,7 +67,7 @@ class StudyNumbers:
         return as_main(own, place, main)[0] if main else None
 
     def others(self, source: Source, score: Measure | None) -> Iterator[tuple[str | None, Measure]]:
-        """Each with its column in the results, or None if it is not sure which way it is best."""
+        """Each with its column in the results, or None if it is not sure what it measures."""
         metric, runtime = source.metric or "", source.options.runtime_column or RUNTIME
         for each in self.measures:
             # Where the scenario mixes the studies' metrics, a score keeps its own name too.
@@ -114,6 +115,8 @@ def _as_further(source: Source, measure: Measure) -> tuple[str | None, Measure]:
     if not (further := as_further(source, [measure])):
         return None, measure
     name, direction, [signed] = further
+    if (known := find_metric(name)) and not in_range(signed.sign * signed.sample, known).all():
+        return None, measure  # such as a `precision` of 16 bits
     direction = source.metrics.get(name, direction)
     if is_generic(name):
         signed = _towards(measure, direction)
