@@ -126,7 +126,7 @@ class Process:
             assert match or not has_ended, self.output()
             return match
 
-        return wait_for(found)
+        return wait_for(found, seconds=300)
 
     def stop(self):
         with contextlib.suppress(psutil.NoSuchProcess):
@@ -152,7 +152,10 @@ class Server(Process):
         super().__init__(
             folder, "serve", "--port", port, "--data-dir", self.data_dir, *flags, **options
         )
-        self.port = int(self.wait_for_output(r"is serving http://.*:(\d+)\n")[1])
+        with contextlib.ExitStack() as unless_it_starts:
+            unless_it_starts.callback(super().stop)
+            self.port = int(self.wait_for_output(r"is serving http://.*:(\d+)\n")[1])
+            unless_it_starts.pop_all()
         self.url = f"http://127.0.0.1:{self.port}"
         self.http = httpx.Client(base_url=self.url, timeout=120)
 

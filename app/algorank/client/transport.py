@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -52,6 +53,12 @@ def scenario_path(scenario: str, *route: str) -> str:
     return "/".join(("/v1/scenarios", quote(scenario, safe=""), *route))
 
 
+@lru_cache(maxsize=256)
+def _address(url: str, path: str) -> httpx.URL:
+    """httpx would parse a path twice for each call, and a session posts to one again and again."""
+    return httpx.URL(url + path if path.startswith("/") else path)
+
+
 class Transport:
     def __init__(
         self, url: str | None, api_key: str | None, timeout: float, retry_seconds: float
@@ -90,7 +97,9 @@ class Transport:
         def attempt() -> httpx.Response:
             if self._http.is_closed:
                 raise errors.Unavailable("This client has been closed. Make a new one.")
-            built = self._http.build_request(method, path, headers=headers, **request)
+            built = self._http.build_request(
+                method, _address(self.url, path), headers=headers, **request
+            )
             response = self._http.send(built, stream=stream)
             self._has_answered = True
             if response.is_error:
