@@ -90,6 +90,9 @@ def test_what_an_earlier_release_accepted_goes_on(api):
         percent = f"UPDATE results SET score = 50 WHERE dataset_id IN ({its_own})"
         connection.execute(sa.text(percent), {"s": scenario.name})
     assert ok(scenario.send("POST", "results", ROW | {"score": 85}))["replaced"] == 1
+    scenario.report("dataset,algorithm,accuracy\nd,b,86\n")
+    assert scenario.values("score") == [(85,), (86,)]
+    assert Curated(api, [ROW | {"score": 85}], metric="Accuracy (%)").values("score") == [(85,)]
 
 
 def test_a_space_lifts_the_limit_on_cells_and_its_pages_need_no_matrix(api, monkeypatch):

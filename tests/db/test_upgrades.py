@@ -9,7 +9,7 @@ import pytest
 import sqlalchemy as sa
 from alembic import command
 
-from algorank import AlgorankError
+from algorank import AlgorankError, Client, Conflict
 from algorank.db.migrate import alembic_config, migrate
 from algorank.db.store import Store
 from algorank.db.tables import jobs, models
@@ -34,6 +34,13 @@ def still_says(now, then):
     return now == then
 
 
+def assert_holds_all_of(release, client, scenario):
+    held = json.loads(gzip.decompress((release / "exported.json.gz").read_bytes()))
+    for part, then in held.items():
+        now = [item.model_dump(include=set(then[0])) for item in getattr(client, part)(scenario)]
+        assert sorted(map(as_text, now)) == sorted(map(as_text, then)), part
+
+
 @each_release
 @pytest.mark.slow
 def test_a_released_store_opens_whole_and_its_session_goes_on(release, tmp_path):
@@ -46,6 +53,10 @@ def test_a_released_store_opens_whole_and_its_session_goes_on(release, tmp_path)
         assert ok(http.get("/v1/scenarios/tabular"))["counts"] == facts["counts"]
         for address, then in facts["answers"].items():
             assert still_says(ok(http.get(address)), then), address
+        with Client(restored.url, facts["key"]) as client:
+            assert_holds_all_of(release, client, "tabular")
+            with pytest.raises(Conflict, match="earlier release"):
+                client.undo_import(next(client.imports("tabular")).id)
 
         def post(url, body):  # a model in an older layout is refitted first
             return ok(wait_for(lambda: (r := http.post(url, json=body)).status_code != 503 and r))
@@ -65,12 +76,7 @@ def test_a_released_store_opens_whole_and_its_session_goes_on(release, tmp_path)
 @pytest.mark.parametrize("format", ["csv", "parquet", "aslib"])
 def test_a_released_export_imports_whole(release, format, client, scenario_name):
     client.import_file(scenario_name, release / f"export-{format}.zip")
-    held = json.loads(gzip.decompress((release / "exported.json.gz").read_bytes()))
-    for part, then in held.items():
-        now = [
-            item.model_dump(include=set(then[0])) for item in getattr(client, part)(scenario_name)
-        ]
-        assert sorted(map(as_text, now)) == sorted(map(as_text, then)), part
+    assert_holds_all_of(release, client, scenario_name)
 
 
 @each_release

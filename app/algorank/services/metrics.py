@@ -7,12 +7,14 @@ import sqlalchemy as sa
 
 from algorank.contract.history import MAX_METRICS
 from algorank.core.goal import RUNTIME
-from algorank.core.metric_names import spelling
-from algorank.core.metrics import check_direction, find_metric
+from algorank.core.metric_names import known_metric, spelling
+from algorank.core.metrics import Metric, check_direction, find_metric
 from algorank.db.tables import datasets, former_results, results
-from algorank.errors import Conflict, InvalidInput, LimitExceeded, quote_names
+from algorank.errors import Conflict, InvalidInput, LimitExceeded
 from algorank.records import Direction
 from algorank.services.paging import Row
+
+ROUNDING = 1e-9
 
 
 def directions_of(scenario: Row) -> dict[str, Direction]:
@@ -20,15 +22,9 @@ def directions_of(scenario: Row) -> dict[str, Direction]:
     return {scenario.metric: scenario.direction, **scenario.metrics}
 
 
-def metric_called(scenario: Row, name: str | None) -> tuple[str, Direction]:
-    """Its stored name and its direction. Without a name, the main metric's."""
-    directions = directions_of(scenario)
-    if (stored := spelling(name or scenario.metric, directions)) is None:
-        raise InvalidInput(
-            f"{scenario.name} has no metric {name!r}. It has {quote_names(directions)}; "
-            f"PUT /v1/scenarios/{scenario.name} adds more under `metrics`."
-        )
-    return stored, directions[stored]
+def metric_called(scenario: Row, name: str, field: str = "metric") -> str:
+    """Its stored name, or an error about that field of a request."""
+    return known_metric(name, directions_of(scenario), field)
 
 
 def with_further_metrics(
@@ -73,12 +69,8 @@ class Measurements:
 
     def __init__(self, connection: sa.Connection, scenario: Row) -> None:
         self._connection, self._scenario = connection, scenario
-        self._stored_name = cache(lambda name: metric_called(scenario, name)[0])
-        self._known = {
-            name: metric
-            for name, direction in directions_of(scenario).items()
-            if (metric := find_metric(name)) and metric.direction == direction
-        }
+        self._stored_name = cache(lambda name: metric_called(scenario, name, "metrics"))
+        self._ranges = _ranges(scenario)
 
     def by_stored_name(self, given: Mapping[str, float | None]) -> dict[str, float | None]:
         """Of further metrics."""
@@ -90,24 +82,38 @@ class Measurements:
     def check(self, status: str, score: float | None, further: Mapping[str, float | None]) -> None:
         if status == "ok":  # a failure may carry any penalty
             for name, value in {self._scenario.metric: score, **further}.items():
-                if value is not None and name in self._known:
+                if value is not None and name in self._ranges:
                     self._check_range(name, value)
 
     def _check_range(self, name: str, value: float) -> None:
-        low, high = self._known[name].low, self._known[name].high
-        if low - 1e-9 <= value <= high + 1e-9:
+        low, high = self._ranges[name].low, self._ranges[name].high
+        if low - ROUNDING <= value <= high + ROUNDING:
             return
-        is_main = name == self._scenario.metric
-        stored = results.c.score if is_main else results.c.metrics[name].as_float()
-        is_outside = (results.c.status == "ok") & ~stored.between(low - 1e-9, high + 1e-9)
-        # A history that an earlier release stored on another scale, such as percent, goes on so.
-        if _holds(self._connection, self._scenario, is_outside):
-            del self._known[name]
+        if has_own_scale(self._connection, self._scenario, name):
+            del self._ranges[name]
             return
         raise InvalidInput(
             f"{name!r} lies from {low:g} to {high:g}, so it cannot be {value:g}. Correct it, or "
             "give a metric on another scale a name of its own, such as accuracy_percent."
         )
+
+
+def has_own_scale(connection: sa.Connection, scenario: Row, name: str) -> bool:
+    """Whether it holds values outside the metric's range, as release 0.1.0 let it. It may go on."""
+    if (metric := _ranges(scenario).get(name)) is None:
+        return False
+    stored = results.c.score if name == scenario.metric else results.c.metrics[name].as_float()
+    is_outside = ~stored.between(metric.low - ROUNDING, metric.high + ROUNDING)
+    return _holds(connection, scenario, (results.c.status == "ok") & is_outside)
+
+
+def _ranges(scenario: Row) -> dict[str, Metric]:
+    """The metrics that it has as they are known: in their direction, and not in percent."""
+    return {
+        name: metric
+        for name, direction in directions_of(scenario).items()
+        if (metric := find_metric(name)) and metric.direction == direction and "%" not in name
+    }
 
 
 def _holds(connection: sa.Connection, scenario: Row, condition: sa.ColumnElement[bool]) -> bool:

@@ -45,7 +45,7 @@ def start_fit(store: Store, scenario: str, choice: contract.NewModel) -> contrac
         row = scenarios.find(connection, scenario)
         request = full_choice(choice.method, choice.options)
         if choice.metric:
-            request["metric"] = metric_called(row, choice.metric)[0]
+            request["metric"] = metric_called(row, choice.metric)
         job = queue.create(connection, scenario, "model", request)
         queue.submit(store, connection, job)
         return MODELS.read(connection, job)

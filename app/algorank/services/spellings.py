@@ -1,6 +1,5 @@
 """New names that may be stored ones in another spelling, and so would split a history."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
@@ -8,13 +7,10 @@ from functools import cached_property
 import pandas as pd
 
 from algorank.errors import InvalidInput, quote_names
+from algorank.formats.spellings import loosely
 from algorank.services.named_rows import NamedRows
 
 MOST_NAMED = 10
-
-
-def _key(name: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 class Spellings:
@@ -33,7 +29,7 @@ class Spellings:
     def of(self, name: str) -> str:
         if name in self._stored or not self._stored:
             return name
-        if similar := self._by_key.get(_key(name)):
+        if similar := self._by_key.get(loosely(name)):
             if self._adopts and len(similar) > 1 and name not in self._renamed:
                 raise InvalidInput(
                     f"The {self._noun} {name!r} could be any of {quote_names(similar)}. "
@@ -60,7 +56,7 @@ class Spellings:
     def _by_key(self) -> dict[str, list[str]]:
         by_key = defaultdict(list)
         for name in sorted(self._stored):
-            by_key[_key(name)].append(name)
+            by_key[loosely(name)].append(name)
         return by_key
 
     def _sentence(self, finding: str, stored_as: Mapping[str, str]) -> list[str]:

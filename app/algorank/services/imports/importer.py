@@ -19,7 +19,7 @@ from algorank.formats.options import ImportOptions
 from algorank.formats.readers.results import repeats_warning
 from algorank.formats.source import Source
 from algorank.records import Algorithm, Dataset, further_metrics, metric_column
-from algorank.services import scenarios, uploads
+from algorank.services import metrics, scenarios, uploads
 from algorank.services.editor import Correction, Editor
 from algorank.services.history_reader import HistoryReader
 from algorank.services.imports import changes, settings
@@ -50,10 +50,12 @@ def import_path(
     def stored_datasets() -> Sequence[Dataset]:
         return HistoryReader(connection, stored).datasets if stored else ()
 
+    def has_own_scale() -> bool:
+        return stored is not None and metrics.has_own_scale(connection, stored, stored.metric)
+
+    hinted = settings.hinted(options, stored)
     with (
-        formats.open_source(
-            path, settings.hinted(options, stored), limits, stored_datasets
-        ) as source,
+        formats.open_source(path, hinted, limits, stored_datasets, has_own_scale) as source,
         connection.begin_nested() as savepoint,
     ):
         notes: list[str] = []
