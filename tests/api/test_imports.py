@@ -6,6 +6,7 @@ import pytest
 
 from algorank import JobFailed
 from algorank.formats import ImportOptions, read_results
+from algorank.records import RESULT_KEY
 from algorank.services.imports import import_path
 from algorank.services.snapshots import current_snapshot
 from support.histories import assert_same_history, random_rows, results_frame
@@ -119,8 +120,11 @@ def test_a_scenario_keeps_its_task_through_an_export(client, scenario_name, tmp_
 
 
 def test_a_file_gives_the_same_history_with_and_without_a_server(database_url, tmp_path):
-    """Most rows repeat a key, so this also holds the bulk merge to the rule of `Results.of`."""
-    results_frame(random_rows(2000)).to_csv(tmp_path / "results.csv", index=False)
+    """Two tables share keys, so this also holds the bulk merge to the rule of `Results.of`."""
+    rows = results_frame(random_rows(2000)).drop_duplicates(RESULT_KEY)
+    folds = rows[rows["fold"].notna() & rows["sample_size"].isna()]
+    rows.to_csv(tmp_path / "results.csv", index=False)
+    folds.assign(score=2.0).to_csv(tmp_path / "fold_results.csv", index=False)
     (tmp_path / "metafeatures.csv").write_text("dataset,rows,gaps\nd1,150,\nunused,3,0.5\n")
     (tmp_path / "algorithms.csv").write_text('algorithm,parameters\na1,"{""C"": 1.0}"\n')
     options = ImportOptions(metric="rmse", direction="minimize")
@@ -131,6 +135,6 @@ def test_a_file_gives_the_same_history_with_and_without_a_server(database_url, t
             report = import_path(store, connection, "s", tmp_path, options)
         stored = current_snapshot(store, "s").results
     assert (report.results.added, report.warnings) == (len(local), warnings)
-    assert local.repeated_rows == 2000 - len(local) > 1000
+    assert local.repeated_rows == len(folds) > 50
     assert stored.datasets == local.datasets
     assert_same_history(stored.matrix(), local.matrix())

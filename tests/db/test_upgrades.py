@@ -34,11 +34,16 @@ def still_says(now, then):
     return now == then
 
 
-def assert_holds_all_of(release, client, scenario):
+def rounded(item):
+    """The store and the exports were recorded apart, and differ in some numbers' last bit."""
+    return as_text(json.loads(as_text(item), parse_float=lambda text: f"{float(text):.12g}"))
+
+
+def assert_holds_all_of(release, client, scenario, written=as_text):
     held = json.loads(gzip.decompress((release / "exported.json.gz").read_bytes()))
     for part, then in held.items():
         now = [item.model_dump(include=set(then[0])) for item in getattr(client, part)(scenario)]
-        assert sorted(map(as_text, now)) == sorted(map(as_text, then)), part
+        assert sorted(map(written, now)) == sorted(map(written, then)), part
 
 
 @each_release
@@ -54,7 +59,7 @@ def test_a_released_store_opens_whole_and_its_session_goes_on(release, tmp_path)
         for address, then in facts["answers"].items():
             assert still_says(ok(http.get(address)), then), address
         with Client(restored.url, facts["key"]) as client:
-            assert_holds_all_of(release, client, "tabular")
+            assert_holds_all_of(release, client, "tabular", rounded)
             with pytest.raises(Conflict, match="earlier release"):
                 client.undo_import(next(client.imports("tabular")).id)
 
@@ -113,7 +118,7 @@ def test_a_model_in_another_layout_is_refitted_from_its_own_snapshot(server, htt
 
     with api_alone(server.database_url) as upgraded:
         with upgraded.app.state.store.transaction() as connection:
-            unreadable = models.update().values(state=b"", state_version=0)
+            unreadable = models.update().values(state=b"unreadable", state_version=0)
             connection.execute(unreadable.where(models.c.id == model))
         url, body = f"/v1/sessions/{session['id']}/results", {"algorithm": "a", "score": 0.5}
         assert upgraded.post(url, json=body).headers["retry-after"] == "1"
