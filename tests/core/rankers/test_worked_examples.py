@@ -149,12 +149,12 @@ def test_a_partial_order_like_figure_5_3(test):
     assert (columns[3], columns[4]) in prediction.order.edges
 
 
-def test_five_folds_are_too_few_for_wilcoxon_and_the_model_says_so():
+def test_five_folds_are_too_few_for_wilcoxon_so_the_default_takes_the_t_test():
     history = history_of_folds({"a": [0.1, 0.2, 0.1, 0.2, 0.1], "b": [0.9, 0.8, 0.7, 0.9, 0.8]})
-    model = Model.fit(history, "partial_order")
-    assert "set test to t" in model.method.warnings()[0]
+    model = Model.fit(history, "partial_order", {"test": "wilcoxon"})
+    assert "No difference is significant" in model.method.warnings()[0]
     assert order(model.predict(Query())) == [1, 0]
-    assert predict(history, "partial_order", {"test": "t"}).order.edges == [(1, 0)]
+    assert predict(history, "partial_order").order.edges == [(1, 0)]
 
 
 def test_adarank_stops_when_a_round_adds_nothing():

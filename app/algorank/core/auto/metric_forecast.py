@@ -66,7 +66,8 @@ class _Prior:
         K = errorsᵀ errors / n + offset + parameter_share · s sᵀ ∘ Matérn(parameters) + diagonal.
 
     The (n, m) `errors` are those of such a forecast on the past datasets. s² is what is `unknown`
-    of an algorithm because it was seldom measured, and the diagonal holds the rest of that.
+    of an algorithm because it was seldom measured, and the diagonal holds the rest of that. The
+    `offset` lets measurements show another machine. Until there are any, it is the history's.
     """
 
     centres: Floats
@@ -86,7 +87,7 @@ class _Prior:
         """
         n, share = max(len(self.errors), 1), constants.parameter_share
         centres, freedom = self.centres, constants.metric_degrees_of_freedom
-        variances = np.einsum("ij,ij->j", self.errors, self.errors) / n + self.offset + self.unknown
+        variances = np.einsum("ij,ij->j", self.errors, self.errors) / n + self.unknown
         energy = freedom - 2
         if len(columns):
             alike = Matern(constants.parameter_length)(points[columns], points)
@@ -99,7 +100,7 @@ class _Prior:
             residuals = process.whiten(values - centres[columns])
             explained = process.whiten(covariances)
             centres = centres + residuals @ explained
-            variances = np.maximum(variances - (explained**2).sum(0), 0)
+            variances = np.maximum(variances + self.offset - (explained**2).sum(0), 0)
             energy, freedom = energy + float(residuals @ residuals), freedom + len(columns)
         return centres, np.sqrt((variances + self.noise) * energy / freedom), freedom
 

@@ -46,9 +46,7 @@ class Holdout:
         self, history: History, assignment: Ints, settings: BacktestSettings | None = None
     ) -> None:
         self.history, self.assignment = history, assignment
-        self.settings = settings = settings or BacktestSettings()
-        if settings.tolerance is None:
-            self.settings = settings.model_copy(update={"tolerance": usual_tolerance(history)})
+        self.settings = (settings or BacktestSettings()).resolved(usual_tolerance(history))
         self.replayed = self._affordable_replays()
 
     def method(

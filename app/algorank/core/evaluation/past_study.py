@@ -19,6 +19,7 @@ from algorank.records import Dataset
 
 FEWEST_SCORES = 5  # of a study that can be judged
 POOR = 0.25  # the quantile of a study's scores at which regret is 100
+MATCHING = 0.05  # of the way from its best score to that quantile: the usual tolerance
 MOST_NUMBERS_PER_RUN = 4  # ids that lie further apart do not count a study's trials
 _ALGORITHM = ""  # no metric has this name
 
@@ -60,6 +61,10 @@ class PastStudy:
         """From its best score to a poor one, or to the worst where most trials tie for best."""
         best, worst = np.nanmax(self.scores), np.nanmin(self.scores)
         return float(best - np.nanquantile(self.scores, POOR) or best - worst)
+
+    @property
+    def usual_tolerance(self) -> float:
+        return MATCHING * self.scale
 
     def losses(self, scores: Floats) -> Floats:
         """After each of these scores: how far the best so far is below the study's best."""

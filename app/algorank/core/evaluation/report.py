@@ -36,6 +36,16 @@ class BacktestSettings(_Record):
     )
     seed: int = Field(default=0, ge=0, description="For drawn folds, samples and intervals.")
 
+    def resolved(self, usual_tolerance: float) -> "UsedSettings":
+        tolerance = usual_tolerance if self.tolerance is None else self.tolerance
+        return UsedSettings.model_validate(dict(self) | {"tolerance": tolerance})
+
+
+class UsedSettings(BacktestSettings):
+    tolerance: float = Field(
+        default=0.01, description="Where each study had its own, this is their median."
+    )
+
 
 class Measure(_Record):
     """A column of the table."""
@@ -109,7 +119,7 @@ class Report(_Record):
     datasets: int
     algorithms: int
     folds: int
-    settings: BacktestSettings
+    settings: UsedSettings
     measures: list[Measure] = Field(description="Those that at least one row has, in table order.")
     rows: list[MethodReport]
     stand_in_accuracy: float | None = Field(

@@ -8,7 +8,7 @@ from algorank.core.arrays import Floats
 from algorank.core.evaluation import measures
 from algorank.core.evaluation.recording import Recording
 from algorank.core.evaluation.replay import Trace
-from algorank.core.evaluation.report import BacktestSettings, LossCurve
+from algorank.core.evaluation.report import LossCurve, UsedSettings
 from algorank.core.history import History
 from algorank.core.method import Prediction
 
@@ -16,7 +16,7 @@ MOST_TESTS_DRAWN = 50
 
 
 class Scorecard:
-    def __init__(self, history: History, settings: BacktestSettings) -> None:
+    def __init__(self, history: History, settings: UsedSettings) -> None:
         n, most_candidates = len(history.datasets), int(history.known.sum(1).max())
         # By measure, one value per dataset; NaN where there is none.
         self.values: dict[str, Floats] = defaultdict(lambda: np.full(n, np.nan))
@@ -24,7 +24,7 @@ class Scorecard:
         self.warnings: list[str] = []
         self.error: str | None = None
         self.tests_needed = min(most_candidates, settings.max_tests, MOST_TESTS_DRAWN)
-        self._tolerance = settings.tolerance or 0.0
+        self._tolerance = settings.tolerance
         self._tests = np.arange(1, self.tests_needed + 1)
         self._fractions = measures.time_grid(most_candidates)
         self._by_tests: list[Floats] = []

@@ -19,9 +19,9 @@ class StandIn:
     """Answers with the study's nearest trial, where parameters count by their importance there.
 
     So every answer is a real result of this study, and none is above its best. It knows no other
-    study, and shares no model with the search. Averaging neighbours instead would pull the best
-    regions down so far that no search seems to gain, and offering only the points that were run
-    would credit any search with the study's own. docs/evaluation.md has the figures.
+    study, and shares no model with the search. A mean over neighbours would pull the best regions
+    down, so that a search seldom seems to match the study. Offering only the points that were run
+    would credit any search with the study's work. docs/evaluation.md has the figures.
 
     Parameters
     ----------

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from operator import itemgetter
 
 import numpy as np
 
@@ -80,7 +80,7 @@ class StudyHoldout:
         folds: Ints = np.array([fold_of.get(d.name, -1) for d in results.datasets])
         for fold in np.unique(self.assignment[replayed]):
             seen = folds[results.columns.dataset] != fold
-            training = replace(results, columns=results.columns.map(lambda rows: rows[seen]))  # noqa: B023
+            training = replace(results, columns=results.columns.map(itemgetter(seen)))
             model = SpaceModel.fit(training, self._space, self._goal, method)
             yield model, replayed[self.assignment[replayed] == fold].tolist()
 
@@ -138,13 +138,14 @@ def evaluate_studies(
         for label, card in cards.items()
     ]
     accuracy = float(np.median(np.nan_to_num(accuracies)))
+    tolerances = [holdout.studies[at].usual_tolerance for at in holdout.replayed]
     return Report(
         kind="studies",
         metric=goal.metric,
         datasets=len(holdout.studies),
         algorithms=len(results.algorithms),
         folds=int(holdout.assignment.max()) + 1,
-        settings=settings,
+        settings=settings.resolved(float(np.median(tolerances))),
         measures=measures,
         rows=rows,
         stand_in_accuracy=accuracy,
@@ -195,7 +196,7 @@ def _warnings(card: _Card) -> list[str]:
     ]
 
 
-def _notes(holdout: StudyHoldout, own: Mapping[int, Any], accuracy: float) -> list[str]:
+def _notes(holdout: StudyHoldout, own: Mapping[int, StudyTrace], accuracy: float) -> list[str]:
     studies, replayed, most = holdout.studies, holdout.replayed, holdout.settings.max_tests
     notes = [
         ASSUMPTION,

@@ -20,7 +20,6 @@ from algorank.core.spaces.cube import Parameters
 from algorank.core.spaces.model import Observation, SpaceModel, SpaceSearch
 
 REGRET_AT = (1, 5, 10, 20, 50)  # trials
-MATCHING_REGRET = 5  # unless a tolerance is set
 NEVER = 2  # times its length: the trials that a search is charged if it never matches a study
 
 Objective = Callable[[Parameters], Observation]
@@ -73,7 +72,7 @@ class StudyTrace:
     def measures(self) -> dict[str, float]:
         study, tolerance = self._study, self._settings.tolerance
         if tolerance is None:
-            tolerance = MATCHING_REGRET / 100 * study.scale
+            tolerance = study.usual_tolerance
         regrets = self.regrets(trials_of(study, self._settings))
         matches = 1 + np.flatnonzero(self._losses <= tolerance * (1 + 1e-9))
         return {

@@ -26,7 +26,11 @@ class PartialOrderOptions(FeatureOptions):
     measure: Literal["W", "L", "W+L"] = Field(
         "W+L", description="Count significant wins, significant losses as negatives, or both."
     )
-    test: Literal["wilcoxon", "t"] = Field("wilcoxon", description="The paired, two-sided test.")
+    test: Literal["auto", "wilcoxon", "t"] = Field(
+        "auto",
+        description="The paired, two-sided test. auto is Wilcoxon's, or t where a pair has too few "
+        "folds for that to reach alpha.",
+    )
     alpha: float = Field(0.05, gt=0, lt=1, description="The level of significance.")
     k: int | None = Field(
         None, ge=1, le=100_000, description="Go by this many nearest datasets; by default, by all."
@@ -81,8 +85,8 @@ class PartialOrderRanker(FeatureRanker[PartialOrderOptions]):
         if (np.abs(self.state["verdicts"]) == 1).any() or len(self.history.algorithms) == 1:
             return []
         return [
-            "No difference is significant, so this is the average ranking. Add more folds "
-            "(Wilcoxon's test needs six at 0.05), set test to t, or raise alpha."
+            "No difference is significant, so this is the average ranking. Add more folds, or "
+            "raise alpha."
         ]
 
     def describe_fit(self) -> str:
@@ -131,7 +135,10 @@ def _verdicts(history: History, row: int, pairs: Ints, options: PartialOrderOpti
     scores = np.full((len(history.algorithms), max(len(splits), 1)), np.nan)
     scores[folds.algorithm[own], columns] = folds.score[own]
     differences = scores[pairs[:, 0]] - scores[pairs[:, 1]]
-    sign, p_value = (wilcoxon if options.test == "wilcoxon" else t_test)(differences)
+    sign, p_value = (t_test if options.test == "t" else wilcoxon)(differences)
+    if options.test == "auto":
+        too_few = 2.0 ** (1 - (~np.isnan(differences)).sum(1)) > options.alpha  # its smallest p
+        sign[too_few], p_value[too_few] = t_test(differences[too_few])
     verdicts = np.where(np.isnan(differences).all(1), UNTESTED, sign * (p_value <= options.alpha))
     first_failed, second_failed = history.failed[row, pairs.T].astype(np.int8)
     by_default = history.known[row, pairs].all(1) & (first_failed != second_failed)
