@@ -8,6 +8,7 @@ import optuna
 import pandas as pd
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
+warnings.filterwarnings("ignore", "`constraints_func`")
 warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
 
 Measure = Callable[[dict], dict[str, float]]

@@ -22,7 +22,7 @@ from algorank.core.spaces.trade_offs import TradeOffs
 from algorank.records import Cost
 
 REFINED = 6  # the best candidates so far, whose neighbours are tried
-SPREAD_AMONG = 16  # a first trial is the most novel of so many random points; more favour corners
+SPREAD_AMONG = 3  # a first trial is the most novel of so many random points; more favour corners
 BELOW_ALL = 2.0  # standard scores that any allowed result gains, while there is none
 
 
@@ -51,10 +51,13 @@ class Acquisition:
         is_early = evidence.started < constants.initial or len(evidence.trials) < 2
         if is_early and not len(evidence.experience.scores):
             return self._most_novel(self._random[:SPREAD_AMONG])
-        points, worth, _ = self._candidates
-        overdue = evidence.since_best - constants.patience
-        if overdue >= 0 and overdue % constants.explore_every == 0 and not self._trade_offs:
-            worth = self._judge(points, explore=True)[0]
+        is_stalled = (
+            evidence.since_best + constants.tie_trials * evidence.ties >= constants.patience
+        )
+        if is_stalled and evidence.started % constants.explore_every == 0 and not self._trade_offs:
+            points, worth = self._random, self._judge(self._random, explore=True)[0]
+        else:
+            points, worth, _ = self._candidates
         return points[np.argsort(-worth, kind="stable")]
 
     def expected_gain(self, features: Floats) -> float | None:
@@ -115,12 +118,12 @@ class Acquisition:
         return worth, gains
 
     def _most_novel(self, points: Floats) -> Floats:
-        """Those least like any started point first. At the start, those nearest the middle."""
+        """Those least like any started point first."""
         evidence, features = self._evidence, self._cube.features(points)
-        if not evidence.started:
-            return points[np.argsort((features**2).sum(1) / (~np.isnan(points)).sum(1))]
         started = np.concatenate([self._cube.features(evidence.trials.points), evidence.pending])
-        return points[np.argsort(evidence.experience.scores.kernel(features, started).max(1))]
+        return points[
+            np.argsort(evidence.experience.scores.kernel(features, started).max(1, initial=0))
+        ]
 
     @cached_property
     def _incumbents(self) -> Floats:

@@ -52,6 +52,7 @@ class Constants:
     tie_margin: float = 0.3  # in standard scores, for each result that ties with the best
     most_margin: float = 1.5
     patience: int = 6  # trials without a new best, after which some look elsewhere
+    tie_trials: int = 2  # a tie with the best counts as so many more of them
     explore_every: int = 3
     explore_margin: float = 0.5
     candidates: int = 128  # each of random points, past leaders and neighbours
