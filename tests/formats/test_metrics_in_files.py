@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from algorank.contract.history import MAX_METRICS
 from algorank.errors import InvalidInput
 from algorank.formats import ImportOptions, read_results
 
@@ -124,10 +125,18 @@ def test_further_metrics_are_kept_where_their_direction_is_known(read):
     assert imported.rows("metric:profit", "metric:logloss") == [(7, 0.25), (8, 0.5)]
 
 
-@pytest.mark.parametrize("cell", ["8.5", "0.5x"])
+@pytest.mark.parametrize("cell", ["8.5", "0.5x", "#REF!"])
 def test_a_slip_in_a_further_metric_stops_the_import(read, cell):
     with pytest.raises(InvalidInput, match="row 4, column 'f1'"):
         read(f"model,accuracy,f1\na,1,0.5\nb,1,0.5\nc,1,{cell}\n", **ACCURACY)
+
+
+def test_metrics_past_a_scenarios_limit_are_left_out(read):
+    names = [f"layer{number}_loss" for number in range(MAX_METRICS + 1)]
+    text = f"model,accuracy,{','.join(names)}\na,1{',1' * len(names)}\n"
+    imported = read(text, **ACCURACY, metrics={names[-1]: "minimize"})
+    assert set(names) - set(imported.source.metrics) == {names[-2]}
+    assert f"left out '{names[-2]}'" in imported.warnings
 
 
 def test_a_file_may_bring_only_a_further_metric(read):

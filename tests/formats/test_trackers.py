@@ -29,6 +29,7 @@ def test_mlflow_runs(read):
         read(RUNS)
     imported = read(RUNS, metric="accuracy")
     assert imported.source.format == "mlflow"
+    assert read(RUNS, metric="accuracy", dataset="flowers").rows()[0] == ("flowers", "RF", 0.9)
     assert imported.rows("algorithm", "score", "runtime", "status") == [
         ("RF", 0.9, 1.5, "ok"),
         ("RF", 0.7, 4, "ok"),

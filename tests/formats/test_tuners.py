@@ -181,3 +181,12 @@ def test_named_objectives_are_all_kept(read):
     text = "number,values_accuracy,values_latency,params_x\n0,0.5,3,1\n"
     imported = read(text, dataset="d", metric="accuracy")
     assert imported.rows("score", "metric:latency") == [(0.5, 3)]
+
+
+def test_trials_of_two_studies_add_up_and_a_grown_study_adds_only_its_new_ones(read):
+    def repetitions(*trials):
+        text = "number,value,params_x\n" + "".join(f"{n},{value},1\n" for n, value in trials)
+        return read(text, dataset="d").results["repetition"].tolist()
+
+    assert repetitions((0, 0.5)) != repetitions((0, 0.75))
+    assert repetitions((0, 0.5)) == repetitions((0, 0.5), (1, 0.75))[:1]

@@ -11,6 +11,7 @@ from algorank.formats.readers.configurations import (
     name_algorithms,
     name_configurations,
 )
+from algorank.formats.readers.headers import key, without_prefix
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows, finish
 from algorank.formats.readers.scores import Scores
@@ -44,8 +45,15 @@ def add_runs(
     if stated := roles.stated_algorithm():
         algorithms = name_algorithms(rows, stated, found)
     else:
+        parameters = [column for column in parameters if not _names_the_dataset(rows, column)]
         family = find_family(rows, parameters, families)
         others = [column for column in parameters if column != family]
         algorithms = name_configurations(rows, others, family, found)
     results = finish(table, source, found.assign(algorithm=algorithms), scores.column)
     source.add(table, iter([results]))
+
+
+def _names_the_dataset(rows: Rows, column: str) -> bool:
+    """Where the option `dataset` is given, the file's own name for it is still no parameter."""
+    is_called_so = key(without_prefix(column)) in ("dataset", "datasetname")
+    return is_called_so and rows.cells[column].nunique() <= 1

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from algorank.contract.history import MAX_METRICS
 from algorank.core.arrays import Floats
 from algorank.core.goal import RUNTIME
 from algorank.core.metrics import find_metric, identity
@@ -103,6 +104,7 @@ class Scores:
             source.understood["sign"] = f"{quote_names(negated)} is negated to suit the scenario"
         self.further: dict[str, Group] = {}
         self._unkept: Group = []
+        self._surplus: list[str] = []
         for group in groups:
             if group is not main and any(map(self._is_filled, group)):
                 self._keep(group)
@@ -135,6 +137,8 @@ class Scores:
                 f"{self._table.name}: {group[0].label!r} is not kept as a metric, since "
                 f"{known.name} lies from {known.low:g} to {known.high:g} and its numbers do not."
             )
+        elif len({name, *source.metrics, *(source.options.metrics or {})}) > MAX_METRICS:
+            self._surplus.append(name)
         elif name not in (source.options.metric or source.metric, *self.further):
             self.further[source.checked(name)] = signed
             source.metrics[name] = direction
@@ -144,6 +148,11 @@ class Scores:
         roles.taken.update(each.column for group in self.further.values() for each in group)
         if self.further:
             source.understood["metrics"] = quote_names(self.further, most=30)
+        if self._surplus:
+            source.leave_out(
+                f"{self._table.name}: left out {quote_names(self._surplus)}, since a scenario has "
+                f"at most {MAX_METRICS} further metrics. To choose them, set metrics."
+            )
         if names := [measure.name for measure in self._unkept]:
             source.leave_out(
                 f"{self._table.name}: left out {quote_names(names)}, since the name does not tell "

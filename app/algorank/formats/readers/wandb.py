@@ -27,7 +27,8 @@ _PROGRESS = re.compile(r"(?i)_.*|(.*[/.])?(epoch|step|global_step)")
 
 
 def is_wandb(table: Table) -> bool:
-    is_page = has_columns(table, "Name", "State", "Created")
+    is_own = any(has_columns(table, "State", name) for name in ("Created", "Sweep", "ID"))
+    is_page = is_own and key(table.named[0]) == "name"
     return is_page or has_columns(table, "name", "config", "summary")
 
 
