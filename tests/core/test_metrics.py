@@ -24,6 +24,8 @@ from algorank.errors import InvalidInput
         ("mean_squared_error", "mse", "minimize", "regression"),
         ("neg_root_mean_squared_error", "neg_rmse", "maximize", "regression"),
         ("R2 score", "r2", "maximize", "regression"),
+        ("R²", "r2", "maximize", "regression"),
+        ("acc_test", "accuracy", "maximize", "classification"),
         ("PAR10", "runtime", "minimize", None),
     ],
 )
@@ -80,5 +82,6 @@ def test_two_spellings_are_matched_with_their_sign():
     assert sign_between("logloss", "mean_test_neg_log_loss") == -1
     assert sign_between("acc", "Accuracy") == 1
     assert sign_between("accuracy", "balanced_accuracy") is None
+    assert sign_between("val_acc", "test_acc") is None
     assert match_metric("log_loss", ["f1", "neg_log_loss", "logloss"]) == ("logloss", 1)
     assert match_metric("rmse", ["f1"]) is None

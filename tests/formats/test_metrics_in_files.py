@@ -131,6 +131,11 @@ def test_a_slip_in_a_further_metric_stops_the_import(read, cell):
         read(f"model,accuracy,f1\na,1,0.5\nb,1,0.5\nc,1,{cell}\n", **ACCURACY)
 
 
+def test_a_slip_in_the_only_row_of_a_metric_stops_the_import(read):
+    with pytest.raises(InvalidInput, match="row 3, column 'value'"):
+        read("model,metric,value\na,accuracy,1\na,f1,#REF!\n", **ACCURACY)
+
+
 def test_metrics_past_a_scenarios_limit_are_left_out(read):
     names = [f"layer{number}_loss" for number in range(MAX_METRICS + 1)]
     text = f"model,accuracy,{','.join(names)}\na,1{',1' * len(names)}\n"
@@ -170,5 +175,6 @@ def test_an_optuna_attribute_that_is_the_metric_beats_the_value(read):
         (0.625, 0.5, "ok"),
         (None, 0.125, "ok"),
     ]
+    assert read(text.replace("user_attrs_", "User Attrs "), **ACCURACY).rows("score")[0] == (0.75,)
     without_f1 = text.replace("user_attrs_f1", "user_attrs_x")
     assert read(without_f1, **ACCURACY).rows("score") == [(0.75,), (0.625,)]

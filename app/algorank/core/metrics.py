@@ -1,6 +1,7 @@
 """What is known of a metric: its names, direction, range, negation and task."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from math import inf
@@ -173,7 +174,8 @@ def without_negation(name: str) -> str:
 
 def words(name: str) -> list[str]:
     """`test_RocAuc` gives test, roc and auc."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    return re.findall(r"[^\W_]+", spaced.casefold())
 
 
 def _bare(name: str) -> str:

@@ -27,7 +27,7 @@ _SECONDS_IN = {
     **dict.fromkeys(["min", "mins", "minutes"], 60.0),
     **dict.fromkeys(["h", "hours"], 3600.0),
 }
-_TOOL_PREFIX = re.compile(r"(?i)^(params?[._ ]|config[/.]|tags\.|user_attrs_|userattribute )")
+_TOOL_PREFIX = re.compile(r"(?i)^(params?[._ ]|config[/.]|tags\.|user.attrs.|userattribute )")
 
 
 def key(name: str) -> str:

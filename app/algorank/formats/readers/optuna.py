@@ -20,8 +20,8 @@ from algorank.formats.tables.cells import find_numbers, holds_numbers, seconds_b
 from algorank.formats.tables.table import Table
 
 _VALUE = re.compile(r"(?i)values?(?:[_ ](?:\d+|(.+)))?|objective \d+")
-_PARAMETER = re.compile(r"(?i)params_|param ")
-_ATTRIBUTE = re.compile(r"(?i)user_attrs_|userattribute ")
+_PARAMETER = re.compile(r"(?i)params[_ ]|param ")
+_ATTRIBUTE = re.compile(r"(?i)user.attrs.|userattribute ")
 
 
 def is_optuna(table: Table) -> bool:

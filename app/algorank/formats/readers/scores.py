@@ -115,7 +115,7 @@ class Scores:
     def _is_filled(self, measure: Measure) -> bool:
         """A column whose only cell is mistyped is read, so that the cell is named."""
         if len(measure.sample) or measure.is_in_rows:
-            return len(measure.sample) > 0
+            return True
         cells = self._table.head[measure.column]
         return bool(find_scores(self._table, cells)[1].any()) and not is_prose(cells.to_numpy())
 
@@ -130,9 +130,7 @@ class Scores:
         name, direction, signed = found
         values = np.concatenate([each.sign * each.sample for each in signed])
         known = find_metric(name)
-        if (
-            known and len(values) and in_range(values, known).mean() < 0.5
-        ):  # such as `precision`, for 16 bits
+        if known and 2 * in_range(values, known).sum() < len(values):  # a `precision` of 16 bits
             source.leave_out(
                 f"{self._table.name}: {group[0].label!r} is not kept as a metric, since "
                 f"{known.name} lies from {known.low:g} to {known.high:g} and its numbers do not."
