@@ -56,6 +56,7 @@ TEXTS = {
     "units below": "\n".join([HEADER, ",,(share),(s)", *ROWS]),
     "total below": CLEAN + "Total,,1.303,1236.5\n",
     "index": FRAME.to_csv(),
+    "index last": FRAME.assign(**{"": range(3)}).to_csv(index=False),
     "index saved twice": FRAME.reset_index(names="Unnamed: 0").to_csv(),
     "R row names": "\n".join(
         [HEADER, *(f'"{n}",{row}' for n, row in enumerate(ROWS[:2], 1)), '"3",café,NA,-0.25,NA']

@@ -130,7 +130,7 @@ class Source:
             raise InvalidInput(f"The name {name!r} contains a NUL character. Remove it.")
         return name
 
-    def note_spellings(self, role: str, names: pd.Index) -> None:
+    def note_spellings(self, role: str, names: Iterable[str]) -> None:
         if role in ("dataset", "algorithm"):
             self._spellings.note(role, names)
 

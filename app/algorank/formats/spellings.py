@@ -1,8 +1,7 @@
 """Finds the names of one import that differ only by case or spacing."""
 
 import unicodedata
-
-import pandas as pd
+from collections.abc import Iterable
 
 from algorank.errors import quote_names
 
@@ -16,8 +15,8 @@ class Spellings:
     def __init__(self) -> None:
         self._names: dict[str, dict[str, None]] = {}  # by role, in the order of the files
 
-    def note(self, role: str, names: pd.Index) -> None:
-        self._names.setdefault(role, {}).update(dict.fromkeys(names.tolist()))
+    def note(self, role: str, names: Iterable[str]) -> None:
+        self._names.setdefault(role, {}).update(dict.fromkeys(names))
 
     def warnings(self) -> list[str]:
         found = []

@@ -75,7 +75,7 @@ class Repeats:
         return results.assign(repetition=np.where(counts, further, numbers))[~is_copy]
 
     def _count_earlier(self, results: pd.DataFrame) -> np.ndarray:
-        keys = pd.util.hash_pandas_object(results[RESULT_KEY], index=False).to_numpy()
+        keys = _hash_keys(results)
         ordered = np.sort(keys)
         counts = np.zeros(len(keys), np.int64)
         if (ordered[1:] == ordered[:-1]).any():
@@ -89,6 +89,19 @@ class Repeats:
         if len(ordered):
             self._seen.append(ordered)
         return counts
+
+
+def _hash_keys(results: pd.DataFrame) -> np.ndarray:
+    """Several times as fast as `pd.util.hash_pandas_object`, since each name is hashed once."""
+    keys = np.zeros(len(results), np.int64)
+    for name, factor in zip(RESULT_KEY, _FACTORS, strict=True):
+        values = results[name].array
+        if isinstance(values, pd.Categorical):
+            hashes = np.fromiter(map(hash, values.categories.tolist()), np.int64)
+            keys += (hashes * factor)[values.codes]
+        else:
+            keys += values.to_numpy(np.int64, na_value=-1) * factor
+    return keys
 
 
 def _further_numbers(numbers: np.ndarray, marks: np.ndarray) -> np.ndarray:
@@ -109,3 +122,7 @@ def _mixed(columns: Iterable[np.ndarray]) -> np.ndarray:
         state = (state ^ (state >> 27)) * np.uint64(0x94D049BB133111EB)
         state ^= state >> 31
     return state
+
+
+# Odd and without a pattern, so that two keys have one sum only by a chance of 1 in 2**63.
+_FACTORS = _mixed([np.arange(len(RESULT_KEY))]).view(np.int64) | 1

@@ -37,12 +37,12 @@ class Rows:
             cells, names.isna(), f"the {role} is missing. Fill it in or delete the row."
         )
         most = self.source.limits.max_name_length
-        known = names.cat.categories
-        if len(unfit := known[(known.str.len() > most) | known.str.contains("\0", regex=False)]):
+        known = names.cat.categories.tolist()
+        if unfit := [name for name in known if len(name) > most or "\0" in name]:
             problem = f"a name has at most {most:,} characters and no NUL. Change {{}}."
             self.table.refuse(cells, names.isin(unfit), problem)
         if not self.source.exported:
-            if len(errors := known[known.str.fullmatch(read.SPREADSHEET_ERROR)]):
+            if errors := list(filter(read.SPREADSHEET_ERROR.fullmatch, known)):
                 problem = f"{{}} is a spreadsheet's error, and no {role}. Correct the cell."
                 self.table.refuse(cells, names.isin(errors), problem)
             self.source.note_spellings(role, known)
@@ -63,8 +63,8 @@ class Rows:
         if self.source.options.percent:
             problem = "{} has its percent sign already. Leave out the option percent."
             self.table.refuse(cells, score_cells.has_percent_sign(cells), problem)
-        is_empty = np.isnan(scores) & cells.notna().to_numpy() & (statuses == "ok").to_numpy()
-        if is_empty.any():
+        if np.isnan(scores).any():
+            is_empty = np.isnan(scores) & cells.notna().to_numpy() & (statuses == "ok").to_numpy()
             says_nan = cells[is_empty].astype("str").str.fullmatch(r"(?i)\s*-?nan\s*")
             statuses.iloc[np.flatnonzero(is_empty)[says_nan]] = NOT_A_NUMBER
         if unreadable.any():
@@ -141,40 +141,41 @@ def finish(
     comes in several chunks has one `repeats` for all.
     """
     defaults = {"runtime": np.nan, "repetition": 1, "fold": np.nan, "sample_size": np.nan}
-    found = found.assign(**{name: value for name, value in defaults.items() if name not in found})
-    status = found["status"].astype(STATUS_TYPE)
-    unfinished = (status == UNFINISHED).to_numpy()
-    places = found["score"].rename(None)
+    columns = defaults | dict(found.items())
+    further = list(map(metric_column, further_metrics(found.columns)))
+    places, cells = columns["score"].rename(None), columns["score"].rename(score_column)
+    status = pd.Categorical(columns["status"], dtype=STATUS_TYPE)
+    unfinished, is_ok = status == UNFINISHED, status == "ok"
     source.leave_out_rows(table, places, unfinished, "left out, since the run never ended.")
 
-    score, is_ok = found["score"].to_numpy(np.float64), (status == "ok").to_numpy()
+    score = cells.to_numpy(np.float64)
     score = score_cells.from_percent(score) if source.options.percent else score
-    further = list(map(metric_column, further_metrics(found.columns)))
-    is_empty = is_ok & np.isnan(score) & found[further].isna().to_numpy(bool).all(axis=1)
-    failed = (is_ok & np.isinf(score)) | (status == NOT_A_NUMBER).to_numpy()
-    failed |= is_empty & empty_fails
+    _refuse_out_of_range(table, source, cells, np.where(is_ok, score, np.nan))
+    is_empty = is_ok & np.isnan(score)
+    for column in further:
+        is_empty &= np.isnan(columns[column].to_numpy(np.float64))
+    failed = (is_ok & np.isinf(score)) | (status == NOT_A_NUMBER) | (is_empty & empty_fails)
     problem = "the score is missing or not finite, so the run counts as failed."
-    source.warn_rows(table, places.rename(score_column), failed, problem)
+    source.warn_rows(table, cells, failed, problem)
     if score_column:  # gaps are usual in a wide table
         problem = "left out as not run, since it is empty. If the run failed, write 'failed'."
-        source.leave_out_rows(table, places.rename(score_column), is_empty & ~failed, problem)
-    _refuse_out_of_range(table, source, places.rename(score_column), np.where(is_ok, score, np.nan))
+        source.leave_out_rows(table, cells, is_empty & ~failed, problem)
 
-    runtime = found["runtime"].to_numpy(np.float64)
+    runtime = np.asarray(columns["runtime"], np.float64)
     is_kept = ~unfinished & (failed | ~is_empty)
     odd_runtime = ((runtime < 0) | (runtime > MAX_SECONDS)) & is_kept
     problem = f"the runtime is not from 0 to {MAX_SECONDS:,.0f} seconds, so it counts as unknown."
     source.warn_rows(table, places, odd_runtime, problem)
 
-    found = found.assign(
-        score=np.where(np.isfinite(score), score, np.nan),
-        runtime=np.where(odd_runtime, np.nan, runtime),
-        status=status.mask(failed, "other").cat.set_categories(STATUSES),
-    )
-    found = found if is_kept.all() else found[is_kept]
-    results = found[[*RESULT_DTYPES, *further]].astype(RESULT_DTYPES)
+    codes = np.where(failed | unfinished, np.int8(STATUSES.index("other")), status.codes)
+    columns["status"] = pd.Categorical.from_codes(codes, STATUSES)
+    columns["score"] = np.where(np.isfinite(score), score, np.nan)
+    columns["runtime"] = np.where(odd_runtime, np.nan, runtime)
+    kept = {name: columns[name] for name in [*RESULT_DTYPES, *further]}
+    results = pd.DataFrame(kept, found.index, copy=False).astype(RESULT_DTYPES)
+    results = results if is_kept.all() else results[is_kept]
     if "run" in found:
-        results["repetition"] = number_runs(found["run"].astype("category"), results)
+        results["repetition"] = number_runs(found["run"][is_kept].astype("category"), results)
     return (repeats or Repeats(table, source)).separate(results)
 
 

@@ -32,13 +32,13 @@ def find_scores(table: Table, cells: pd.Series) -> tuple[np.ndarray, np.ndarray]
     scores, unreadable = find_numbers(table, cells)
     if pd.api.types.is_numeric_dtype(cells):
         return scores, unreadable
-    text = cells.astype("str").str.rstrip()
-    if (is_marked := unreadable | text.str.endswith("%").to_numpy()).any():
+    text = cells.astype("str")
+    if (is_marked := unreadable | text.str.endswith(("%", "% ")).to_numpy()).any():
         bare = relabel(text[is_marked], _without_marks)
         scores[is_marked], unreadable[is_marked] = find_numbers(table, bare)
-    # Only accountants put a minus last.
-    has_stray_minus = text.str.endswith("-").to_numpy() & ~np.isnan(scores)
-    unreadable |= has_stray_minus | find_errors(cells, scores)
+    if (is_negative := scores < 0).any():  # only accountants put the minus last
+        unreadable[is_negative] = text[is_negative].str.rstrip().str.endswith("-")
+    unreadable |= find_errors(cells, scores)
     return np.where(unreadable, np.nan, scores), unreadable
 
 

@@ -167,6 +167,9 @@ class Scores:
             own = rows if is_own.all() else Rows(rows.table, rows.source, rows.cells[is_own])
             outcomes = own.outcomes(measure.column, status)
             outcomes["score"] *= measure.sign
+            if own is rows and len(self.main) == 1:  # as it mostly is, and much faster
+                found = tests.assign(**outcomes)
+                break
             is_said = outcomes["score"].notna() | (outcomes["status"] != "ok")
             for field, values in outcomes.items():
                 found.loc[values.index[is_said], field] = values[is_said]
@@ -178,6 +181,8 @@ class Scores:
 
     def _are_absent(self, rows: Rows, found: pd.DataFrame) -> np.ndarray:
         """A run that was measured only with metrics that are not kept is absent, not failed."""
+        if not (self.metric_names or self._unkept):
+            return np.zeros(len(found), bool)
         is_ok = (found["status"] == "ok").to_numpy()
         kept = found[["score", *map(metric_column, self.further)]]
         is_empty = kept.isna().to_numpy().all(axis=1)

@@ -61,7 +61,7 @@ class SummaryRows:
 
     def _are_unnamed_extras(self, rows: Rows, column: str, known: np.ndarray) -> np.ndarray:
         """A row that lacks a name is a fault, unless it is a line of text or labelled `Mean`."""
-        is_extra = rows.texts(column).isna().to_numpy() & ~known
+        is_extra = rows.texts(column).array.isna() & ~known
         if not is_extra.any():
             return is_extra
         filled = [_filled(row) for row in rows.cells[is_extra].to_numpy(object)]
@@ -74,7 +74,7 @@ class SummaryRows:
         return is_extra
 
     def _repeat_header(self, rows: Rows, column: str, known: np.ndarray) -> np.ndarray:
-        if not self._values or column not in rows.texts(column).cat.categories:
+        if not self._values or not (rows.texts(column).cat.categories == column).any():
             return known
         repeats = (rows.texts(column) == column) & (rows.texts(self._values[0]) == self._values[0])
         problem = "left out, since it repeats the header."

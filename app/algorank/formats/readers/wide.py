@@ -72,7 +72,7 @@ class _WideTable:
         scores = self.columns.scores
         if repeated := set(table.repeated) & set(scores):
             raise InvalidInput(f"{table.name} repeats the columns {quote_names(repeated)}.")
-        source.note_spellings(self._across, pd.Index(list(map(source.checked, scores))))
+        source.note_spellings(self._across, list(map(source.checked, scores)))
         source.understood[self._across] = f"the columns {quote_names(scores)}"
         names = {self._down: self._key}
         self.sheet = Sheet(roles, names, scores, repetition, self._fold)

@@ -16,7 +16,7 @@ from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.score_cells import find_scores, is_outside
 from algorank.formats.readers.statuses import status_of
 from algorank.formats.readers.summaries import Heading, Line, find_summaries, read_heading
-from algorank.formats.tables.cells import as_text, counts_rows, is_prose
+from algorank.formats.tables.cells import as_text, counts_rows, holds_numbers, is_prose
 from algorank.formats.tables.table import Table
 
 _PROBED_ROWS = 200
@@ -87,10 +87,7 @@ class WideColumns:
         """`Rows` or `Classes` beside the scores describe the row's dataset."""
         columns = [column for column in self.scores if _describes(self._table, column)]
         if across == "algorithm":
-            head = self._table.head
-            self.metafeatures = [
-                c for c in columns if not find_scores(self._table, head[c])[1].any()
-            ]
+            self.metafeatures = [c for c in columns if holds_numbers(self._table, c)]
         if self.metafeatures:
             self._source.understood["metafeatures"] = quote_names(self.metafeatures)
             self._source.leave_out(

@@ -14,7 +14,7 @@ from algorank.formats.tables.table import Table
 from algorank.tabular.labels import MISSING
 from algorank.tabular.numbers import EITHER_WAY, parse_number, parse_numbers
 
-SPREADSHEET_ERROR = r"#[A-Z/0]+[!?]|#N/A|#{3,}|Err:\d+"
+SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|#{3,}|Err:\d+")
 _DATE = re.compile(r"\s*\d{1,4}([-/.])\d{1,2}\1\d{1,4}\b.*")
 
 
@@ -30,7 +30,8 @@ def relabel(cells: pd.Series, label: Callable[[str], str | None]) -> pd.Series:
     codes, distinct = pd.factorize(cells)
     labels = pd.Series([label(as_text(cell)) or None for cell in distinct.tolist()], dtype="str")
     merged, categories = pd.factorize(labels)
-    values = pd.Categorical.from_codes(np.append(merged, -1)[codes], categories)
+    codes = np.append(merged, -1).astype(np.int32)[codes]
+    values = pd.Categorical.from_codes(codes, categories, validate=False)
     return pd.Series(values, index=cells.index, name=cells.name)
 
 
@@ -64,7 +65,7 @@ def find_errors(cells: pd.Series, values: np.ndarray, but: str = "") -> np.ndarr
     are_errors = np.zeros(len(cells), bool)
     if not pd.api.types.is_numeric_dtype(cells) and (is_missing := np.isnan(values)).any():
         text = cells[is_missing].astype("str").str.strip().str.upper()
-        are_errors[is_missing] = text.str.fullmatch(SPREADSHEET_ERROR) & (text != but)
+        are_errors[is_missing] = text.str.fullmatch(SPREADSHEET_ERROR.pattern) & (text != but)
     return are_errors
 
 
@@ -86,6 +87,8 @@ def refuse_extra_cells(table: Table, rows: pd.DataFrame) -> None:
     """A number under no name has been pushed out of its column, or has lost its header."""
     for column in rows.columns.intersection(table.unnamed) if table.unnamed else ():
         values, is_word = find_numbers(table, rows[column])
+        if not np.isnan(values).any() and counts_rows(table, column):
+            continue  # an index that was moved
         problem = "{} is an extra cell, under no header. Delete it, or name its column."
         table.refuse(rows[column].rename(None), ~np.isnan(values), problem)
         if is_word.any():
@@ -109,7 +112,7 @@ def is_prose(cells: np.ndarray) -> bool:
 
 
 def _is_mistyped_number(text: str) -> bool:
-    if re.fullmatch(SPREADSHEET_ERROR, text):
+    if SPREADSHEET_ERROR.fullmatch(text):
         return text != "#N/A"
     digits, letters = sum(map(str.isdigit, text)), sum(map(str.isalpha, text))
     starts_as_one = re.match(r"\W*(\\\w+\{)?([\dOolI]+[.,]|\d)", text) and not _DATE.fullmatch(text)
