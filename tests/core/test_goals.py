@@ -162,3 +162,24 @@ def test_objectives_spread_the_tests_along_the_front():
 def test_with_objectives_the_expected_front_leads_the_ranking():
     entries = ranked(goal({"needs_gpu": "minimize"})).ranking
     assert [entry.algorithm for entry in entries[:3]] == ["a9", "a6", "a8"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_values_and_bounds_give_chances_and_a_session_that_tries_everything_once(seed):
+    rng = np.random.default_rng(seed)
+    odd = [0.0, -3.0, 1e-12, 7.0, 7.0, 1e300, -1e300]
+    names = [str(name) for name in rng.permutation(["runtime", "score", *METRICS])]
+    low, high = sorted(rng.choice(odd, 2).tolist())
+    constraints = {names[0]: {"min": low, "max": high}, names[1]: {"max": high}}
+    wanted = goal(dict.fromkeys(names[1 : 1 + seed % 3], "minimize"), **constraints)
+    model = fitted(datasets=(1, 16)[seed % 2])
+    search = Search(Query(), np.ones(10, dtype=bool), goal=wanted)
+    while pick := (proposal := model.propose(search)).pick:
+        chances = model.limits.chances(search, wanted)
+        assert ((chances >= 0) & (chances <= 1)).all()
+        assert 0 <= proposal.expected_gain <= proposal.expected_loss < 1
+        values = {name: float(rng.choice(odd)) for name in names if rng.random() < 0.8}
+        outcome = Outcome(pick.algorithm, rng.choice([0.7, 0.8, np.nan]), values=values)
+        search = replace(search, outcomes=(*search.outcomes, outcome))
+    assert sorted(outcome.algorithm for outcome in search.outcomes) == list(STEPS)
+    assert len(ranked(wanted, model).ranking) == 10

@@ -48,7 +48,9 @@ def with_goal(goal: Goal, model: Model, search: Search, prediction: Prediction) 
     if not is_likely.any():
         warning = "No algorithm is likely to meet the constraints. The least unlikely come first."
         prediction = replace(prediction, warnings=[*prediction.warnings, warning])
-    chance_best = _chance_best(model, search, prediction, chances)
+    chance_best = None
+    if model.history.datasets:
+        chance_best = _chance_best(model, search, prediction, chances)
     return replace(prediction, chance_allowed=chances, chance_best=chance_best)
 
 
