@@ -101,6 +101,8 @@ def test_a_metric_that_the_history_lacks_is_learned_from_the_session():
     wanted = goal(memory={"max": 5})
     assert picks(None, 6) == [9, 8, 7, 6, 5, 4]
     assert session(wanted, 6).best.algorithm == 2
+    assert fitted().propose(session(wanted, 0)).chance_allowed is None
+    assert fitted().propose(session(wanted, 1)).chance_allowed < 0.5
     answer = ranked(wanted)
     assert answer.ranking[0].chance_allowed is None
     assert "no values of 'memory'" in answer.warnings[-1]

@@ -314,6 +314,7 @@ def test_a_constraint_on_the_runtime_decides_the_best(rank, start):
     chances = {entry.algorithm: entry.chance_allowed for entry in rank(**quick).ranking}
     assert chances["a"] < 0.5 < chances["d"]
     session = start(**quick, budget={"target": 0.8})
+    assert session.next.chance_allowed == pytest.approx(chances[session.next.algorithm])
     session.tell("a", 0.9, runtime=10)
     assert (session.best, session.step.state) == (None, "running")
     session.tell("c", 0.8, runtime=0.1)

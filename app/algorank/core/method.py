@@ -101,6 +101,7 @@ class Proposal:
     expected_gain: float | None = None
     expected_runtime: float | None = None
     expected_loss: float | None = None  # of the best so far, if the client stopped now
+    chance_allowed: float | None = None  # of the pick's meeting the goal's constraints
 
 
 @runtime_checkable

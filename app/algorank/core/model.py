@@ -111,13 +111,17 @@ class Model:
         return self._order_of_proposals(Search(query, candidates))
 
     def propose(self, search: Search) -> Proposal:
-        if search.goal and (search.goal.constraints or search.goal.objectives):
-            search = replace(search, chances=self.limits.chances(search, search.goal))
-            if not self.method.weighs_chances and (
-                (likely := self._propose(search.among_likely())).pick or search.pending
-            ):
-                return likely
-        return self._propose(search)
+        if not (goal := search.goal) or not (goal.constraints or goal.objectives):
+            return self._propose(search)
+        chances = self.limits.chances(search, goal)
+        search = replace(search, chances=chances)
+        proposal = None if self.method.weighs_chances else self._propose(search.among_likely())
+        if proposal is None or not (proposal.pick or search.pending):
+            proposal = self._propose(search)
+        is_known = all(self.limits.knows(metric, search) for metric in goal.constraints)
+        if proposal.pick and goal.constraints and is_known:
+            return replace(proposal, chance_allowed=float(chances[0, proposal.pick.algorithm]))
+        return proposal
 
     def _propose(self, search: Search) -> Proposal:
         if self._strategy:

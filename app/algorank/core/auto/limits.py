@@ -62,13 +62,17 @@ class LimitModel:
 
     def forecast(self, metric: str, search: Search) -> Forecast | None:
         """None if neither the history nor the session has a value of it."""
-        succeeded = (each for each in search.full_outcomes if not each.failed)
-        measured = {
-            each.algorithm: each.values[metric] for each in succeeded if metric in each.values
-        }
+        return self._model(metric).forecast(search.query, self._measured(metric, search))
+
+    def knows(self, metric: str, search: Search) -> bool:
+        return self._model(metric).has_history or bool(self._measured(metric, search))
+
+    def _measured(self, metric: str, search: Search) -> dict[int, float]:
+        results = (each for each in search.full_outcomes if metric in each.values)
+        measured = {each.algorithm: each.values[metric] for each in results if not each.failed}
         if metric == RUNTIME != self._history.metric:
             measured |= self._long_failures(search)
-        return self._model(metric).forecast(search.query, measured)
+        return measured
 
     def _long_failures(self, search: Search) -> dict[int, float]:
         """A failure that outlasted the limit shows what is slow. A quick crash shows nothing."""

@@ -124,6 +124,7 @@ class ColumnPolicy:
             finite(proposal.expected_gain),
             finite(proposal.expected_runtime),
             loss,
+            chance_allowed=proposal.chance_allowed,
         )
 
 
