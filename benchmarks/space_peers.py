@@ -54,6 +54,7 @@ def run_optuna(
     is_random: bool = False,
     most_seconds: float | None = None,
     also_runtime: bool = False,
+    target: float | None = None,
 ) -> list[dict]:
     """A row for each trial, with its parameters and metrics. The default sampler is TPE."""
     over = None if most_seconds is None else lambda t: [t.user_attrs["runtime"] - most_seconds]
@@ -72,4 +73,6 @@ def run_optuna(
         trial.set_user_attr("runtime", metrics["runtime"])
         study.tell(trial, [metrics["accuracy"], *[metrics["runtime"]] * also_runtime])
         rows.append({"trial": number, **point, **metrics})
+        if target is not None and metrics["accuracy"] >= target:
+            break
     return rows

@@ -56,8 +56,11 @@ def _run_folds(problem: Problem, contender: Contender, seed: int) -> Iterator[di
         search = _searcher(problem, contender, studies)
         for dataset in held_out.index:
             limit = held_out.at[dataset, "most_seconds"] if contender.goal == "limited" else None
+            # From the top on the regret is 0, so searches end there, but for one full set.
+            may_end = contender.goal == "accuracy" and (seed, contender) != (0, Contender("auto"))
+            target = float(held_out.at[dataset, "top"]) if may_end else None
             own_seed = crc32(f"{dataset} {seed}".encode()) // 2
-            for row in search(partial(problem.measure, dataset), own_seed, limit):
+            for row in search(partial(problem.measure, dataset), own_seed, limit, target):
                 yield {
                     "dataset": dataset,
                     **{k: v for k, v in row.items() if k not in problem.space},
@@ -66,11 +69,11 @@ def _run_folds(problem: Problem, contender: Contender, seed: int) -> Iterator[di
 
 def _searcher(
     problem: Problem, contender: Contender, studies: pd.DataFrame
-) -> Callable[[Measure, int, float | None], list[dict]]:
+) -> Callable[[Measure, int, float | None, float | None], list[dict]]:
     also_runtime = contender.goal == "front"
     if contender.searcher == "auto":
         return partial(_run_session, advisor_of(problem, studies), also_runtime)
-    return lambda measure, seed, limit: run_optuna(
+    return lambda measure, seed, limit, target: run_optuna(
         problem.space,
         measure,
         TRIALS,
@@ -79,14 +82,20 @@ def _searcher(
         is_random=contender.searcher == "random",
         most_seconds=limit,
         also_runtime=also_runtime,
+        target=target,
     )
 
 
 def _run_session(
-    advisor: Advisor, also_runtime: bool, measure: Measure, seed: int, limit: float | None
+    advisor: Advisor,
+    also_runtime: bool,
+    measure: Measure,
+    seed: int,
+    limit: float | None,
+    target: float | None,
 ) -> list[dict]:
     session = advisor.start_session(
-        budget={"tests": TRIALS},
+        budget={"tests": TRIALS, "target": target},
         seed=seed,
         constraints=None if limit is None else {"runtime": {"max": float(limit)}},
         objectives=["runtime"] if also_runtime else None,
@@ -109,7 +118,8 @@ def regrets(rows: pd.DataFrame, datasets: pd.DataFrame) -> pd.DataFrame:
     best = rows.groupby(["seed", "dataset"])["accuracy"].cummax()
     top, median = (rows["dataset"].map(datasets[name]) for name in ("top", "median"))
     regret = (100 * (top - best) / (top - median)).clip(0, 100)
-    return rows.assign(regret=regret).pivot_table("regret", "dataset", "trial")
+    by_run = rows.assign(regret=regret).pivot_table("regret", ["dataset", "seed"], "trial")
+    return by_run.reindex(columns=range(TRIALS)).ffill(axis=1).groupby("dataset").mean()
 
 
 def with_error(values: pd.Series) -> str:

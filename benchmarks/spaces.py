@@ -9,6 +9,7 @@ RUNS keeps the finished searches; empty it after a change. public_datasets.py ex
 import argparse
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from real_spaces import RealRuns
@@ -47,11 +48,17 @@ def report(problem: Problem, seeds: int, folder: Path) -> None:
     )
     has_matched = ours.mean() <= theirs[TRIALS - 1].mean()
     print(f"Trials to reach plain TPE's regret at {TRIALS}: {(~has_matched).sum() + 1}")
-    rows = runs(problem, ROWS["all"][0], seeds, folder)
-    by_run = rows.groupby(["seed", "dataset"])["accuracy"]
-    rows["left"] = by_run.transform("max") - by_run.cummax()
-    early = rows[rows["trial"].isin([2, 4, 9, 19])].groupby("trial")[["expected_loss", "left"]]
-    print("Expected loss, and what the rest of the session then gained:", early.mean(), sep="\n")
+    rows = runs(problem, Contender("auto"), 1, folder)
+    best = rows.groupby("dataset")["accuracy"].cummax()
+    top = np.maximum(
+        best.groupby(rows["dataset"]).transform("max"), rows["dataset"].map(problem.datasets["top"])
+    )
+    losses = rows.assign(loss=top - best).groupby("trial")[["expected_loss", "loss"]].mean()
+    print(
+        "In points, after so many trials:",
+        100 * losses.iloc[[2, 4, 9, 19]].rename(lambda t: t + 1),
+        sep="\n",
+    )
 
 
 def main() -> None:

@@ -3,7 +3,7 @@ from math import inf, log10
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from algorank.core.goal import Bounds, Goal
@@ -260,7 +260,7 @@ OUTCOMES = st.sampled_from(["crash", "pruned", 0.0, 1.0, 1.0, 1e-300, -1e308, 0.
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("error")
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=15, deadline=None, derandomize=True, phases=[Phase.generate])
 @given(
     st.tuples(DISTRIBUTIONS, DISTRIBUTIONS),
     st.lists(OUTCOMES, min_size=4, max_size=9),

@@ -66,24 +66,23 @@ class Acquisition:
         return self._in_score_units(gains * self._evidence.chances_allowed(features)[0])
 
     def expected_loss(self) -> float | None:
-        """Under each guess, the most that one candidate is expected to gain."""
+        """Under each guess, how far above the best result the best candidate may well lie."""
         if not self._evidence.allowed.any():
             return None
         return self._in_score_units(self._candidates[2].max(0))
 
     @cached_property
     def _candidates(self) -> tuple[Floats, Floats, Floats]:
-        """The points (c, p), their worth (c,), and their gains under each guess (c, g)."""
+        """The points (c, p), their worth (c,), and their reach under each guess (c, g)."""
         cube, constants, rng = self._cube, self._constants, self._rng
         points = np.concatenate([*self._starting_points()])
-        worth, gains = self._judge(points)
+        worth, reach = self._judge(points)
         for step in constants.steps:
             moved = cube.move(points[np.argsort(-worth)[:REFINED]], constants.candidates, step, rng)
             more = (moved, *self._judge(moved))
-            points, worth, gains = map(
-                np.concatenate, zip((points, worth, gains), more, strict=True)
-            )
-        return points, worth, gains
+            pairs = zip((points, worth, reach), more, strict=True)
+            points, worth, reach = map(np.concatenate, pairs)
+        return points, worth, reach
 
     def _starting_points(self) -> Iterator[Floats]:
         cube, evidence, count = self._cube, self._evidence, self._constants.candidates
@@ -96,7 +95,7 @@ class Acquisition:
             yield cube.move(evidence.trials.points[own], count, self._constants.steps[0], self._rng)
 
     def _judge(self, points: Floats, explore: bool = False) -> tuple[Floats, Floats]:
-        """The worth of each point, and its gain under each guess."""
+        """The worth of each point, and under each guess how far past the best it may reach."""
         evidence, constants, belief = self._evidence, self._constants, self.belief
         features = self._cube.features(points)
         means, deviations = belief.predict(features)
@@ -114,8 +113,9 @@ class Acquisition:
             runtimes = forecast.at(features)
             worth = (worth + 1e-30) * runtimes.chances_within(-inf, self._seconds_left)
             if self._cost == "seconds":
-                worth /= np.maximum(runtimes.quantiles(0.5), MIN_RUNTIME) ** constants.cost_power
-        return worth, gains
+                worth /= np.maximum(runtimes.quantiles(0.5), MIN_RUNTIME)
+        reach = (means + constants.reach * deviations - self._best) * chances[:, None]
+        return worth, np.maximum(reach, gains)
 
     def _most_novel(self, points: Floats) -> Floats:
         """Those least like any started point first."""
@@ -126,22 +126,25 @@ class Acquisition:
         ]
 
     @cached_property
-    def _incumbents(self) -> Floats:
-        """For each guess, the score to beat: the best result's, or a pending point's.
+    def _best(self) -> Floats:
+        """For each guess, the score of the best result.
 
-        Results that tie with the best show a plateau, such as always predicting the largest class.
-        A smooth model expects small gains all over it, so the score to beat rises with each tie.
+        Results that tie with it show a plateau, such as always predicting the largest class. A
+        smooth model expects small gains all over that, so each tie raises the score to beat.
         """
         evidence, constants, units = self._evidence, self._constants, self.belief.units
-        if evidence.allowed.any():
-            margin = min(constants.tie_margin * evidence.ties, constants.most_margin)
-            best = units * evidence.scores[evidence.allowed].max() + margin
-        else:
-            best = units * evidence.scores.min(initial=0.0) - BELOW_ALL
-        if not len(pending := evidence.pending):
-            return best
-        expected = self.belief.predict(pending)[0][evidence.chances_allowed(pending) >= 0.5]
-        return np.maximum(best, expected.max(0, initial=-inf))
+        if not evidence.allowed.any():
+            return units * evidence.scores.min(initial=0.0) - BELOW_ALL
+        margin = min(constants.tie_margin * evidence.ties, constants.most_margin)
+        return units * evidence.scores[evidence.allowed].max() + margin
+
+    @cached_property
+    def _incumbents(self) -> Floats:
+        """For each guess, the score to beat: the best result's, or a pending point's."""
+        if not len(pending := self._evidence.pending):
+            return self._best
+        expected = self.belief.predict(pending)[0][self._evidence.chances_allowed(pending) >= 0.5]
+        return np.maximum(self._best, expected.max(0, initial=-inf))
 
     @cached_property
     def _trade_offs(self) -> TradeOffs | None:

@@ -58,7 +58,7 @@ class Constants:
     candidates: int = 128  # each of random points, past leaders and neighbours
     steps: tuple[float, ...] = (0.15, 0.07)  # to the neighbours, in each round of refining
     trade_offs: int = 24  # limits on the further objectives that a gain is averaged over
-    cost_power: float = 1.0  # a gain is divided by the runtime to this power
+    reach: float = 2.5  # standard deviations: the expected maximum of a hundred normal draws
 
 
 CONSTANTS = Constants()

@@ -41,7 +41,7 @@ def lower_quantile(values: Floats, share: float) -> float:
 def _without_disasters(values: Floats) -> Floats:
     """A diverged run would make all the others look alike."""
     low, best = lower_quantile(values, 0.2), values.max()
-    if (unit := 3 * (best - low)) == 0:
+    if (unit := 3 * (best - low)) < 1e-100:
         return values
     return np.maximum(values, low) - unit * np.log1p(np.maximum(low - values, 0) / unit)
 

@@ -72,7 +72,8 @@ class Surrogate(Method[SurrogateOptions]):
         else:
             softened = _soften(np.nan_to_num(scores, nan=distinct[0]))
             posterior = _Posterior(self._points, tested, softened)
-            merit = gains = posterior.expected_improvement(distinct[-1], pending[-MOST_RESULTS:])
+            incumbent = search.best.score if search.best else distinct[0]
+            merit = gains = posterior.expected_improvement(incumbent, pending[-MOST_RESULTS:])
             if search.cost == "seconds" and seconds is not None:
                 merit = gains / seconds
             if (worthwhile := allowed & (gains >= search.min_gain)).any():
