@@ -71,6 +71,7 @@ def test_one_message_names_the_slips_of_both_kinds(sheet):
         ("dataset,RF,SVM\na,0.8,oops\n", "row 2, column 'SVM'"),
         ("dataset,Rows,RF,SVM\na,500,85,90\n", "row 2, column 'RF'.*set percent"),
         ("dataset,Rows,RF\na,5o0,0.8\nb,200,0.7\nc,90,0.7\n", "row 2, column 'Rows'"),
+        ("dataset,x,#REF!\na,0.8,0.7\n", "'#REF!' in its header"),
         (LONG + ",,0.7,,\n", "row 3, column 'dataset'"),
         (LONG + "a,y,0.5,#VALUE!,\n", "row 3, column 'time'"),
         (LONG + "a,y,-0.2,1,\n", "row 3, column 'accuracy': '-0.2' is out of range"),

@@ -138,7 +138,9 @@ def test_a_dataset_may_have_such_a_name(sheet, position):
     assert not imported.source.left_out
 
 
-@pytest.mark.parametrize("name", ["best_first", "Mean", "Average ranking", "near std", "Features"])
+@pytest.mark.parametrize(
+    "name", ["best_first", "Mean", "Average ranking", "near std", "Features", "Reference"]
+)
 def test_an_algorithm_may_have_such_a_name(sheet, name):
     imported = sheet(beside(name, "0.7", "0.64", "0.61", "0.85"))
     assert ("spect", name, 0.85) in imported.rows()

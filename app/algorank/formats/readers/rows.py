@@ -1,5 +1,7 @@
 """Turns cells into the fields of results, and checks each row before it leaves."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -141,7 +143,7 @@ def finish(
     comes in several chunks has one `repeats` for all.
     """
     defaults = {"runtime": np.nan, "repetition": 1, "fold": np.nan, "sample_size": np.nan}
-    columns = defaults | dict(found.items())
+    columns: dict[str, Any] = defaults | dict(found.items())
     further = list(map(metric_column, further_metrics(found.columns)))
     places, cells = columns["score"].rename(None), columns["score"].rename(score_column)
     status = pd.Categorical(columns["status"], dtype=STATUS_TYPE)

@@ -14,9 +14,10 @@ from algorank.formats.readers.headers import has_role
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows
 from algorank.formats.readers.sheet import Sheet
-from algorank.formats.readers.wide_layout import WideColumns, runs_down
+from algorank.formats.readers.wide_columns import WideColumns
+from algorank.formats.readers.wide_layout import runs_down
 from algorank.formats.source import Source
-from algorank.formats.tables.cells import read_seconds
+from algorank.formats.tables.cells import SPREADSHEET_ERROR, read_seconds
 from algorank.formats.tables.table import Table
 
 
@@ -72,6 +73,8 @@ class _WideTable:
         scores = self.columns.scores
         if repeated := set(table.repeated) & set(scores):
             raise InvalidInput(f"{table.name} repeats the columns {quote_names(repeated)}.")
+        if errors := list(filter(SPREADSHEET_ERROR.fullmatch, scores)):
+            raise InvalidInput(f"{table.name} has {quote_names(errors)} in its header. Correct it.")
         source.note_spellings(self._across, list(map(source.checked, scores)))
         source.understood[self._across] = f"the columns {quote_names(scores)}"
         names = {self._down: self._key}
