@@ -102,4 +102,4 @@ def test_points_without_a_space_are_refused_with_the_cause():
     with pytest.raises(InvalidInput, match="no result has parameters"):
         infer_space([{}])
     with pytest.raises(InvalidInput, match="'path' is not always a number"):
-        infer_space([{"path": f"run-{number}"} for number in range(1001)])
+        infer_space([{"path": f"run-{number}"} for number in range(2001)])
