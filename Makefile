@@ -40,7 +40,7 @@ lint: .venv/installed-dev
 
 # The pages are tested in the chromium on PATH, or else in Playwright's own. Backups over TLS are
 # tested on Debian's Postgres, and skipped without it.
-MISSING = $(if $(shell command -v chromium),,chromium) \
+MISSING = $(if $(shell command -v chromium 2>/dev/null),,chromium) \
   $(if $(wildcard /usr/lib/postgresql/*/bin/initdb),,postgresql)
 programs: .venv/installed-dev
 	@if [ -n "$(strip $(MISSING))" ] && [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release; then \

@@ -44,8 +44,10 @@ def operations(document):
 def real_names(api, template):
     """Path parameters that name something, so that a request gets past the 404."""
     path = create(api, "tabular", ladder(["forest", "linear"]))
-    session = ok(api.post(f"{path}/sessions", json={}), 201)
-    known = {"scenario": "tabular", "id": session["model" if "/models/" in template else "id"]}
+    known = {"scenario": "tabular"}
+    if "{id}" in template:
+        session = ok(api.post(f"{path}/sessions", json={}), 201)
+        known["id"] = session["model" if "/models/" in template else "id"]
     return {name: known[name] for name in re.findall(r"\{(\w+)\}", template)}
 
 
