@@ -3,6 +3,7 @@
 import openpyxl
 import pandas as pd
 import pytest
+import xlwt
 
 from algorank.errors import InvalidInput
 from algorank.formats import ImportOptions, open_source, read_results
@@ -106,6 +107,19 @@ def test_slips_in_a_workbook(tmp_path, row, message):
         book.active.append([None, None, *cells])
     book.save(path := tmp_path / "a.xlsx")
     with pytest.raises(InvalidInput, match=message):
+        load(path)
+
+
+@pytest.mark.slow
+def test_an_error_cell_in_an_old_workbook(tmp_path):
+    book = xlwt.Workbook()
+    page = book.add_sheet("scores")
+    for row, cells in enumerate([["dataset", "x", "y"], ["a", 0.5, 0.6], ["b", 0.5]], start=1):
+        for column, cell in enumerate(cells, start=2):
+            page.write(row, column, cell)
+    page.row(3).set_cell_error(4, "#REF!")
+    book.save(path := tmp_path / "a.xls")
+    with pytest.raises(InvalidInput, match="row 4, column 'y': '#REF!'"):
         load(path)
 
 

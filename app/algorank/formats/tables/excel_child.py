@@ -9,12 +9,16 @@ import pickle
 import re
 import sys
 import zipfile
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from python_calamine import CalamineWorkbook
 
 _MAX_SECONDS = 300
+
+ErrorCell = tuple[str, int, int, str]  # its sheet, row and column, and its text
 
 
 def limit_resources(memory: int) -> None:
@@ -38,34 +42,38 @@ def read_sheets(path: Path, only: str | None, cells_left: int) -> dict[str, list
                     raise MemoryError
                 sheets[title] = list(sheet.iter_rows())
                 first_columns[title] = sheet.end[1] + 1 - sheet.width
-    if has_errors(path):
-        restore_errors(path, sheets, first_columns)
+    # calamine gives `#REF!` as an empty cell. The older parsers do not, but are many times slower.
+    find_errors = errors_in_xlsx if zipfile.is_zipfile(path) else errors_in_xls
+    for title, row, column, error in find_errors(path, list(first_columns)):
+        sheets[title][row][column - first_columns[title]] = error
     return sheets
 
 
-def has_errors(path: Path) -> bool:
-    if not zipfile.is_zipfile(path):
-        return False
+def errors_in_xlsx(path: Path, titles: list[str]) -> Iterator[ErrorCell]:
     with zipfile.ZipFile(path) as archive:
         parts = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
-        return any(re.search(rb"t=[\"']e[\"']", archive.read(name)) for name in parts)
-
-
-def restore_errors(
-    path: Path, sheets: dict[str, list[list]], first_columns: dict[str, int]
-) -> None:
-    """calamine gives `#REF!` as an empty cell. openpyxl does not, but is many times slower."""
+        if not any(re.search(rb"t=[\"']e[\"']", archive.read(name)) for name in parts):
+            return
     from openpyxl import load_workbook
 
     with path.open("rb") as file:
         book = load_workbook(file, read_only=True, data_only=True)
-        for title, first in first_columns.items():
-            rows = sheets[title]
-            area = book[title].iter_rows(1, len(rows), first + 1, first + len(rows[0]))
-            for row, cells in zip(rows, area, strict=False):
+        for title in titles:
+            book[title].reset_dimensions()  # some programs state them wrongly
+            for cell in chain.from_iterable(book[title].iter_rows()):
+                if cell.data_type == "e" and cell.value:
+                    yield title, cell.row - 1, cell.column - 1, cell.value
+
+
+def errors_in_xls(path: Path, titles: list[str]) -> Iterator[ErrorCell]:
+    import xlrd
+
+    with xlrd.open_workbook(path, logfile=sys.stderr, on_demand=True, ragged_rows=True) as book:
+        for title in titles:
+            for row, cells in enumerate(book.sheet_by_name(title).get_rows()):
                 for column, cell in enumerate(cells):
-                    if cell.data_type == "e":
-                        row[column] = cell.value
+                    if cell.ctype == xlrd.XL_CELL_ERROR:
+                        yield title, row, column, xlrd.error_text_from_code[cell.value]
 
 
 if __name__ == "__main__":
