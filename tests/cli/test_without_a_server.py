@@ -100,7 +100,7 @@ def test_evaluate_back_tests_a_file(run):
     [
         ("evaluate", "Name a scenario"),
         (f"evaluate mine {PAST}", "not both"),
-        ("evaluate starter-regression --metric r2", "go with --history"),
+        ("evaluate starter-regression --direction maximize", "go with --history"),
         ("evaluate --history past.csv --history-option score_column=x", "metric and direction"),
     ],
 )

@@ -19,7 +19,7 @@ def public_surface():
     for name in ("Advisor", "AlgorankSampler", "AlgorankSearchCV", "Client", "Session"):
         for member, value in inspect.getmembers(getattr(algorank, name, object)):
             is_ours = (getattr(getattr(value, "fget", value), "__module__", None) or "").startswith(
-                ("algorank", "sklearn.model_selection")  # the search inherits some from there
+                ("algorank", "sklearn.model_selection", "optuna.samplers")  # some are inherited
             )
             is_built_by_users = member == "__init__" and name != "Session"
             if is_ours and (is_built_by_users or not member.startswith("_")):

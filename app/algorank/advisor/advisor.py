@@ -12,6 +12,7 @@ from algorank.advisor.history import history_name, read_history
 from algorank.advisor.requests import read_request
 from algorank.advisor.sessions import LocalSessions, SavedSession
 from algorank.contract.answering import ServedModel, SessionHeader
+from algorank.contract.evaluations import checked
 from algorank.contract.history import Algorithm, Counts, Scenario
 from algorank.contract.jobs import Evaluation, MethodChoice, NewEvaluation
 from algorank.contract.rankings import Question, Ranking, RankingRequest
@@ -167,7 +168,7 @@ class Advisor(Recommender):
         from algorank.core.evaluation.backtest import evaluate_results  # slow to import
 
         results, wanted = self._results, read_request(NewEvaluation, body)
-        request = wanted.checked(results.directions, results.space is not None)
+        request = checked(wanted, results.directions, results.space is not None)
         job = Evaluation(
             id=uuid4(),
             scenario=self._name,

@@ -1,17 +1,14 @@
 """Long work: fits, imports and evaluations."""
 
-from collections.abc import Collection
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Any, Literal
 from uuid import UUID
 
 from pydantic import Field
 
 from algorank.contract.common import Answer, Index, Name, Request
 from algorank.contract.history import Changes, Measured, ResultKey
-from algorank.core.evaluation.entries import Entry, checked_entries
 from algorank.core.evaluation.report import BacktestSettings, Report
-from algorank.core.metric_names import known_metric
 
 JobStatus = Literal["queued", "running", "ready", "failed", "cancelled"]
 METRIC = "Which of the scenario's metrics the scores are; by default the main one."
@@ -66,15 +63,8 @@ class NewEvaluation(Request):
     metric: Name | None = Field(None, description=METRIC)
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[tuple[str, dict[str, Any] | None]]:
         return [(choice.method, choice.options) for choice in self.methods or ()]
-
-    def checked(self, metrics: Collection[str], has_space: bool) -> Self:
-        """For a history with these metrics: with its methods, and the metric as it is stored."""
-        entries = checked_entries(self.entries, has_space)
-        methods = [MethodChoice(method=name, options=options) for name, options in entries]
-        metric = self.metric and known_metric(self.metric, metrics, "metric")
-        return self.model_copy(update={"methods": methods, "metric": metric})
 
 
 class Evaluation(Job):

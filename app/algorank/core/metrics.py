@@ -76,7 +76,7 @@ METRICS = (
     Metric("pearson", "maximize", -1, 1, None, "pearsonr"),
     Metric("spearman", "maximize", -1, 1, None, "spearmanr"),
     Metric("perplexity", "minimize", 0, inf, None, "ppl"),
-    Metric("error", "minimize", 0, inf, None, "error_rate"),
+    Metric("error", "minimize", -inf, inf, None, "error_rate"),  # the name is used for any cost
     Metric("runtime", "minimize", 0, inf, None, "par10"),
 )
 _BY_SPELLING = {

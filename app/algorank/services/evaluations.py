@@ -1,5 +1,6 @@
 """Back-tests as background jobs."""
 
+from algorank.contract.evaluations import checked
 from algorank.contract.jobs import Evaluation, NewEvaluation
 from algorank.db.store import Store
 from algorank.services import queue, scenarios
@@ -11,7 +12,7 @@ from algorank.services.snapshots import current_snapshot
 def start_evaluation(store: Store, scenario: str, request: NewEvaluation) -> Evaluation:
     with store.transaction() as connection:
         row = scenarios.find(connection, scenario)
-        request = request.checked(directions_of(row), row.space is not None)
+        request = checked(request, directions_of(row), row.space is not None)
         job = queue.create(connection, scenario, "evaluation", request.model_dump(mode="json"))
         queue.submit(store, connection, job)
         return EVALUATIONS.read(connection, job)

@@ -176,3 +176,15 @@ def test_what_cannot_be_back_tested_is_refused_with_its_cause():
         Advisor(results_of(random_searches(3, 4))).evaluate()
     with pytest.raises(InvalidInput, match="this history has none"):
         Advisor(replace(results_of(random_searches()), space=None)).evaluate(["random"])
+
+
+@pytest.mark.slow
+def test_studies_of_noise_are_said_to_decide_nothing():
+    rng, signal = np.random.default_rng(0), random_searches(4)
+    noise = [row | {"score": rng.random()} for row in signal]
+
+    def says_so(rows):
+        report = Advisor(results_of(rows)).evaluate(["random"], folds=2).report
+        return any("too low to tell searches apart" in each for each in report.notes)
+
+    assert (says_so(noise), says_so(signal)) == (True, False)

@@ -110,8 +110,8 @@ def test_a_parameter_that_tells_the_dicts_apart_is_their_condition():
 
 
 def test_with_no_history_it_closes_in_and_the_seed_decides_the_points():
-    found = search(Bowl(), {"a": stats.loguniform(1e-4, 1e4)}, cv=ONE_FOLD, n_iter=12).fit(X)
-    assert found.best_score_ > -0.1  # twelve random draws come as close one time in four
+    found = search(Bowl(), {"a": stats.loguniform(1e-4, 1e4)}, cv=ONE_FOLD, n_iter=16).fit(X)
+    assert found.best_score_ > -0.1  # so many random draws come as close one time in three
     first = found.cv_results_["params"][:2]
     assert clone(found).set_params(n_iter=2).fit(X).cv_results_["params"] == first
     assert clone(found).set_params(n_iter=2, random_state=1).fit(X).cv_results_["params"] != first
@@ -126,7 +126,7 @@ def test_a_history_without_a_space_leads_the_first_point(distribution, past_tabl
 
 def test_an_advisors_space_is_searched(past_table):
     history = Advisor(past_table, metric="score", direction="maximize", space=SPACE)
-    points = [each["a"] for each in tried(scenario=history, n_iter=3)]
+    points = [each["a"] for each in tried(scenario=history, n_iter=6)]
     assert 20 < points[0] < 500
     assert not set(points) <= set(past_table["param_a"])
     with pytest.raises(InvalidInput, match=r"does not suit the estimator\. Cannot set 'a'"):

@@ -29,6 +29,7 @@ STUDY, RANDOM = "study", "random"  # the references, with and without the trials
 REPLAYED_TRIALS = 3000  # for each method, which bounds the time
 FEWEST_REPLAYS, MOST_REPLAYS = 20, 100
 
+LEAST_ACCURACY = 0.2  # of the stand-ins; chance alone gives as much on 25 trials
 ASSUMPTION = (
     "A proposed point was never run, so it is taken to do as the held-out study's nearest trial "
     "did. No search can beat a study's best here, and one that would find better regions gets no "
@@ -203,6 +204,11 @@ def _notes(holdout: StudyHoldout, own: Mapping[int, StudyTrace], accuracy: float
         f"Under cross-validation, trials and their stand-ins have a rank correlation of "
         f"{accuracy:.2f} in the median study. The lower that is, the more a real gain is hidden.",
     ]
+    if accuracy < LEAST_ACCURACY:
+        notes.append(
+            "That is too low to tell searches apart, so read nothing into their order here. The "
+            "studies have too few trials for their parameters, or their scores are mostly noise."
+        )
     if unjudged := len(studies) - len(holdout.judged):
         notes.append(
             f"{unjudged:,} studies have fewer than {FEWEST_SCORES} scores, or only equal ones. "
