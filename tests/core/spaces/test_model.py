@@ -84,6 +84,16 @@ def test_without_studies_it_finds_the_top_by_itself():
     assert proposals[-1].expected_gain <= proposals[-1].expected_loss < proposals[6].expected_loss
 
 
+@pytest.mark.slow
+def test_a_long_search_polishes_a_sharp_peak():
+    def peak(point):
+        return -abs(point["x"] - 0.8) - abs(point["y"] - 0.3) - abs(log10(point["rate"]) / 4 + 0.5)
+
+    observations = search(SpaceModel.fit(NOTHING, SPACE, GOAL), peak, 90)[0]
+
+    assert best(observations) > best(observations[:50]) / 2
+
+
 def test_it_leaves_studies_that_mislead():
     reversed_scores = history({f"s{n}": lambda point: -hill(point) for n in range(5)})
 

@@ -9,10 +9,11 @@ best result within a random limit on them, which makes its mean the expected gai
 from collections.abc import Iterator
 from functools import cached_property
 from math import inf
+from typing import Literal
 
 import numpy as np
 
-from algorank.core.arrays import Floats
+from algorank.core.arrays import Floats, Ints
 from algorank.core.goal import RUNTIME, sign_of
 from algorank.core.metrics import find_metric
 from algorank.core.scales import MIN_RUNTIME
@@ -23,7 +24,10 @@ from algorank.records import Cost
 
 REFINED = 6  # the best candidates so far, whose neighbours are tried
 SPREAD_AMONG = 3  # a first trial is the most novel of so many random points; more favour corners
+POLISH_SCALES = (1, 0.3, 0.1)
 BELOW_ALL = 2.0  # standard scores that any allowed result gains, while there is none
+
+Aim = Literal["improve", "explore", "polish"]
 
 
 class Acquisition:
@@ -51,13 +55,11 @@ class Acquisition:
         is_early = evidence.started < constants.initial or len(evidence.trials) < 2
         if is_early and not len(evidence.experience.scores):
             return self._most_novel(self._random[:SPREAD_AMONG])
-        is_stalled = (
-            evidence.since_best + constants.tie_trials * evidence.ties >= constants.patience
-        )
-        if is_stalled and evidence.started % constants.explore_every == 0 and not self._trade_offs:
-            points, worth = self._random, self._judge(self._random, explore=True)[0]
-        else:
+        if (aim := self._aim()) == "improve":
             points, worth, _ = self._candidates
+        else:
+            points = self._random if aim == "explore" else self._near_the_best()
+            worth = self._judge(points, aim)[0]
         return points[np.argsort(-worth, kind="stable")]
 
     def expected_gain(self, features: Floats) -> float | None:
@@ -70,6 +72,26 @@ class Acquisition:
         if not self._evidence.allowed.any():
             return None
         return self._in_score_units(self._candidates[2].max(0))
+
+    def _aim(self) -> Aim:
+        """A smooth model misses far regions and fine detail, so some trials look for each."""
+        evidence, constants = self._evidence, self._constants
+        if self._trade_offs or not evidence.allowed.any():
+            return "improve"
+        turn = evidence.started % constants.explore_every
+        stall = evidence.since_best + constants.tie_trials * evidence.ties
+        if turn == 0 and stall >= constants.patience:
+            return "explore"
+        return "polish" if turn == 1 and evidence.started > constants.polish_after else "improve"
+
+    def _near_the_best(self) -> Floats:
+        step = self._constants.steps[-1] * self._rng.choice(POLISH_SCALES)
+        best = self._evidence.trials.points[self._own_leaders[:1]]
+        return self._cube.move(best, self._constants.candidates, step, self._rng)
+
+    @cached_property
+    def _own_leaders(self) -> Ints:
+        return np.lexsort([-self._evidence.scores, ~self._evidence.allowed])[:4]
 
     @cached_property
     def _candidates(self) -> tuple[Floats, Floats, Floats]:
@@ -90,11 +112,11 @@ class Acquisition:
         yield self._random
         yield cube.settle(leaders[self._rng.permutation(len(leaders))[:count]], self._rng)
         if len(evidence.trials):
-            own = np.lexsort([-evidence.scores, ~evidence.allowed])[:4]
+            own = self._own_leaders
             own = np.append(own, self._trade_offs.front if self._trade_offs else own[[0, 0]])
             yield cube.move(evidence.trials.points[own], count, self._constants.steps[0], self._rng)
 
-    def _judge(self, points: Floats, explore: bool = False) -> tuple[Floats, Floats]:
+    def _judge(self, points: Floats, aim: Aim = "improve") -> tuple[Floats, Floats]:
         """The worth of each point, and under each guess how far past the best it may reach."""
         evidence, constants, belief = self._evidence, self._constants, self.belief
         features = self._cube.features(points)
@@ -103,9 +125,13 @@ class Acquisition:
         gains = expected_improvement(means, deviations, self._incumbents) * chances[:, None]
         if self._trade_offs:
             worth = self._trade_offs.gains(features, means, deviations) * chances
-        elif explore:  # the last guess is the one that knows no past study
+        elif aim == "explore":  # the last guess is the one that knows no past study
             target = self._incumbents[-1] + constants.explore_margin
             worth = expected_improvement(means[:, -1], deviations[:, -1], target) * chances
+        elif aim == "polish":  # the best result stands out from the model, as noise does
+            best = self._cube.features(evidence.trials.points[self._own_leaders[:1]])
+            target = belief.predict(best)[0]
+            worth = expected_improvement(means, deviations, target) @ belief.weights * chances
         else:
             worth = gains @ belief.weights
         is_timed = self._cost == "seconds" or self._seconds_left < inf

@@ -55,6 +55,7 @@ class Constants:
     tie_trials: int = 2  # a tie with the best counts as so many more of them
     explore_every: int = 3
     explore_margin: float = 0.5
+    polish_after: int = 50  # trials, after which some stay next to the best
     candidates: int = 128  # each of random points, past leaders and neighbours
     steps: tuple[float, ...] = (0.15, 0.07)  # to the neighbours, in each round of refining
     trade_offs: int = 24  # limits on the further objectives that a gain is averaged over
