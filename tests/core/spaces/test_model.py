@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from algorank.core.goal import Bounds, Goal
 from algorank.core.history import Results
+from algorank.core.spaces import experience
 from algorank.core.spaces import model as model_module
 from algorank.core.spaces.model import Observation, SpaceModel, SpaceSearch, point_name
 from algorank.core.spaces.space import parse_space
@@ -244,8 +245,10 @@ def test_a_finite_space_is_searched_once_and_to_its_end():
 
 
 def test_past_the_limits_it_refuses(model, monkeypatch):
+    monkeypatch.setattr(experience, "MAX_CELLS", 374)
+    with pytest.raises(LimitExceeded, match="125 past trials by 3 numbers"):
+        SpaceModel.fit(ALIKE, SPACE, GOAL)
     monkeypatch.setattr(model_module, "MAX_STUDIES", 4)
-
     with pytest.raises(LimitExceeded, match="at most 4 past studies"):
         SpaceModel.fit(ALIKE, SPACE, GOAL)
     with pytest.raises(LimitExceeded, match="at most 100 points"):

@@ -20,6 +20,9 @@ from algorank.core.spaces.constants import Constants, Hypothesis
 from algorank.core.spaces.prior import Prior, whitener
 
 
+_BY_GUESS = ("studies", "units", "residuals", "log_weights")
+
+
 @dataclass(frozen=True, eq=False)
 class _Family:
     """The guesses under one hypothesis, which share a covariance."""
@@ -32,13 +35,8 @@ class _Family:
     log_weights: Floats  # (g,)
 
     def keep(self, kept: Mask) -> "_Family":
-        parts = (
-            self.studies[kept],
-            self.units[kept],
-            self.residuals[:, kept],
-            self.log_weights[kept],
-        )
-        return _Family(self.hypothesis, self.whitener, *parts)
+        each = {name: getattr(self, name)[..., kept] for name in _BY_GUESS}
+        return replace(self, **each)
 
 
 class Belief:
@@ -99,15 +97,12 @@ class Belief:
         smooth, alike = self._kernel(features, self._seen), shared @ self._shared.T
         spread, deviations, start = (shared**2).sum(1), np.empty_like(means), 0
         for family in self._families:
-            own, hypothesis = slice(start, start := start + len(family.units)), family.hypothesis
-            white = (
-                hypothesis.own * smooth + hypothesis.shared * alike + self._level
-            ) @ family.whitener.T
-            means[:, own] += white[:, : len(self.scores)] @ family.residuals
-            variances = (
-                hypothesis.own + hypothesis.shared * spread + self._level - (white**2).sum(1)
-            )
-            deviations[:, own] = np.sqrt(np.maximum(variances, 1e-9))[:, None]
+            own, shared_weight = family.hypothesis.own, family.hypothesis.shared
+            guesses = slice(start, start := start + len(family.units))
+            white = (own * smooth + shared_weight * alike + self._level) @ family.whitener.T
+            means[:, guesses] += white[:, : len(self.scores)] @ family.residuals
+            variances = own + shared_weight * spread + self._level - (white**2).sum(1)
+            deviations[:, guesses] = np.sqrt(np.maximum(variances, 1e-9))[:, None]
         return means, deviations
 
     def _past_function(self, family: _Family) -> Floats:
@@ -130,9 +125,8 @@ class Belief:
         if self.scores.any():
             units = (agreement + np.sqrt(agreement**2 + 4 * energy * freedom)) / (2 * energy)
         residuals = np.outer(y, units) - expected
-        fit = (
-            freedom * np.log(units) - (residuals**2).sum(0) / 2 + np.log(white.diagonal()[:n]).sum()
-        )
+        log_volume = np.log(white.diagonal()[:n]).sum()
+        fit = freedom * np.log(units) - (residuals**2).sum(0) / 2 + log_volume
         log_weights = fit + np.log(hypothesis.chance / len(units))
         return _Family(hypothesis, white, np.arange(len(units)), units, residuals, log_weights)
 
@@ -147,15 +141,11 @@ def _hypotheses(studies: int, constants: Constants) -> list[Hypothesis]:
     """The fewer the past studies, the likelier it is that a new dataset is unlike them all."""
     *like_past, unlike = constants.hypotheses
     novel = constants.novelty / (studies + constants.novelty)
-    return [
-        *(
-            replace(
-                each, chance=each.chance * (1 - novel), own=each.own + novel * each.study**2 / 2
-            )
-            for each in (like_past if studies else ())
-        ),
-        replace(unlike, chance=unlike.chance * (1 - novel) + novel),
+    loosened = [
+        replace(each, chance=each.chance * (1 - novel), own=each.own + novel * each.study**2 / 2)
+        for each in (like_past if studies else ())
     ]
+    return [*loosened, replace(unlike, chance=unlike.chance * (1 - novel) + novel)]
 
 
 def _resample(weights: Floats, count: int, rng: np.random.Generator) -> Floats:

@@ -13,11 +13,18 @@ from algorank.core.spaces.cube import Cube
 from algorank.core.spaces.prior import Prior, spread
 from algorank.core.spaces.scaling import Link, lower_quantile, standard_scores
 from algorank.core.spaces.studies import Trials
+from algorank.errors import LimitExceeded
 
 LEADERS_PER_STUDY = 3
+MAX_CELLS = 50_000_000  # of trials by features, at 8 bytes each
 
 
 class Experience:
+    """`scores` and `failures` are the priors of the standard scores and of the chance to fail.
+
+    `names` has the studies that `scores` is of, and `leaders` their best points.
+    """
+
     def __init__(
         self, studies: Mapping[str, Trials], cube: Cube, goal: Goal, constants: Constants
     ) -> None:
@@ -29,6 +36,7 @@ class Experience:
             study.take(most_telling(self.standard_scores(study), constants.study_trials))
             for study in studies.values()
         ]
+        _check_size(sum(map(len, self._studies)), len(cube.owners))
         self._metrics: dict[str, tuple[Prior, Link | None]] = {}
         self.refitted = lru_cache(maxsize=64)(self._refit)
 
@@ -43,17 +51,16 @@ class Experience:
                 units.append(score_unit(study.values[goal.metric], scores))
         self.scores = Prior.fit(samples, self._first_kernel, constants)
         self.leaders = np.concatenate(leaders)
-        crashes = [self.sample(study, study.failed * 1.0) for study in self._studies]
-        has_crashes = any(failed.any() for _, failed in crashes)
-        self.failures = Prior.fit(crashes if has_crashes else [], self._first_kernel, constants)
+        failing = self._studies if any(study.failed.any() for study in self._studies) else []
+        failures = [self.sample(study, study.failed * 1.0) for study in failing]
+        self.failures = Prior.fit(failures, self._first_kernel, constants)
         self.score_unit = float(np.mean([unit for unit in units if unit] or [0.0]))
 
     @property
     def nbytes(self) -> int:
         metrics = 3 + len(self.goal.constraints) + len(self.goal.objectives)
-        return (
-            metrics * self.scores.nbytes + sum(2 * s.points.nbytes for s in self._studies) + 2**20
-        )
+        trials = sum(2 * study.points.nbytes for study in self._studies)
+        return metrics * self.scores.nbytes + trials + 2**20
 
     def standard_scores(self, trials: Trials) -> Floats:
         oriented = sign_of(self.goal.direction) * trials.values[self.goal.metric]
@@ -67,11 +74,8 @@ class Experience:
         """On the scale of its link, which is None if no study measured it. Fitted on first use."""
         if name not in self._metrics:
             studies = [s for s in self._studies if not np.isnan(s.values[name]).all()]
-            link = (
-                Link.of(name, np.concatenate([s.values[name] for s in studies]))
-                if studies
-                else None
-            )
+            values = [study.values[name] for study in studies]
+            link = Link.of(name, np.concatenate(values)) if studies else None
             samples = [self.sample(s, link(s.values[name])) for s in studies] if link else []
             self._metrics[name] = Prior.fit(samples, self._first_kernel, self.constants), link
         return self._metrics[name]
@@ -82,6 +86,14 @@ class Experience:
         sample = np.frombuffer(features).reshape(len(observed), -1), observed
         spreads = constants.session_length_spread, constants.noise_spread
         return kernel.fitted([sample], *spreads, constants.session_steps)
+
+
+def _check_size(trials: int, features: int) -> None:
+    if trials * features > MAX_CELLS:
+        raise LimitExceeded(
+            f"{trials:,} past trials by {features:,} numbers and choices is more than a space can "
+            f"be searched with: {MAX_CELLS:,}. Delete some studies, or offer fewer choices."
+        )
 
 
 def most_telling(scores: Floats, most: int) -> Ints:
