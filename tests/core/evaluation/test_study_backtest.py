@@ -180,7 +180,7 @@ def test_what_cannot_be_back_tested_is_refused_with_its_cause():
 
 @pytest.mark.slow
 def test_studies_of_noise_are_said_to_decide_nothing():
-    rng, signal = np.random.default_rng(0), random_searches(4)
+    rng, signal = np.random.default_rng(1), random_searches(6, 20)
     noise = [row | {"score": rng.random()} for row in signal]
 
     def says_so(rows):

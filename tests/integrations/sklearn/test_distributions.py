@@ -110,8 +110,9 @@ def test_a_parameter_that_tells_the_dicts_apart_is_their_condition():
 
 
 def test_with_no_history_it_closes_in_and_the_seed_decides_the_points():
-    found = search(Bowl(), {"a": stats.loguniform(1e-4, 1e4)}, cv=ONE_FOLD, n_iter=16).fit(X)
-    assert found.best_score_ > -0.1  # so many random draws come as close one time in three
+    found = search(Bowl(), {"a": stats.loguniform(1e-4, 1e4)}, cv=ONE_FOLD, n_iter=12).fit(X)
+    is_close = found.cv_results_["mean_test_score"][6:] > -0.6
+    assert is_close.sum() >= 3  # random draws do so one time in twenty
     first = found.cv_results_["params"][:2]
     assert clone(found).set_params(n_iter=2).fit(X).cv_results_["params"] == first
     assert clone(found).set_params(n_iter=2, random_state=1).fit(X).cv_results_["params"] != first
