@@ -19,7 +19,6 @@ from algorank.core.learners.relevance import OFFSET_VARIANCE, Relevance
 from algorank.core.spaces.constants import Constants, Hypothesis
 from algorank.core.spaces.prior import Prior, whitener
 
-
 _BY_GUESS = ("studies", "units", "residuals", "log_weights")
 
 
