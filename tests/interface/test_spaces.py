@@ -75,7 +75,11 @@ def run(session):
 def test_a_server_and_an_advisor_make_the_same_points(advisor, remote):
     request = {"seed": 7, "budget": {"tests": 6}, "constraints": {"size": {"max": 5}}}
     assert run(advisor.start_session(**request)) == run(remote.start_session(**request))
-    assert advisor.rank(top=3, seed=7).ranking == remote.rank(top=3, seed=7).ranking
+    here, there = (each.rank(top=3, seed=7).ranking for each in (advisor, remote))
+    assert [entry.parameters for entry in here] == [entry.parameters for entry in there]
+    # Forecasts are in single precision, whose last bits may differ between processes.
+    scores = [entry.expected_score for entry in there]
+    assert [entry.expected_score for entry in here] == pytest.approx(scores, abs=1e-5)
 
 
 def test_a_session_makes_new_points_and_says_what_it_leans_on(recommender):
