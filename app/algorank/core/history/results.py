@@ -7,6 +7,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
+from algorank.core.goal import sign_of
 from algorank.core.history.columns import WHOLE, Column, Columns, compact
 from algorank.core.history.matrix import History, Points, orient
 from algorank.core.history.scoring import score_tests
@@ -130,7 +131,7 @@ class Results:
         if metric not in self.directions:
             known = quote_names(self.directions)
             raise InvalidInput(f"The history has no metric {metric!r}. Choose one of {known}.")
-        sign = 1 if self.directions[metric] == "maximize" else -1
+        sign = sign_of(self.directions[metric])
         has_penalty = self.failure_score is not None and metric == self.metric
         penalty = float(orient(self.failure_score or 0, sign)) if has_penalty else None
 

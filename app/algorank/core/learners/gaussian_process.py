@@ -11,6 +11,7 @@ from typing import TypeVar
 import numpy as np
 from scipy.linalg.lapack import dposv, dpotrf, dtrtri, dtrtrs
 from scipy.spatial.distance import cdist
+from scipy.special import ndtr
 
 from algorank.core.arrays import Floats, Ints
 from algorank.core.learners.kernels import Exponential, Kernel
@@ -50,7 +51,7 @@ class GaussianProcess:
 
     def whiten(self, targets: Floats) -> Floats:
         """L⁻¹ targets, where K = L Lᵀ: each row less what those before it predict, standardised."""
-        return dtrtri(_cholesky(self._covariance), lower=True)[0] @ targets
+        return whitener(self._covariance) @ targets
 
     def weights(self, queries: Floats) -> Floats:
         """Shape (q, n). The posterior mean at the (q, d) queries is `weights @ targets`."""
@@ -120,6 +121,19 @@ def most_likely_exponential(points: Floats, targets: Floats) -> tuple[float, flo
     kernels = (Exponential(decay / typical) for decay in DECAYS)
     kernel, noise = most_likely(kernels, NOISES, points, targets - targets.mean(0))
     return kernel.decay, noise
+
+
+def expected_improvement(means: Floats, deviations: Floats, incumbents: Floats | float) -> Floats:
+    """σ · (z Φ(z) + φ(z)), with z = (mean − incumbent) / σ."""
+    z = (means - incumbents) / deviations
+    return deviations * np.maximum(z * ndtr(z) + np.exp(-z * z / 2) / (2 * np.pi) ** 0.5, 0)
+
+
+def whitener(covariance: Floats) -> Floats:
+    """L⁻¹, where covariance = L Lᵀ."""
+    if not len(covariance):
+        return covariance
+    return dtrtri(_cholesky(covariance), lower=True)[0]
 
 
 def _cholesky(covariance: Floats) -> Floats:

@@ -15,9 +15,9 @@ import numpy as np
 
 from algorank.core.arrays import Floats, Ints
 from algorank.core.goal import RUNTIME, sign_of
+from algorank.core.learners.gaussian_process import expected_improvement
 from algorank.core.metrics import find_metric
 from algorank.core.scales import MIN_RUNTIME
-from algorank.core.spaces.belief import expected_improvement
 from algorank.core.spaces.evidence import Evidence
 from algorank.core.spaces.trade_offs import TradeOffs
 from algorank.records import Cost

@@ -12,12 +12,12 @@ Bayesian optimisation.
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtr
 
 from algorank.core.arrays import Floats, Ints, Mask
+from algorank.core.learners.gaussian_process import whitener
 from algorank.core.learners.relevance import OFFSET_VARIANCE, Relevance
 from algorank.core.spaces.constants import Constants, Hypothesis
-from algorank.core.spaces.prior import Prior, whitener
+from algorank.core.spaces.prior import Prior
 
 _BY_GUESS = ("studies", "units", "residuals", "log_weights")
 
@@ -128,12 +128,6 @@ class Belief:
         fit = freedom * np.log(units) - (residuals**2).sum(0) / 2 + log_volume
         log_weights = fit + np.log(hypothesis.chance / len(units))
         return _Family(hypothesis, white, np.arange(len(units)), units, residuals, log_weights)
-
-
-def expected_improvement(means: Floats, deviations: Floats, incumbents: Floats) -> Floats:
-    """σ · (z Φ(z) + φ(z)), with z = (mean − incumbent) / σ."""
-    z = (means - incumbents) / deviations
-    return deviations * np.maximum(z * ndtr(z) + np.exp(-z * z / 2) / (2 * np.pi) ** 0.5, 0)
 
 
 def _hypotheses(studies: int, constants: Constants) -> list[Hypothesis]:

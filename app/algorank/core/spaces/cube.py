@@ -12,7 +12,6 @@ from algorank.core.spaces.axes import ABSENT, axis_of
 from algorank.core.spaces.space import Space
 
 Parameters = Mapping[str, Any]
-OVERHANG = 0.5  # how far outside the cube a past point may lie; one further out is pulled in
 
 
 class Cube:

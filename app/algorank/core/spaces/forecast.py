@@ -6,8 +6,9 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from algorank.core.arrays import Floats
+from algorank.core.learners.gaussian_process import whitener
 from algorank.core.learners.relevance import OFFSET_VARIANCE, Relevance
-from algorank.core.spaces.prior import Prior, whitener
+from algorank.core.spaces.prior import Prior
 from algorank.core.spaces.scaling import Link
 
 OWN_SHARE = 0.2  # of the kernel's variance, for what no past study has shown

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dtrtri
 
 from algorank.core.arrays import Floats, Ints
+from algorank.core.learners.gaussian_process import whitener
 from algorank.core.learners.relevance import OFFSET_VARIANCE, Relevance, Sample
 from algorank.core.spaces.constants import Constants
 
@@ -70,13 +70,6 @@ class Prior:
 def spread(count: int, most: int) -> Ints:
     """Up to `most` positions, evenly spaced."""
     return np.unique(np.linspace(0, count - 1, min(count, most)).astype(int))
-
-
-def whitener(covariance: Floats) -> Floats:
-    """L⁻¹, where covariance = L Lᵀ."""
-    if not len(covariance):
-        return covariance
-    return dtrtri(dpotrf(covariance, lower=True)[0], lower=True)[0]
 
 
 def _landmarks(studies: Sequence[Sample], kernel: Relevance, count: int) -> Floats:

@@ -5,11 +5,14 @@ from functools import cached_property
 import numpy as np
 from pydantic import Field
 from scipy.spatial.distance import cdist
-from scipy.special import ndtr
 
 from algorank.core.arrays import Floats, Ints
 from algorank.core.history import History
-from algorank.core.learners.gaussian_process import GaussianProcess, most_likely
+from algorank.core.learners.gaussian_process import (
+    GaussianProcess,
+    expected_improvement,
+    most_likely,
+)
 from algorank.core.learners.kernels import Matern
 from algorank.core.method import Method, Options, Progress, Proposal, State
 from algorank.core.query import Outcome, Pick, Search
@@ -128,10 +131,9 @@ class _Posterior:
         return self._scale * np.sqrt(left + self._noise)
 
     def expected_improvement(self, incumbent: float, pending: Ints) -> Floats:
-        """σ · (z Φ(z) + φ(z)), over the incumbent or the highest mean of a pending test."""
-        deviations = self.deviations(pending)
-        z = (self.means - self.means[pending].max(initial=incumbent)) / deviations
-        return deviations * np.maximum(z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi), 0)
+        """Over the incumbent or the highest mean of a pending test."""
+        to_beat = self.means[pending].max(initial=incumbent)
+        return expected_improvement(self.means, self.deviations(pending), to_beat)
 
 
 def _soften(scores: Floats) -> Floats:

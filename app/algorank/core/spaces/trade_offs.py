@@ -13,7 +13,8 @@ from scipy.special import ndtr
 
 from algorank.core.arrays import Floats, Ints
 from algorank.core.goal import sign_of
-from algorank.core.spaces.belief import Belief, expected_improvement
+from algorank.core.learners.gaussian_process import expected_improvement
+from algorank.core.spaces.belief import Belief
 from algorank.core.spaces.evidence import Evidence
 
 OVERHANG = 0.1  # the share by which limits reach past the range of an objective
