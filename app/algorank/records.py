@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, Literal, get_args
 
 Direction = Literal["maximize", "minimize"]
@@ -47,8 +48,9 @@ class Dataset:
     name: str
     metafeatures: Mapping[str, float | None] = field(default_factory=dict)
     columns: Sequence[ColumnDescription] | None = None
-    group: str | None = None
+    group: str | None = None  # whose data it is
     evaluation_fold: int | None = None
+    time: datetime | None = None  # of when; in UTC
 
 
 @dataclass(frozen=True)
@@ -63,4 +65,4 @@ class Algorithm:
 
 def typed_text(value: object) -> str:
     """Tells 1 from 1.0 and from true, as an estimator's parameters do and Python's == does not."""
-    return json.dumps(value, sort_keys=True)
+    return json.dumps(value, sort_keys=True, default=str)

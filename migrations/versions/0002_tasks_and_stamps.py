@@ -52,7 +52,11 @@ def _add_columns() -> None:
             sa.Column("metrics", sa.JSON(), server_default="{}", nullable=False),
             sa.Column("space", sa.JSON()),
         ],
-        "datasets": [_revision(), sa.Column("former_names", sa.JSON())],
+        "datasets": [
+            sa.Column("time", sa.DateTime(timezone=True)),
+            _revision(),
+            sa.Column("former_names", sa.JSON()),
+        ],
         "algorithms": [
             sa.Column("retired", sa.Boolean(), server_default="false", nullable=False),
             _revision(),

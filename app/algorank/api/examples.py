@@ -118,7 +118,7 @@ ANSWERS: dict[str, dict[str, Any]] = {
         "sample_size": None,
         "metrics": {},
     },
-    "Dataset": {**DATASET, "columns": None, "group": None, "evaluation_fold": None},
+    "Dataset": {**DATASET, "columns": None, "group": None, "time": None, "evaluation_fold": None},
     "Algorithm": {"name": "forest", **FOREST, "traits": {}, "retired": False},
     "Written": {**UNCHANGED, "added": 4, "revision": 1, "warnings": []},
     "Curated": {"renamed": 1, "merged": 0, "retired": 0, "reinstated": 0, "revision": 2},

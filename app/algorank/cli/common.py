@@ -17,6 +17,7 @@ from rich.segment import Segment
 from algorank.client import Client
 from algorank.client.transport import DEFAULT_URL
 from algorank.contract.jobs import Job
+from algorank.core.times import to_time
 from algorank.errors import InvalidInput
 
 # What a terminal would obey: control characters, and those that reverse the direction of text.
@@ -43,6 +44,27 @@ UrlOption = Annotated[
     typer.Option(envvar="ALGORANK_URL", help="The server's address.", show_default=DEFAULT_URL),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+
+
+def checked_time(text: str | None) -> str | None:
+    """The callback of a flag, so that a slip is told before any work is done."""
+    try:
+        if text is not None:
+            to_time(text)
+    except ValueError as error:
+        raise typer.BadParameter(f"{error}.") from None
+    return text
+
+
+GroupOption = Annotated[
+    str | None, typer.Option(help="Whose data this is, if it comes again and again: a customer.")
+]
+TimeOption = Annotated[
+    str | None,
+    typer.Option(
+        callback=checked_time, metavar="DATE", help="Of when the data is, such as 2025-03-31."
+    ),
+]
 
 
 def flag_name(field: object) -> str:

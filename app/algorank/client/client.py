@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Self
@@ -257,6 +258,8 @@ class Client:
         self,
         scenario: str,
         *,
+        group: str | None = None,
+        time: date | str | None = None,
         metafeatures: Mapping[str, float | None] | None = None,
         columns: Rows | None = None,
         curves: Rows | None = None,
@@ -280,6 +283,8 @@ class Client:
         self,
         scenario: str,
         *,
+        group: str | None = None,
+        time: date | str | None = None,
         metafeatures: Mapping[str, float | None] | None = None,
         columns: Rows | None = None,
         curves: Rows | None = None,

@@ -1,8 +1,11 @@
 """Base classes and field types of the contract."""
 
+from datetime import datetime
 from typing import Annotated, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, Strict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict
+
+from algorank.core.times import to_time
 
 INT32_MAX = 2**31 - 1
 MAX_SECONDS = 1e9
@@ -15,6 +18,10 @@ Seconds = Annotated[float, Strict(), Field(ge=0, le=MAX_SECONDS)]
 Index = Annotated[int, Field(ge=0, le=INT32_MAX)]
 Count = Annotated[int, Field(ge=1, le=INT32_MAX)]
 Metafeatures = dict[Name, float | None]
+Time = Annotated[datetime, BeforeValidator(to_time, json_schema_input_type=str)]
+
+GROUP = "Whose data it is, such as a customer's name."
+TIME = "Of when the data is: an ISO 8601 date or time, in UTC unless it has an offset."
 
 
 class Request(BaseModel):

@@ -1,11 +1,14 @@
 """Scenarios and what they hold: datasets, algorithms and results."""
 
+from datetime import datetime
 from typing import Any, Self
 from uuid import UUID
 
 from pydantic import Field, model_validator
 
 from algorank.contract.common import (
+    GROUP,
+    TIME,
     Answer,
     Count,
     Index,
@@ -14,6 +17,7 @@ from algorank.contract.common import (
     Number,
     Request,
     Seconds,
+    Time,
 )
 from algorank.core.spaces.space import Space
 from algorank.records import Direction, Scalar, Status, Task
@@ -170,7 +174,8 @@ class NewDataset(Request):
     name: Name
     metafeatures: Metafeatures = {}
     columns: list[dict[str, Scalar]] | None = Field(None, description="One description a column.")
-    group: Name | None = Field(None, description="Back-tests hold out a group as a whole.")
+    group: Name | None = Field(None, description=GROUP)
+    time: Time | None = Field(None, description=TIME)
     evaluation_fold: Index | None = None
 
 
@@ -192,6 +197,7 @@ class Dataset(Answer):
     metafeatures: dict[str, float | None]
     columns: list[dict[str, Scalar]] | None
     group: str | None
+    time: datetime | None = None
     evaluation_fold: int | None
 
 

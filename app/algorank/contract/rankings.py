@@ -5,7 +5,18 @@ from uuid import UUID
 
 from pydantic import Field, model_validator
 
-from algorank.contract.common import Answer, Count, Metafeatures, Name, Number, Request, Seconds
+from algorank.contract.common import (
+    GROUP,
+    TIME,
+    Answer,
+    Count,
+    Metafeatures,
+    Name,
+    Number,
+    Request,
+    Seconds,
+    Time,
+)
 from algorank.records import Direction, Scalar, Task
 
 
@@ -35,6 +46,8 @@ class Question(Request):
     """What is known of the new dataset, and who should answer."""
 
     model: UUID | None = Field(None, description="By default, the scenario's default model.")
+    group: Name | None = Field(None, description=GROUP)
+    time: Time | None = Field(None, description=TIME)
     metafeatures: Metafeatures | None = None
     columns: list[dict[str, Scalar]] | None = None
     curves: list[CurvePoint] | None = Field(None, description="Scores on samples of its rows.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from math import inf, isnan, nan
 
@@ -49,6 +50,8 @@ class Query:
     curves: tuple[Outcome, ...] = ()
     traits: Mapping[str, Scalar] = field(default_factory=dict)  # wanted of the algorithm
     rows: int | None = None  # the size of the full dataset
+    group: str | None = None  # as in `Dataset`
+    time: datetime | None = None
 
     def vector(self, history: History) -> Floats:
         """The metafeatures in the history's order; NaN where absent."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from math import nan
 
 import numpy as np
@@ -46,6 +47,8 @@ class Question(Value):
     exclude: list[str] | None = None
     task: Task | None = None
     seed: int | None = None
+    group: str | None = None
+    time: datetime | None = None
 
 
 def check_task(question: Question, history: Results) -> None:
@@ -84,7 +87,10 @@ def query_of(question: Question, history: History) -> Query:
     metafeatures = question.metafeatures or {}
     instances = metafeatures.get(ROWS_METAFEATURE) or 0
     rows = question.rows or (int(instances) if 1 <= instances <= MOST_ROWS else None)
-    return Query(metafeatures, question.columns, curves, question.traits or {}, rows)
+    traits = question.traits or {}
+    return Query(
+        metafeatures, question.columns, curves, traits, rows, question.group, question.time
+    )
 
 
 @dataclass(frozen=True)

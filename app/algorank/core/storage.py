@@ -10,6 +10,7 @@ from algorank.core.history import History, Points, Results
 from algorank.core.history.columns import Column, Columns, is_constant
 from algorank.core.history.results import results_of_matrix
 from algorank.core.method import State
+from algorank.core.times import time_text, to_time
 from algorank.errors import InvalidInput
 from algorank.records import Algorithm, Dataset
 
@@ -56,7 +57,7 @@ def pack_results(results: Results) -> bytes:
             "failures_are_scored": results.failures_are_scored,
             "task": results.task,
             "space": results.space,
-            "datasets": [vars(dataset) for dataset in results.datasets],
+            "datasets": [_dataset_json(dataset) for dataset in results.datasets],
             "algorithms": [vars(algorithm) for algorithm in results.algorithms],
             "rows": len(results),
             "columns": {name: _stored(column) for name, column in columns.items()},
@@ -74,7 +75,7 @@ def unpack_results(packed: bytes, metric: str = "score") -> Results:
             f"This history was stored by a newer algorank, as a snapshot of version {version}. "
             f"This one reads up to version {SNAPSHOT_VERSION}, so upgrade it."
         )
-    stored["datasets"] = tuple(Dataset(**dataset) for dataset in stored["datasets"])
+    stored["datasets"] = tuple(map(_dataset, stored["datasets"]))
     stored["algorithms"] = tuple(Algorithm(**algorithm) for algorithm in stored["algorithms"])
     if version == 1:
         stored |= {name: Points(**stored[name]) for name in ("curves", "fold_scores")}
@@ -85,6 +86,17 @@ def unpack_results(packed: bytes, metric: str = "score") -> Results:
         for part in ("columns", "values")
     )
     return Results(columns=Columns(**columns, values=values), **stored)
+
+
+def _dataset_json(dataset: Dataset) -> dict[str, Any]:
+    fields = dict(vars(dataset))
+    time = fields.pop("time")
+    return fields | {"time": time_text(time)} if time else fields
+
+
+def _dataset(fields: dict[str, Any]) -> Dataset:
+    time = fields.pop("time", None)
+    return Dataset(**fields, time=to_time(time) if time else None)
 
 
 def _stored(column: Column) -> Column:

@@ -7,11 +7,26 @@ from uuid import UUID
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
+from algorank.core.times import to_time
+
 # Stands for "no fold" and "no sample size" in the key of `results`, which cannot hold NULL.
 WHOLE = -1
 # `json`, not `jsonb`, returns numbers and the order of keys exactly as they came.
 Json = sa.JSON(none_as_null=True)
 Timestamp = sa.DateTime(timezone=True)
+
+
+class DataTime(sa.TypeDecorator[datetime]):
+    """Takes ISO text too, as undo records hold it, and gives UTC whatever the server's zone."""
+
+    impl, cache_ok = Timestamp, True
+
+    def process_bind_param(self, value: object, dialect: sa.Dialect) -> datetime | None:
+        return None if value is None else to_time(value)
+
+    def process_result_value(self, value: object, dialect: sa.Dialect) -> datetime | None:
+        return None if value is None else to_time(value)
+
 
 metadata = sa.MetaData(
     naming_convention={
@@ -98,6 +113,7 @@ datasets = sa.Table(
     _required("metafeatures", Json, server_default="{}"),
     sa.Column("columns", Json),
     sa.Column("group", sa.Text),
+    sa.Column("time", DataTime),
     sa.Column("evaluation_fold", sa.Integer),
     _revision(),
     _former_names(),

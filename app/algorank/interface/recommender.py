@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from typing import Any, Self
 from uuid import UUID
 
@@ -33,6 +34,8 @@ class Recommender(ABC):
     def rank(
         self,
         *,
+        group: str | None = None,
+        time: date | str | None = None,
         metafeatures: Mapping[str, float | None] | None = None,
         columns: Rows | None = None,
         curves: Rows | None = None,
@@ -53,6 +56,7 @@ class Recommender(ABC):
 
         Parameters
         ----------
+        group, time : whose data it is, and of when, for data that comes again and again
         metafeatures, columns : describe the dataset, as `algorank.metafeatures.extract` does
         curves, rows : scores on samples of it, and its full size
         traits : wanted of the algorithm, for the method `case_based`
@@ -73,6 +77,8 @@ class Recommender(ABC):
     def start_session(
         self,
         *,
+        group: str | None = None,
+        time: date | str | None = None,
         metafeatures: Mapping[str, float | None] | None = None,
         columns: Rows | None = None,
         curves: Rows | None = None,

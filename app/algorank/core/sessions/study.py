@@ -109,7 +109,13 @@ class Study(Value):
         question = self.question
         if self.space:
             excluded, seed = frozenset(question.exclude or ()), question.seed or 0
-            start_of_search = SpaceSearch(excluded=excluded, seed=seed, cost=self.cost)
+            start_of_search = SpaceSearch(
+                excluded=excluded,
+                seed=seed,
+                cost=self.cost,
+                group=question.group,
+                time=question.time,
+            )
             return SpaceView(self.space, start_of_search, self.define_by_run)
         history = listed_model(models, question, self.goal).history
         start = Search(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import chain
 from math import inf
 from typing import Literal, Self, get_args
@@ -50,6 +51,8 @@ class SpaceSearch:
     seed: int = 0
     cost: Cost = "tests"
     seconds_left: float = inf
+    group: str | None = None  # of the new dataset
+    time: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)
