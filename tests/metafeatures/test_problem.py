@@ -37,7 +37,7 @@ def test_rows_without_a_target_are_dropped_and_counted(target):
     problem = define_problem(table(y=target), "y")
     assert len(problem.X) == len(problem.y) == 40
     assert problem.y.tolist() == target[:2] * 20
-    assert problem.warnings == ["Dropped 20 of 60 rows, which have no 'y'."]
+    assert problem.warnings == ["Dropped 20 of 60 rows, which lack a value for the target 'y'."]
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,18 @@ TargetOption = Annotated[str, typer.Option(help="The column to predict.")]
 TaskOption = Annotated[
     TaskChoice | None, typer.Option(help="What the target asks for.", show_default="detected")
 ]
+GroupsOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COL", help="Keep rows with the same value, such as a patient, in one fold."
+    ),
+]
+TimeColumnOption = Annotated[
+    str | None, typer.Option(metavar="COL", help="Test on rows that are later in this column.")
+]
+WeightsOption = Annotated[
+    str | None, typer.Option(metavar="COL", help="How much each row counts in fits and scores.")
+]
 ScenarioOption = Annotated[
     str | None, typer.Option(help="The history to learn from.", show_default="the task's starter")
 ]
@@ -85,7 +97,14 @@ def working(step: str) -> Iterator[None]:
 
 
 def read_problem(
-    file: Path, target: str, task: TaskChoice | None, reading: DataFileOptions | None = None
+    file: Path,
+    target: str,
+    task: TaskChoice | None,
+    reading: DataFileOptions | None = None,
+    *,
+    groups: str | None = None,
+    time_column: str | None = None,
+    weights: str | None = None,
 ) -> "Problem":
     from algorank.formats import read_data_file
     from algorank.metafeatures import define_problem
@@ -93,7 +112,9 @@ def read_problem(
     with working(f"Reading {file.name}"):
         table = read_data_file(file, options=reading)
     with working(f"Finding the kinds of {table.shape[1]:,} columns"):
-        return define_problem(table, target, task)
+        return define_problem(
+            table, target, task, groups=groups, time_column=time_column, weights=weights
+        )
 
 
 def format_score(score: float) -> str:

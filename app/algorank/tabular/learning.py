@@ -91,10 +91,19 @@ class Learner:
             column = learn_grouping(column, values)
         return column, values
 
-    def learn_levels(self, cells: Cells, words: Sequence[str]) -> tuple[Column, Labels]:
-        """As a nominal column. In a file of text, `words` are levels although they say missing."""
+    def learn_levels(
+        self, cells: Cells, words: Sequence[str] | None = None
+    ) -> tuple[Column, Labels]:
+        """As a nominal column. In a file of text, `words` are levels although they say missing.
+
+        By default `NA` is one where it stands among codes.
+        """
         labels = cells.labels
         if self.notation.source == "text":
+            if words is None:
+                found = labels.levels
+                is_code = "NA" in found and "None" not in found and na_is_a_code(found)
+                words = ["NA"] if is_code else []
             kept = [t if t.lower() not in MISSING or t in words else None for t in labels.levels]
             labels = labels.relabel([*kept, None])
         column = Column(cells.name, "nominal", levels=labels.levels)
@@ -108,9 +117,7 @@ class Learner:
             yield f"Infinite or unreadable cells count as missing: {list_cells(self._lost)}."
 
     def _learn_labels(self, cells: Cells) -> tuple[Column, Values]:
-        found = cells.labels.levels
-        is_code = "NA" in found and "None" not in found and na_is_a_code(found)
-        column, labels = self.learn_levels(cells, ["NA"] if is_code else [])
+        column, labels = self.learn_levels(cells)
         kind = kinds.kind_of_labels(cells.name, labels)
         if kind == "empty" and self.notation.source == "text":
             return Column(cells.name, kind), np.full(len(labels.codes), np.nan)

@@ -1,7 +1,7 @@
 """The transformer that learns a table's columns, and reads every later table in the same way."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from algorank.errors import InvalidInput, quote_names
-from algorank.tabular.cells import split_columns
+from algorank.tabular.cells import Cells, split_columns
 from algorank.tabular.columns import USABLE_KINDS, Column
 from algorank.tabular.learning import Learner
 from algorank.tabular.names import distinct_names, find_names
@@ -24,6 +24,7 @@ from algorank.tabular.reading import Values, as_frame, list_cells, read_column
 class Learned:
     X: pd.DataFrame  # as `transform` gives it
     left_out: pd.DataFrame  # the other columns, as floats or categories
+    aside: dict[str, Cells]  # those that are no predictors, unread
     learner: Learner
 
 
@@ -53,12 +54,12 @@ class Schema(TransformerMixin, BaseEstimator):
         self.learn(X)
         return self
 
-    def learn(self, X: Any, target: str | None = None) -> Learned:
-        """Fit, and give what was read on the way. The `target` only helps to settle spellings."""
+    def learn(self, X: Any, aside: Collection[str] = ()) -> Learned:
+        """Fit, and give what was read on the way. Columns `aside` only help to settle spellings."""
         table = pd.DataFrame(X)
         every = list(split_columns(table, distinct_names(table.columns)))
         learner = Learner(every, Notation.of(X))
-        predictors = [cells for cells in every if cells.name != target]
+        predictors = [cells for cells in every if cells.name not in aside]
         columns = []
         usable: dict[str, Values] = {}
         left_out: dict[str, Values] = {}
@@ -66,7 +67,10 @@ class Schema(TransformerMixin, BaseEstimator):
             columns.append(column)
             (usable if column.kind in USABLE_KINDS else left_out)[column.name] = values
         self.columns_ = tuple(columns)
-        return Learned(as_frame(usable, len(table)), as_frame(left_out, len(table)), learner)
+        unread = {cells.name: cells for cells in every if cells.name in aside}
+        return Learned(
+            as_frame(usable, len(table)), as_frame(left_out, len(table)), unread, learner
+        )
 
     def transform(self, X: Any) -> pd.DataFrame:
         """Raises `InvalidInput` for a column that is absent, or mostly unlike that of training."""

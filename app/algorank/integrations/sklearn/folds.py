@@ -11,9 +11,7 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import _num_samples
 
 from algorank.errors import InvalidInput
-from algorank.runner.splits import Split, default_folds, make_splits, shuffled_splits
-
-_SKLEARN_FOLDS = 5
+from algorank.runner.splits import DEFAULT_FOLDS, Split, make_splits, shuffled_splits
 
 
 def is_count(cv: Any) -> bool:
@@ -35,13 +33,12 @@ def draw_folds(
     """
     stratify, groups = labels is not None, params.get("groups")
     if is_count(cv) and groups is not None:
-        usual = _SKLEARN_FOLDS if seed is None else default_folds(_num_samples(X))
-        folds = min(usual, len(pd.unique(np.ravel(groups)))) if cv is None else cv
+        folds = min(DEFAULT_FOLDS, len(pd.unique(np.ravel(groups)))) if cv is None else cv
         cv = StratifiedGroupKFold(folds) if stratify else GroupKFold(folds)
     elif is_count(cv) and seed is not None:
         target = np.zeros(_num_samples(X)) if labels is None else labels
         if cv is None:
-            return make_splits(target, stratify, default_folds(len(target)), seed)
+            return make_splits(target, stratify, DEFAULT_FOLDS, seed)
         return shuffled_splits(target, stratify, cv, seed)
     if splits := list(check_cv(cv, y, classifier=stratify).split(X, y, **params)):
         return splits
