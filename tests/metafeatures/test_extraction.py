@@ -49,7 +49,7 @@ def quantities():
 
 
 def test_each_task_has_over_eighty_defined_metafeatures(classes, quantities):
-    assert (len(classes.metafeatures), len(quantities.metafeatures)) == (139, 123)
+    assert (len(classes.metafeatures), len(quantities.metafeatures)) == (146, 128)
     assert undefined(classes) == undefined(quantities) - {"StdvNominalAttDistinctValues"} == set()
     assert classes.warnings == []
 
@@ -108,7 +108,8 @@ def test_geometry_sees_copied_columns_and_rows():
 
 
 def test_the_spelling_of_labels_and_the_order_of_columns_change_nothing(classes):
-    renamed = linear_classes().replace({"yes": "a", "no": "b", "red": "apple"}).iloc[:, ::-1]
+    """Beyond which of two classes is the positive one."""
+    renamed = linear_classes().replace({"yes": "b", "no": "a", "red": "apple"}).iloc[:, ::-1]
     assert describe(renamed).metafeatures == pytest.approx(classes.metafeatures)
 
 

@@ -12,6 +12,7 @@ from algorank.metafeatures.landmarkers import FEWEST_ROWS, run_landmarkers
 from algorank.metafeatures.measures import Values
 from algorank.metafeatures.problem import Problem
 from algorank.metafeatures.sample import draw_sample, pick
+from algorank.metafeatures.skill import measure_skill
 from algorank.metafeatures.target import Task
 from algorank.records import Scalar
 from algorank.tabular.columns import Kind
@@ -51,6 +52,7 @@ def extract(problem: Problem) -> Extraction:
             **(columns.describe_numeric_target(target) if problem.task == "regression" else {}),
             **measure_geometry(sample),
             **run_landmarkers(sample),
+            **measure_skill(problem),
         }
 
     warnings = list(problem.warnings)

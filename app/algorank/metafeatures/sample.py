@@ -42,13 +42,19 @@ def draw_sample(predictors: pd.DataFrame, target: pd.Series) -> Sample:
     if len(rows) < len(target):
         cuts.append(f"{len(rows):,} of {len(target):,} rows")
 
+    X, width = encode_rows(predictors, rows)
+    if max(width, predictors.shape[1]) > MOST_COLUMNS:
+        cuts.append(f"{MOST_COLUMNS} of the encoded columns")
+    return Sample(X, y, is_nominal(target), cuts)
+
+
+def encode_rows(predictors: pd.DataFrame, rows: Ints) -> tuple[Floats, int]:
+    """At most `MOST_COLUMNS` encoded columns, and how many there were to choose from."""
     chosen = predictors.iloc[rows, pick(predictors.shape[1], MOST_COLUMNS)]
     X = np.hstack([_encode(column) for _, column in chosen.items()])
     # Trees draw columns by position, so order them by content: the file's order must not matter.
-    X = X[:, np.lexsort(X.round(6))]
-    if X.shape[1] > MOST_COLUMNS or chosen.shape[1] < predictors.shape[1]:
-        cuts.append(f"{MOST_COLUMNS} of the encoded columns")
-    return Sample(X[:, pick(X.shape[1], MOST_COLUMNS)], y, is_nominal(target), cuts)
+    X = X[:, np.lexsort(X[:MOST_ROWS].round(6))]
+    return X[:, pick(X.shape[1], MOST_COLUMNS)], X.shape[1]
 
 
 def pick(count: int, most: int) -> Ints:
