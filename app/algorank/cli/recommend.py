@@ -8,7 +8,16 @@ import typer
 from rich import box
 from rich.table import Table
 
-from algorank.cli.common import JsonOption, UrlOption, console, print_json, read_assignments, warn
+from algorank.cli.common import (
+    GroupOption,
+    JsonOption,
+    TimeOption,
+    UrlOption,
+    console,
+    print_json,
+    read_assignments,
+    warn,
+)
 from algorank.cli.data_file import (
     FileArgument,
     ScenarioOption,
@@ -81,6 +90,8 @@ def recommend(
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="An algorithm to leave out.")
     ] = None,
+    group: GroupOption = None,
+    time: TimeOption = None,
     history: HistoryOption = None,
     direction: DirectionOption = None,
     history_options: ImportOption = None,
@@ -121,6 +132,8 @@ def recommend(
             constraints=constraints or None,
             objectives=objectives,
             exclude=exclude,
+            group=group,
+            time=time,
             top=top if as_json else top or _ROWS_IN_A_TABLE,
         )
     warnings = described.warnings + answer.warnings
