@@ -134,7 +134,7 @@ def test_units_change_only_means_and_deviations(classes, unit):
         ({"void": np.nan}, "Left out as empty: 'void'"),
         ({"y": [None, *linear_classes().y[1:]]}, "Dropped 1 of 150 rows"),
         ({"ref": [f"A-{row}" for row in range(ROWS)]}, "Left out as identifiers: 'ref'"),
-        ({"note": [f"Rang about order {row}" for row in range(ROWS)]}, "free text: 'note'"),
+        ({"note": [f"Rang about order {row}" for row in range(ROWS)]}, "parts of words: 'note'"),
         ({"when": pd.date_range("2021-01-01", periods=ROWS).astype(str)}, "Read as dates"),
     ],
 )

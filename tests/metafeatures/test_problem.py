@@ -49,8 +49,6 @@ def test_rows_without_a_target_are_dropped_and_counted(target):
         ("order no.", np.arange(ROWS) * 7 + 1000, "id"),
         ("ref", [f"A-{row:04x}" for row in range(ROWS)], "id"),
         ("code", [f"{row * 3:05}" for row in range(ROWS)], "id"),
-        ("note", [f"Called back about order {row}" for row in range(ROWS)], "text"),
-        ("tags", [[row, "a"] for row in range(ROWS)], "text"),
         ("same", 3.5, "constant"),
         ("same", cycle("a", None), "constant"),
         ("void", np.nan, "empty"),
@@ -102,7 +100,9 @@ def test_ordinary_columns_are_not_mistaken(name, values, kind):
 def test_every_date_spelling_gives_the_same_days(spelling):
     problem = define_problem(table(when=DATES.dt.strftime(spelling)), "y")
     assert problem.X["when"].tolist() == DAYS.tolist()
-    assert problem.warnings == ["Read as dates, and used as days since 1970: 'when'."]
+    assert problem.warnings == [
+        "Read as dates, and used as instants and by their calendar parts: 'when'."
+    ]
 
 
 @pytest.mark.parametrize(
@@ -193,7 +193,7 @@ def test_a_saved_schema_reads_new_rows_as_it_read_the_old():
     problem = define_problem(frame, "y")
     schema = pickle.loads(pickle.dumps(problem.schema))
     new = pd.DataFrame({"grade": [2.0], "when": ["02/01/2021"], "x": [1]})
-    assert schema.transform(new).iloc[0].to_dict() == {"x": 1, "when": DAYS[0], "grade": "2"}
+    assert schema.transform(new).iloc[0, :3].to_dict() == {"x": 1, "when": DAYS[0], "grade": "2"}
     pd.testing.assert_frame_equal(schema.transform(problem.X), problem.X)
     with pytest.raises(InvalidInput, match="lacks the columns 'when'"):
         schema.transform(new.drop(columns="when"))

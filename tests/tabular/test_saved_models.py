@@ -19,6 +19,7 @@ SIZES = np.random.default_rng(0).permutation(ROWS) * 2 + 11
 NOISE = np.random.default_rng(1).normal(size=ROWS).round(2)
 Y = np.where(SIZES > 50, "high", "low").tolist()
 DAYS = [date(2021, 1, 1) + timedelta(days=3 * int(size)) for size in SIZES]
+NOTES = [f"Called back about order {size}" for size in SIZES]
 
 
 def levels(*labels):
@@ -197,11 +198,14 @@ def test_a_fold_is_read_by_the_schema_of_all_rows(tmp_path):
 
 
 def test_a_saved_model_names_only_the_classes_that_stay_in_place(tmp_path):
-    model = saved_model(learn(write(tmp_path, {"x": DAYS, "z": levels("a", "b"), "y": Y})))
+    model = saved_model(learn(write(tmp_path, {"x": DAYS, "z": NOTES, "y": Y})))
     texts = {text for _, text, _ in pickletools.genops(pickle.dumps(model, protocol=2))}
     assert {text for text in texts if str(text).startswith("algorank")} == {
         "algorank.runner.labels LabelledClassifier",
         "algorank.tabular.columns Column",
+        "algorank.tabular.embedding Embedding",
+        "algorank.tabular.features DateFeatures",
+        "algorank.tabular.features TextFeatures",
         "algorank.tabular.pipeline TablePipeline",
         "algorank.tabular.schema Schema",
     }

@@ -18,6 +18,10 @@ from algorank.metafeatures.measures import (
     summarize,
 )
 
+FIELDS = (
+    *("missing", "distinct", "distinct_share", "mode_share", "entropy"),
+    *("skewness", "kurtosis", "outliers", "information", "correlation"),
+)
 _SUMMARY_NAMES = {
     "distinct_share": "DistinctShare",
     "mode_share": "ModeShare",
@@ -48,8 +52,9 @@ def summarize_columns(described: Sequence[Values]) -> Values:
     information = np.nan_to_num([column["information"] for column in described])
     return summary | {
         "TotalTargetInformation": information.sum(),
-        "TopFeatureInformationShare": ratio(information.max(), information.sum()),
-        "PercentageOfInformativeFeatures": 100 * (information > 0.01).mean(),
+        "TopFeatureInformationShare": ratio(information.max(initial=0), information.sum()),
+        "PercentageOfInformativeFeatures": 100
+        * ratio((information > 0.01).sum(), len(information)),
     }
 
 

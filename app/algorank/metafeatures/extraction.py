@@ -33,11 +33,13 @@ class Extraction:
 def extract(problem: Problem) -> Extraction:
     """Describe a problem. The same table always gives the same values."""
     target = as_categories(problem.y) if problem.task == "classification" else problem.y
-    counted = _as_openml_sees(problem)
-    kept = _limit_columns(problem.X, problem.kinds)
+    kinds = problem.kinds
+    own = problem.X[[name for name in problem.X if name in kinds]]  # without the made features
+    counted = _as_openml_sees(own, problem)
+    kept = _limit_columns(own, kinds)
     rows = pick(len(target), MOST_CELLS // len(kept))
     measured = counted.filter(items=kept).iloc[rows]
-    usable = measured[[name for name in kept if name in problem.X]]
+    usable = measured[[name for name in kept if name in own]]
     sample = draw_sample(problem.X, target)
 
     # Numbers near the limits of a float may overflow, and what they spoil becomes None.
@@ -70,20 +72,20 @@ def extract(problem: Problem) -> Extraction:
     )
 
 
-def _as_openml_sees(problem: Problem) -> pd.DataFrame:
+def _as_openml_sees(own: pd.DataFrame, problem: Problem) -> pd.DataFrame:
     """OpenML counts every predictor but identifiers, and free text as neither of its two kinds."""
     kinds = problem.kinds
     others = problem.left_out[[name for name in problem.left_out if kinds[name] != "id"]]
     others = others.astype({name: "str" for name in others if kinds[name] == "text"})
     # As plain frames, since pandas would copy their `attrs` for each column.
-    usable, others = pd.DataFrame(problem.X), pd.DataFrame(others)
+    usable, others = pd.DataFrame(own), pd.DataFrame(others)
     return usable if others.columns.empty else pd.concat([usable, others], axis="columns")
 
 
 def _limit_columns(usable: pd.DataFrame, kinds: dict[str, Kind]) -> list[str]:
     """The predictors to measure. Where there are too many, usable ones come first."""
-    if len(kinds) <= MOST_COLUMNS:
-        return list(kinds)
+    if len(kinds) <= MOST_COLUMNS or usable.columns.empty:
+        return list(kinds)[:MOST_COLUMNS]
     return list(usable.columns[pick(usable.shape[1], MOST_COLUMNS)])
 
 
@@ -91,7 +93,7 @@ def _list_columns(
     problem: Problem, names: list[str], described: dict[str, Values]
 ) -> list[dict[str, Scalar]]:
     kinds = problem.kinds
-    undefined = dict.fromkeys(next(iter(described.values())), np.nan)
+    undefined = dict.fromkeys(columns.FIELDS, np.nan)
     missing = problem.left_out.isna().mean()
     described = described | {name: undefined | {"missing": missing[name]} for name in missing.index}
     return [

@@ -22,14 +22,15 @@ class Problem:
     """Rows that have a target, and the columns that a model can use.
 
     Numeric and date columns of `X` are floats, finite or NaN, and nominal ones are categories of
-    text. `schema.transform` puts any table with the original columns into that form.
+    text. The features of dates and free text follow as floats. `schema.transform` puts any table
+    with the original columns into that form.
     """
 
     X: pd.DataFrame
     y: pd.Series
     task: Task
     schema: Schema
-    left_out: pd.DataFrame  # the other predictors, as floats or categories
+    left_out: pd.DataFrame  # the other predictors, free text among them, as floats or categories
     warnings: list[str]
     groups: np.ndarray | None = None  # codes, counted from 0
     times: np.ndarray | None = None  # floats; dates are days since 1970

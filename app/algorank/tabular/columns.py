@@ -6,7 +6,7 @@ from typing import Literal
 from algorank.tabular.numbers import DecimalMark
 
 Kind = Literal["numeric", "nominal", "date", "text", "id", "constant", "empty"]
-USABLE_KINDS: tuple[Kind, ...] = ("numeric", "nominal", "date")
+USABLE_KINDS: tuple[Kind, ...] = ("numeric", "nominal", "date")  # each stays a column of its own
 
 
 @dataclass(frozen=True)

@@ -35,10 +35,10 @@ from algorank.tabular.thousands import learn_grouping
 _MOST_STRAYS = 200
 _TREATMENTS = {
     "id": "Left out as identifiers: {}.",
-    "text": "Left out as free text: {}.",
+    "text": "Read as free text, and used by its length, words and parts of words: {}.",
     "constant": "Left out as constant: {}.",
     "empty": "Left out as empty: {}.",
-    "date": "Read as dates, and used as days since 1970: {}.",
+    "date": "Read as dates, and used as instants and by their calendar parts: {}.",
     "gap": "Missing cells count as the level None or NA, as pandas cannot tell them apart: {}.",
     ".": "Commas were taken to group thousands in {}. Set the decimal mark (--decimal) if not.",
     ",": "Commas were taken as decimal marks in {}. Set the decimal mark (--decimal) if not.",

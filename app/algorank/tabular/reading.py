@@ -24,6 +24,8 @@ _REACH_OF_SERIALS = 20 * 365  # a number that is further from the dates of train
 
 def read_column(column: Column, cells: Cells, notation: Notation) -> tuple[Values, list[str]]:
     """The values of new rows, and their unreadable cells, which must be few."""
+    if column.kind == "text":
+        return cells.labels, []
     if column.kind == "nominal":
         labels = read_levels(column, cells)
         known = len(labels.levels if column.levels is None else column.levels)
