@@ -8,6 +8,7 @@ from algorank.tabular import dates
 from algorank.tabular.cells import Cells
 from algorank.tabular.columns import Kind
 from algorank.tabular.labels import Labels
+from algorank.tabular.names import name_words
 from algorank.tabular.numbers import CODE, NO_NUMBER, TYPED, UNIT, WORD
 
 _FEW_LEVELS = 20  # so few values make a nominal column, however short the table
@@ -105,5 +106,4 @@ def without_variety(present: np.ndarray) -> Kind | None:
 
 
 def _is_named_like_id(name: str) -> bool:
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)
-    return _ID_NAME.search(" ".join(words).lower()) is not None
+    return _ID_NAME.search(name_words(name)) is not None

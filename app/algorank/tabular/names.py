@@ -36,5 +36,10 @@ def find_names(names: Sequence[str], wanted: Sequence[str]) -> list[int | None]:
     return [positions[0] if len(positions) == 1 else None for positions in found]
 
 
+def name_words(name: str) -> str:
+    """`CustomerID` and `customer_id` both give `customer id`."""
+    return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)).lower()
+
+
 def _folded(name: str) -> str:
     return re.sub(r"""[\s_"']+""", "", unicodedata.normalize("NFC", name)).casefold()
