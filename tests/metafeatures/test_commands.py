@@ -71,7 +71,10 @@ def test_flags_answer_what_a_file_leaves_open(run, on_flowers, command):
         run(command, table, *on_flowers)
     flags = ["--date-order", "day-first", "--delimiter", "tab", "--top", 1, "--json"]
     answer = json.loads(run(command, table, *on_flowers, *flags, sep="\t").stdout)
-    assert "Read as dates, and used as instants and by their calendar parts: 'month'." in answer["warnings"]
+    assert (
+        "Read as dates, and used as instants and by their calendar parts: 'month'."
+        in answer["warnings"]
+    )
 
 
 def test_estimate_reads_the_rows_without_a_target(run, on_flowers):

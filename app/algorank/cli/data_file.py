@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from pydantic import ValidationError
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from algorank.cli.common import flag_for, flag_name, messages
+from algorank.errors import InvalidInput
 from algorank.formats.options import DataFileOptions
 
 if TYPE_CHECKING:
@@ -115,6 +117,18 @@ def read_problem(
         return define_problem(
             table, target, task, groups=groups, time_column=time_column, weights=weights
         )
+
+
+def check_output(out: Path, *inputs: Path) -> Path:
+    """Refuses, before any work is done, a place that cannot or must not be written to."""
+    if out.exists():
+        if same := [path for path in inputs if out.samefile(path)]:
+            raise InvalidInput(f"--out names {same[0].name} itself. Choose another name.")
+        if not out.is_file():
+            raise InvalidInput(f"--out names {str(out)!r}, which is no ordinary file.")
+    if not (out.parent.is_dir() and os.access(out.parent, os.W_OK)):
+        raise InvalidInput(f"Cannot write to the folder {str(out.parent)!r}. Change --out.")
+    return out
 
 
 def format_score(score: float) -> str:

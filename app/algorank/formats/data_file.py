@@ -13,11 +13,16 @@ _SHARED_OPTIONS = set(DataFileOptions.model_fields) & set(ImportOptions.model_fi
 
 
 def read_data_file(
-    path: Path | str, limits: ReadLimits | None = None, options: DataFileOptions | None = None
+    path: Path | str,
+    limits: ReadLimits | None = None,
+    options: DataFileOptions | None = None,
+    *,
+    every_row: bool = False,
 ) -> pd.DataFrame:
     """The cells as the file has them, with their `Notation` attached.
 
-    An unnamed column is left out if it is empty, or the first: that one is an index.
+    An unnamed column is left out if it is empty, or the first: that one is an index. So are rows of
+    empty cells, units or totals, unless `every_row` is wanted: then the rows are those of pandas.
     """
     options = options or DataFileOptions()
     stated = ImportOptions(**options.model_dump(include=_SHARED_OPTIONS))
@@ -27,6 +32,7 @@ def read_data_file(
             names = quote_names(member.name for member in members)
             raise InvalidInput(f"{files.name} holds {names}. Give one data file.")
         table = files.table(members[0])
+        table.keeps_every_row = every_row
         cells = table.whole().reset_index(drop=True)
     if cells.empty:
         raise InvalidInput(f"{table.name} has no rows below its header.")

@@ -8,12 +8,19 @@ import re
 import unicodedata
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_INERT = re.compile(r"[-+=@]+|[-+]?\d*[.,]?\d+([eE][-+]?\d+)?%?")  # bare signs, and numbers
 # What people and spreadsheets put into the first cell of a row below the data.
 FOOTER = re.compile(r"(?i)(?:(?:grand )?totals?|sum|mean|average|avg):?|```")
 
 
 def escape(name: str) -> str:
     return f"'{name}" if _needs_protection(name) else name
+
+
+def disarm(label: str) -> str:
+    """As `escape`, for a file that programs read too: only what could run as a formula changes."""
+    is_formula = label.lstrip().startswith(_FORMULA_STARTS) and not _INERT.fullmatch(label)
+    return f"'{label}" if is_formula else label
 
 
 def unescape(cell: str) -> str:

@@ -45,6 +45,7 @@ class TextFeatures:
     def compute(self, labels: Values) -> list[np.ndarray]:
         codes, texts = _texts(labels)
         lengths = np.log1p(texts.str.len().to_numpy(np.float64))
+        lengths[lengths == 0] = np.nan  # as 0, a linear model would extrapolate wildly
         return [each[codes] for each in (lengths, *self.embedding.embed(texts).T)]
 
 

@@ -28,6 +28,9 @@ def read_column(column: Column, cells: Cells, notation: Notation) -> tuple[Value
         return cells.labels, []
     if column.kind == "nominal":
         labels = read_levels(column, cells)
+        if column.levels is None and notation.source == "text":  # as release 0.1.0 read a file
+            kept = [None if level.lower() in MISSING else level for level in labels.levels]
+            labels = labels.relabel([*kept, None])
         known = len(labels.levels if column.levels is None else column.levels)
         new, filled = labels.codes >= known, (labels.codes >= 0).sum()
         if new.sum() >= _FEWEST_NEW_LABELS and new.sum() > (0.5 + column.novelty) * filled:

@@ -46,7 +46,8 @@ def read_delimited(text: TextFile, options: ImportOptions) -> Table:
 
     def read() -> Chunks:
         with text.open() as file:
-            for rows in _Body(text, file, delimiter, len(header), most_cells).below(position + 1):
+            body = _Body(text, file, delimiter, len(header), most_cells, table.keeps_every_row)
+            for rows in body.below(position + 1):
                 yield rows, text.share_read(file)
 
     table = grid_table(text.name, header, read)
@@ -81,8 +82,15 @@ class _Body:
     """One pass over the rows of an open file, which it numbers as a spreadsheet does."""
 
     def __init__(
-        self, text: TextFile, file: TextIO, delimiter: str, width: int, most_cells: int
+        self,
+        text: TextFile,
+        file: TextIO,
+        delimiter: str,
+        width: int,
+        most_cells: int,
+        every_row: bool,
     ) -> None:
+        self._every_row = every_row  # then a line of separators is a row, and an empty one is not
         self._most_cells = most_cells
         self._file, self._name, self._delimiter, self._width = file, text.name, delimiter, width
         self._lines = text.lines(file)
@@ -95,7 +103,7 @@ class _Body:
         for _ in islice(_parse(self._lines, self._delimiter, self._name), header_row):
             self._number += 1
         while block := self._file.read(self._block_chars) + next(self._lines, ""):
-            rows = _parse_regular(block, self._delimiter, self._width)
+            rows = _parse_regular(block, self._delimiter, self._width, self._every_row)
             if rows is None:
                 yield from self._parse_irregular(block)
             else:
@@ -113,7 +121,7 @@ class _Body:
                     f"has {width}. Delete the extra cell, quote cells that contain "
                     f"{self._delimiter!r}, or set delimiter or header_row."
                 )
-            if any(row):
+            if any(row) or (self._every_row and len(row) >= min(2, width)):
                 rows[self._number] = row[:width] + [""] * (width - len(row))
             self._number += 1
             is_last = text.tell() == len(block)
@@ -132,7 +140,9 @@ class _Body:
         raise InvalidInput(f"{self._name}, row {self._number}: a quote is never closed.")
 
 
-def _parse_regular(block: str, delimiter: str, width: int) -> pd.DataFrame | None:
+def _parse_regular(
+    block: str, delimiter: str, width: int, skip_empty_lines: bool
+) -> pd.DataFrame | None:
     """None if rows differ in length, or if a quote is left open or follows a space."""
     is_sparse = max(map(block.count, "\r\n")) * width > 2 * len(block)
     if width > _ARROW_COLUMNS or is_sparse or block.count('"') % 2 or f'{delimiter} "' in block:
@@ -146,7 +156,7 @@ def _parse_regular(block: str, delimiter: str, width: int) -> pd.DataFrame | Non
                 column_names=names, use_threads=False, block_size=len(data) + 1
             ),
             pyarrow.csv.ParseOptions(
-                delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
+                delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=skip_empty_lines
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         )

@@ -85,7 +85,8 @@ def grid_table(name: str, header: Row, read: Callable[[], Chunks]) -> Table:
                 rows = without_totals(table, rows, filled)
             yield rows, done
 
-    table = Table(name, ["" if cell is None else as_text(cell) for cell in header], read_body)
+    names = ["" if cell is None else as_text(cell) for cell in header]
+    table: Table = Table(name, names, lambda: read() if table.keeps_every_row else read_body())
     return table
 
 

@@ -51,6 +51,7 @@ class Table:
         self.delimiter: str | None = None
         self.has_spare_cell = False  # every row has an empty cell more than the header
         self.stated_decimal: DecimalMark | None = None
+        self.keeps_every_row = False  # even one of empty cells, units or totals
         self.max_cells = sys.maxsize
         # Sentences for the user, each once however often the table is read.
         self.remarks: set[str] = set()
