@@ -66,7 +66,8 @@ def test_subjects_suggest_groups_until_they_are_given(y, name, cells, flag):
 
 @pytest.mark.parametrize("originals", [500, 25])
 def test_copied_rows_suggest_groups(originals):
-    note = notes(rows=np.arange(ROWS) % originals, c=NOISE[3], d=NOISE[1])[0]
+    more = {"c": NOISE[3], "d": NOISE[1], "e": NOISE[3] ** 2}
+    (note,) = notes(LABEL_OF_SUBJECT, rows=np.arange(ROWS) % originals, **more)
     assert "exact copies" in note
 
 

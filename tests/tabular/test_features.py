@@ -69,7 +69,7 @@ def test_a_text_has_the_same_features_however_it_arrives(tmp_path, monkeypatch):
     assert X[4:].any(axis="columns").all()
     for row in range(8):
         alone = schema.transform(with_pandas(path, [row]))
-        assert alone.iloc[0].tolist() == X.iloc[row].tolist()
+        np.testing.assert_equal(alone.iloc[0].to_numpy(), X.iloc[row].to_numpy())
     monkeypatch.setattr(embedding, "_CHUNK_CHARACTERS", 7 * 2000)
     for rows in (with_pandas(path), X, pd.DataFrame(X.to_dict())):
         pd.testing.assert_frame_equal(schema.transform(rows), X, check_exact=True)

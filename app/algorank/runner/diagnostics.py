@@ -50,7 +50,7 @@ def diagnose(problem: Problem) -> list[str]:
     values, nominal = _as_numbers(table)
     y = problem.y.iloc[rows].to_numpy()
     target = pd.factorize(y)[0] if problem.task == "classification" else rankdata(y)
-    found = _compare_neighbours(values, target, problem.task)
+    found = _compare_neighbours(values, nominal, target, problem.task)
     thinning = len(problem.y) / len(rows)  # a sample parts most rows from their repeats
 
     notes, subject = [], None
@@ -141,7 +141,9 @@ def _as_numbers(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return values, nominal
 
 
-def _compare_neighbours(values: np.ndarray, target: np.ndarray, task: str) -> _Neighbours:
+def _compare_neighbours(
+    values: np.ndarray, nominal: np.ndarray, target: np.ndarray, task: str
+) -> _Neighbours:
     """`target` holds the codes of classes, or the ranks of quantities."""
     rows = len(target)
     order = np.argsort(values, axis=1, kind="stable")  # gaps come last, and equal nothing
@@ -161,13 +163,18 @@ def _compare_neighbours(values: np.ndarray, target: np.ndarray, task: str) -> _N
         return (observed <= _TELLING[task] * expected) & (expected >= _EVIDENCE)
 
     pairs, levels = is_equal.sum(axis=1), rows - is_equal.sum(axis=1)
+    among_equals = (differences * is_equal).sum(axis=1)
+    between_levels = differences.sum(axis=1) - among_equals - unavoidable
+    # Without this, any number that is constant for each subject would seem to tell its label.
+    has_order = (levels < _FEWEST_SUBJECTS) | (between_levels < by_chance * levels / 4)
     run = np.cumsum(is_equal, axis=1)
     earlier_equals = run - np.maximum.accumulate(run * ~is_equal, axis=1)
     return _Neighbours(
         levels,
         pairs,
-        are_few(differences.sum(axis=1) - unavoidable, by_chance * (rows - 1) - unavoidable),
-        are_few((differences * is_equal).sum(axis=1), by_chance * pairs),
+        are_few(among_equals + between_levels, by_chance * (rows - 1) - unavoidable)
+        & (nominal | has_order),
+        are_few(among_equals, by_chance * pairs),
         (earlier_equals.sum(axis=1) + 1) / (rows * (rows - 1) / 2),
     )
 
