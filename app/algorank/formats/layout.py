@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 MANIFEST = "scenario.json"
-FORMAT_VERSION = 2  # adds further metrics, the space, pruned results and retired algorithms
+FORMAT_VERSION = 2  # adds further metrics, the space, pruned results, retirement, times and notes
 
 ASLIB_DESCRIPTION = "description.txt"
 ASLIB_RUNS = "algorithm_runs.arff"

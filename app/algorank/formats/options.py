@@ -4,8 +4,9 @@ import json
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from algorank.core.times import time_text, to_time
 from algorank.records import Direction, Task
 
 ImportFormat = Literal[
@@ -28,6 +29,7 @@ ImportFormat = Literal[
 ]
 ExportFormat = Literal["csv", "parquet", "aslib"]
 Text = Annotated[str, Field(min_length=1)]
+DateOrder = Literal["day-first", "month-first"]
 
 
 def _from_json(value: object) -> object:
@@ -38,6 +40,10 @@ def _from_json(value: object) -> object:
         return json.loads(value) if isinstance(value, str) and value != "infer" else value
     except (ValueError, RecursionError):
         raise ValueError("it must be a JSON object") from None
+
+
+def _iso_time(text: str) -> str:
+    return time_text(to_time(text))
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,13 @@ class ImportOptions(BaseModel):
     task: Task | None = Field(None, description="The kind of problem that the datasets pose.")
     dataset: Text | None = Field(None, description="One dataset name for the whole file.")
     dataset_column: Text | None = Field(None, description="The column that names the dataset.")
+    group: Text | None = Field(None, description="One group for all datasets of the file.")
+    group_column: Text | None = Field(None, description="The column that says whose data it is.")
+    time: Annotated[str, AfterValidator(_iso_time)] | None = Field(
+        None, description="One time for all datasets of the file, such as 2025-03."
+    )
+    time_column: Text | None = Field(None, description="The column that says of when the data is.")
+    date_order: DateOrder | None = Field(None, description="Of dates such as 01/02/2020.")
     algorithm_columns: list[Text] | None = Field(
         None,
         description="The columns that together name the algorithm; in a wide table, those to read.",
@@ -107,7 +120,5 @@ class DataFileOptions(BaseModel):
     delimiter: Literal[",", ";", "tab", "|"] | None = Field(None, description="Between CSV cells.")
     encoding: str | None = Field(None, min_length=1, description="Of the text, such as cp1252.")
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
-    date_order: Literal["day-first", "month-first"] | None = Field(
-        None, description="Of dates such as 01/02/2020."
-    )
+    date_order: DateOrder | None = Field(None, description="Of dates such as 01/02/2020.")
     na: Literal["class", "missing"] | None = Field(None, description="What NA is in the target.")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from algorank.core.times import to_time
 from algorank.errors import InvalidInput, LimitExceeded
 from algorank.formats.options import ImportOptions, ReadLimits
 from algorank.formats.spellings import Spellings
@@ -28,6 +29,11 @@ class Source:
     def __init__(self, options: ImportOptions, limits: ReadLimits) -> None:
         self.options = options
         self.limits = limits
+        # What the options say of all datasets.
+        self._origin: dict[str, Any] = (
+            {"group": self.checked(options.group)} if options.group else {}
+        )
+        self._origin |= {"time": to_time(options.time)} if options.time else {}
         self.format = ""
         self.metric: str | None = None
         self.direction: Direction | None = None
@@ -57,6 +63,8 @@ class Source:
                 self._done = (finished + table.progress) / len(self._parts)
                 if len(chunk):
                     is_empty = False
+                    for name in chunk["dataset"].unique() if self._origin else ():
+                        self.describe_dataset(name)
                     yield chunk.reset_index(drop=True)
         if self._parts and is_empty and not self.exported:
             causes = " ".join(self.warnings[:3]) or "Check its columns, or set format."
@@ -101,7 +109,12 @@ class Source:
             self.fields.update(fields)
 
     def describe_dataset(self, name: str, **fields: Any) -> None:
-        self._datasets[name] = replace(self.dataset(name), **fields)
+        for field in fields.keys() & self._origin.keys():
+            if fields[field] != self._origin[field]:
+                raise InvalidInput(
+                    f"The file gives {name!r} another {field}. Leave out the option {field}."
+                )
+        self._datasets[name] = replace(self.dataset(name), **fields | self._origin)
 
     def dataset(self, name: str) -> Dataset:
         return self._datasets.get(name) or Dataset(self.checked(name))
@@ -131,7 +144,7 @@ class Source:
         return name
 
     def note_spellings(self, role: str, names: Iterable[str]) -> None:
-        if role in ("dataset", "algorithm"):
+        if role in ("dataset", "algorithm", "group"):
             self._spellings.note(role, names)
 
     def leave_out(self, sentence: str) -> None:

@@ -39,10 +39,12 @@ def open_source(
     source.has_own_scale = cache(has_own_scale)
     if is_storage_url(path):
         read_storage(path, source)
+        _require_use_of_columns(source)
         yield source
         return
     with open_files(Path(path), source.options, source.limits) as files:
         read = _read(files, source)
+        _require_use_of_columns(source)
         settle_space(source, space)
         if others := [member.name for member in files.members if str(member.name) not in read]:
             source.warn(f"Left alone: {quote_names(others, most=20)}.")
@@ -53,8 +55,18 @@ def open_frame(frame: pd.DataFrame, options: ImportOptions | None = None) -> Sou
     """As `open_source`, for a table that is in memory."""
     source = Source(options or ImportOptions(), ReadLimits())
     _read_table(frame_table(frame, source.options), "", source)
+    _require_use_of_columns(source)
     settle_space(source, source.options.space)
     return source
+
+
+def _require_use_of_columns(source: Source) -> None:
+    for role in ("group", "time"):
+        if getattr(source.options, f"{role}_column") and role not in source.understood:
+            raise InvalidInput(
+                f"{role}_column has no use in a file of this kind. Set {role} for the whole file, "
+                f"or import a table with the columns dataset and {role} after it."
+            )
 
 
 def _read(files: Files, source: Source) -> list[str]:
@@ -82,7 +94,8 @@ def _read_exact_copy(files: Files, source: Source) -> list[str]:
     if checksums != manifest.aslib_checksums:
         source.warn(
             f"The ASlib files were changed after the export, so {layout.ASLIB_COPY}/ is not used: "
-            "curves, fold scores, further metrics, groups, parameters and the space are lost."
+            "curves, fold scores, further metrics, groups, times, notes, "
+            "parameters and the space are lost."
         )
         return []
     read = read_folder(files, source, layout.ASLIB_COPY)

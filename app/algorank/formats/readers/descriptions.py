@@ -8,6 +8,7 @@ import pandas as pd
 
 from algorank.errors import InvalidInput, quote_names
 from algorank.formats.readers.json_cells import read_json_cells
+from algorank.formats.readers.origins import Origins
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows
 from algorank.formats.readers.summary_rows import SummaryRows
@@ -46,9 +47,7 @@ def _numbers_rows(table: Table, column: str) -> bool:
 
 def read_metafeatures(table: Table, source: Source) -> None:
     roles = Roles(table, source)
-    key = find_key(roles, "dataset")
-    rows, names = _named_rows(roles, "dataset", key, values=roles.free)
-    _read_dataset_fields(rows, roles, names)
+    rows, names = _dataset_rows(roles, may_have_summaries=True)
     texts = [column for column in roles.free if _holds_text(table, column)]
     numbering = [c for c in roles.free if is_row_number(c) and read.counts_rows(table, c)]
     for columns, reason in [
@@ -107,17 +106,15 @@ def read_folds(table: Table, source: Source) -> None:
     column = roles.called("evaluation_fold") or roles.find("fold") or roles.require("fold")
     source.understood.pop("fold", None)
     roles.take("evaluation_fold", column)
-    rows, names = _named_rows(roles, "dataset", find_key(roles, "dataset"))
+    rows, names = _dataset_rows(roles)
     _describe_each(source.describe_dataset, names, "evaluation_fold", rows.folds(column))
-    _read_dataset_fields(rows, roles, names)
 
 
 def read_datasets(table: Table, source: Source) -> None:
     roles = Roles(table, source)
-    rows, names = _named_rows(roles, "dataset", find_key(roles, "dataset"))
+    rows, names = _dataset_rows(roles)
     for name in names:
         source.describe_dataset(name)
-    _read_dataset_fields(rows, roles, names)
     _describe_each(
         source.describe_dataset, names, "columns", read_json_cells(rows, roles, "columns")
     )
@@ -161,27 +158,32 @@ def read_algorithms(table: Table, source: Source) -> None:
 
 
 def _named_rows(
-    roles: Roles, role: str, column: str | None, values: Sequence[str] = ()
+    roles: Roles,
+    role: str,
+    column: str | None,
+    values: Sequence[str] = (),
+    origins: Origins | None = None,
 ) -> tuple[Rows, list[str]]:
     """A row that sums up the columns `values` is left out."""
     table, source = roles.table, roles.source
     source.add(table)
     judged = {role: column} if column and values else {}
     rows = SummaryRows(table, source, judged, values).without(table.whole())
-    names = rows.names(column, role) if column else rows.datasets(None)
+    names = origins.datasets(rows) if origins else rows.names(str(column), role)
     source.warn_rows(
         table, names, names.duplicated(), f"it replaces an earlier row of this {role}."
     )
     return rows, names.tolist()
 
 
-def _read_dataset_fields(rows: Rows, roles: Roles, names: list[str]) -> None:
-    describe = rows.source.describe_dataset
-    if group := roles.find("group", default="group"):
-        groups = read.read_names(rows.table, rows.cells[group]).map(rows.source.checked, "ignore")
-        _describe_each(describe, names, "group", groups)
+def _dataset_rows(roles: Roles, *, may_have_summaries: bool = False) -> tuple[Rows, list[str]]:
+    """It reads the fields that any table of datasets may have."""
+    origins = Origins(roles, lambda: find_key(roles, "dataset"), lists_datasets=True)
+    values = roles.free if may_have_summaries else ()
+    rows, names = _named_rows(roles, "dataset", origins.key, values, origins)
     if fold := roles.find("evaluation_fold", default="evaluation_fold"):
-        _describe_each(describe, names, "evaluation_fold", rows.folds(fold))
+        _describe_each(rows.source.describe_dataset, names, "evaluation_fold", rows.folds(fold))
+    return rows, names
 
 
 def _describe_each(

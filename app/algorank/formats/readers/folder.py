@@ -89,12 +89,13 @@ def read_folder(files: Files, source: Source, below: str = "") -> list[str]:
 
 def read_parts(tables: Mapping[str, Table], source: Source) -> None:
     given, exported = source.options, source.exported
+    plain = ImportOptions(date_order=given.date_order)
     understood: dict[str, str] = {}
     for part in filter(tables.__contains__, PARTS):
         if part == "runtimes":
             continue
         # Options about columns are meant for the results. An export's need none.
-        source.options = ImportOptions() if part in _DESCRIBING or exported else given
+        source.options = plain if part in _DESCRIBING or exported else given
         source.understood = {}
         _reader(part, tables, source)(tables[part], source)
         free_arrow_memory()

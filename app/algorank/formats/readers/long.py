@@ -11,6 +11,7 @@ from algorank.errors import InvalidInput, quote_names
 from algorank.formats.readers.headers import key, suits
 from algorank.formats.readers.metrics import Measure
 from algorank.formats.readers.naming import Naming
+from algorank.formats.readers.origins import Origins
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.scores import Scores, measure_column, measure_numbers, measure_rows
 from algorank.formats.readers.sheet import Sheet
@@ -18,7 +19,7 @@ from algorank.formats.readers.summaries import is_aside
 from algorank.formats.source import Source
 from algorank.formats.tables.cells import holds_numbers
 from algorank.formats.tables.table import Table
-from algorank.records import further_metrics, metric_column
+from algorank.records import NOTE, further_metrics, metric_column
 
 _AUTOGLUON_SCORES = {"scoreval", "scoretest"}
 
@@ -27,25 +28,27 @@ def read_long(table: Table, source: Source) -> None:
     roles = Roles(table, source)
     exported = _exported_metrics(roles)
     naming = Naming(roles)
-    dataset = roles.dataset()
+    origins = Origins(roles, roles.dataset, guesses=not source.exported)
+    note = source.exported and roles.find(NOTE, default=NOTE)
     runtime, status = roles.find("runtime"), roles.find("status")
     repetition, fold = roles.find("repetition"), roles.find("fold")
     sample_size = roles.find("sample_size")
     naming.take_prefixed()
     scores = _find_scores(roles)
     scores.further |= exported
-    naming.complete([dataset, fold, sample_size, scores.metric_names], repetition is not None)
+    test = [origins.key, *origins.further_keys, fold, sample_size, scores.metric_names]
+    naming.complete(test, repetition is not None)
     roles.report_rest()
     _report_asides(roles)
-    names = {"dataset": dataset, "algorithm": naming.label}
-    others = [*naming.columns, *filter(None, [scores.metric_names])]
+    names = {"dataset": origins.key, "algorithm": naming.label}
+    others = [*naming.columns, *origins.further_keys, *filter(None, [scores.metric_names])]
     sheet = Sheet(roles, names, list(filter(None, [scores.column])), repetition, fold, others)
 
     def results() -> Iterator[pd.DataFrame]:
         for rows in sheet.rows([table.whole()] if naming.has_points or scores.merges else None):
             tests = pd.DataFrame(
                 {
-                    "dataset": rows.datasets(dataset),
+                    "dataset": origins.datasets(rows),
                     "runtime": rows.runtimes(runtime),
                     **sheet.runs(rows),
                     "fold": rows.folds(fold),
@@ -54,7 +57,8 @@ def read_long(table: Table, source: Source) -> None:
             )
             rows, found = scores.read(rows, tests, status)
             found["algorithm"] = naming.read(rows, found)
-            yield sheet.finish(scores.merge(rows, found), scores.column)
+            finished = sheet.finish(scores.merge(rows, found), scores.column)
+            yield finished.assign(**{NOTE: rows.texts(note)}) if note else finished
 
     columns = {"score": scores.column, "runtime": runtime, "status": status}
     fields = [field for field, column in columns.items() if column]

@@ -14,6 +14,7 @@ from algorank.formats.readers.metrics import looks_like_score
 from algorank.formats.readers.mlflow import is_mlflow, read_mlflow
 from algorank.formats.readers.openml import is_openml, is_qualities, read_openml, read_qualities
 from algorank.formats.readers.optuna import is_optuna, read_optuna
+from algorank.formats.readers.origins import origin_columns
 from algorank.formats.readers.ray_tune import is_ray_tune, read_ray_tune
 from algorank.formats.readers.score_cells import holds_scores
 from algorank.formats.readers.sklearn import is_sklearn, read_sklearn
@@ -75,9 +76,10 @@ def recognise(table: Table, stem: str, options: ImportOptions) -> str:
     is_about_data = not (has_scores or is_of_results) and any(map(describes_data, table.named))
     if is_about_data and not wide_layout.has_scores_beside_metafeatures(table, options):
         return "metafeatures"
-    others = {key(column) for column in table.named if not suits(column, "dataset")}
-    if others and others <= {"fold", "evaluationfold", "group"}:
-        return "datasets" if others == {"group"} else "folds"
+    described = _origins(table, options)
+    others = {key(c) for c in table.named if not (suits(c, "dataset") or c in described)}
+    if (others or described) and others <= {"fold", "evaluationfold"}:
+        return "folds" if others else "datasets"
     if options.score_column or _is_long(table, options):
         return "long"
     if stem in RUNTIME_STEMS and not re.search(r"(?i)time|sec|par", options.metric or ""):
@@ -115,5 +117,11 @@ def _is_long(table: Table, options: ImportOptions) -> bool:
     repeats = (
         bool(datasets) and read_names(table, table.head[datasets[0]]).dropna().duplicated().any()
     )
-    labels = [column for column in texts if column not in datasets[:1] and not is_remark(column)]
+    known = [*datasets[:1], *_origins(table, options)]
+    labels = [column for column in texts if column not in known and not is_remark(column)]
     return bool(repeats and not has_reruns and labels)
+
+
+def _origins(table: Table, options: ImportOptions) -> list[str]:
+    stated = {key(name) for name in (options.group_column, options.time_column) if name}
+    return [*origin_columns(table), *(column for column in table.named if key(column) in stated)]

@@ -8,7 +8,16 @@ from algorank.formats.readers.headers import has_role, key, suits, without_prefi
 from algorank.formats.source import Source
 from algorank.formats.tables.table import Table
 
-_ROLES_WITH_OPTIONS = ("dataset", "score", "runtime", "status", "repetition", "fold")
+_ROLES_WITH_OPTIONS = (
+    "dataset",
+    "group",
+    "time",
+    "score",
+    "runtime",
+    "status",
+    "repetition",
+    "fold",
+)
 
 
 @dataclass

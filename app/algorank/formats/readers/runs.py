@@ -12,6 +12,7 @@ from algorank.formats.readers.configurations import (
     name_configurations,
 )
 from algorank.formats.readers.headers import key, without_prefix
+from algorank.formats.readers.origins import Origins
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows, finish
 from algorank.formats.readers.scores import Scores
@@ -49,6 +50,7 @@ def add_runs(
         family = find_family(rows, parameters, families)
         others = [column for column in parameters if column != family]
         algorithms = name_configurations(rows, others, family, found)
+    Origins(roles, lambda: None, guesses=False).describe(rows, found["dataset"])
     results = finish(table, source, found.assign(algorithm=algorithms), scores.column)
     source.add(table, iter([results]))
 

@@ -11,6 +11,7 @@ import pandas as pd
 from algorank.errors import InvalidInput, quote_names
 from algorank.formats.readers.descriptions import describe_metafeatures, find_key, read_matrix
 from algorank.formats.readers.headers import has_role
+from algorank.formats.readers.origins import Origins
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows
 from algorank.formats.readers.sheet import Sheet
@@ -64,8 +65,10 @@ class _WideTable:
         roles, options = Roles(table, source), source.options
         is_turned = has_role(table, "algorithm") and not has_role(table, "dataset")
         guess = "algorithm" if is_turned and not options.dataset_column else "dataset"
-        self._key = find_key(roles, guess)
-        self._down = runs_down(table, self._key, options)
+        self._origins = Origins(roles, lambda: find_key(roles, guess), guesses=guess == "dataset")
+        self._key = self._origins.key
+        is_plain = self._origins.name_datasets
+        self._down = "dataset" if is_plain else runs_down(table, self._key, options)
         self._across = "algorithm" if self._down == "dataset" else "dataset"
         source.understood[self._down] = source.understood.pop(guess)
         repetition, self._fold = roles.find("repetition"), roles.find("fold")
@@ -78,7 +81,7 @@ class _WideTable:
         source.note_spellings(self._across, list(map(source.checked, scores)))
         source.understood[self._across] = f"the columns {quote_names(scores)}"
         names = {self._down: self._key}
-        self.sheet = Sheet(roles, names, scores, repetition, self._fold)
+        self.sheet = Sheet(roles, names, scores, repetition, self._fold, self._origins.further_keys)
 
     def melted(
         self, chunks: Iterable[pd.DataFrame] | None
@@ -118,4 +121,6 @@ class _WideTable:
             describe_metafeatures(self._source, matrix.groupby(level=0).first().dropna(how="all"))
 
     def _names(self, rows: Rows) -> pd.Series:
-        return rows.names(self._key, self._down) if self._key else rows.datasets(None)
+        if self._key and self._down != "dataset":
+            return rows.names(self._key, self._down)
+        return self._origins.datasets(rows)

@@ -21,6 +21,7 @@ class ScenarioContent:
     task: Task | None = None
     metrics: Mapping[str, Direction] = field(default_factory=dict)  # beside the main one
     space: Mapping[str, Any] | None = None
+    has_notes: bool = False  # in the results' column `records.NOTE`
 
     @property
     def metafeature_names(self) -> list[str]:

@@ -11,10 +11,11 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
+from algorank.core.times import time_text
 from algorank.formats import layout
 from algorank.formats.escaping import escape
 from algorank.formats.writers.content import ScenarioContent
-from algorank.records import metric_column
+from algorank.records import NOTE, metric_column
 
 _TEXT, _NUMBER, _WHOLE = pa.string(), pa.float64(), pa.int64()
 _RESULTS = {
@@ -50,6 +51,7 @@ def write_tables(content: ScenarioContent, suffix: str, folder: Path) -> None:
             with _writer(folder / f"{name}.{suffix}", table.schema) as write:
                 write(table)
     further = dict.fromkeys(map(metric_column, content.metrics), _NUMBER)
+    further |= {NOTE: _TEXT} if content.has_notes else {}
     results = pa.schema(_RESULTS | further)
     curves = pa.schema(_RESULTS | {"sample_size": _WHOLE} | further)
     with ExitStack() as stack:
@@ -99,6 +101,7 @@ def _descriptions(content: ScenarioContent) -> dict[str, pa.Table]:
         "datasets": _texts(
             dataset=[dataset.name for dataset in datasets],
             group=[dataset.group for dataset in datasets],
+            time=[time_text(dataset.time) if dataset.time else None for dataset in datasets],
             columns=[_json(dataset.columns) for dataset in datasets],
             absent_metafeatures=[_json(missing or None) for missing in absent],
         ),

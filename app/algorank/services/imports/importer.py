@@ -14,7 +14,7 @@ from algorank.contract.jobs import ImportReport
 from algorank.core.method import Progress, ignore_progress
 from algorank.db import tables
 from algorank.db.store import Store
-from algorank.errors import Conflict, InvalidInput
+from algorank.errors import Conflict, InvalidInput, quote_names
 from algorank.formats.options import ImportOptions
 from algorank.formats.readers.results import repeats_warning
 from algorank.formats.source import Source
@@ -123,12 +123,26 @@ class _Importer:
         if source.if_replacing and editor.results.replaced and not self._options.replace:
             raise Conflict(source.if_replacing)
         editor.datasets.describe(datasets)
+        self._require_same_times()
         editor.algorithms.describe(algorithms)
         if editor.repeated_rows:
             warnings.append(repeats_warning(editor.repeated_rows))
         if editor.scenario.result_count and not self._has_repetitions:
             warnings += changes.repetition_warning(editor)
         return warnings
+
+    def _require_same_times(self) -> None:
+        """Or this month's results would overwrite last month's, which bear the same name."""
+        editor, names = self._editor, tables.datasets.c
+        before = editor.datasets.before
+        moved = [id for id in editor.staged_datasets if before.get(id, {}).get("time")]
+        if moved and not self._options.replace:
+            called = editor.connection.scalars(sa.select(names.name).where(names.id.in_(moved[:9])))
+            raise Conflict(
+                f"The file has results for {quote_names(called.all())} with another time than the "
+                "stored one. Give each time's dataset a name of its own, or set group_column to "
+                "the column of these names. To correct the stored ones instead, set replace."
+            )
 
     def _settle_spellings(self) -> list[str]:
         if self._options.similar_names is not None:
