@@ -28,6 +28,7 @@ RESULT_DTYPES = {
     "fold": "Int64",  # null for a whole test
     "sample_size": "Int64",  # null for the full dataset
 }
+NOTE = "note"  # a further column, of text, in the frames that have any
 # What tells results apart, in the order in which they are sorted.
 RESULT_KEY = ["dataset", "algorithm", "sample_size", "repetition", "fold"]
 _METRIC_PREFIX = "metric:"

@@ -1,8 +1,8 @@
-"""Tasks, spaces and further metrics, and what it takes to undo an import"""
+"""Tasks, spaces, further metrics, recurring datasets, and what it takes to undo an import"""
 
 import sqlalchemy as sa
 from alembic import op
-from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 revision = "0002"
 down_revision = "0001"
@@ -11,6 +11,7 @@ down_revision = "0001"
 def upgrade() -> None:
     _add_columns()
     _add_undo_tables()
+    _mark_published_tests()
     op.execute("""
         UPDATE scenarios SET task = replace(name, 'starter-', '')
         WHERE (name, metric)
@@ -62,7 +63,7 @@ def _add_columns() -> None:
             _revision(),
             sa.Column("former_names", sa.JSON()),
         ],
-        "results": [sa.Column("metrics", JSONB()), _revision()],
+        "results": [sa.Column("metrics", JSONB()), sa.Column("note", sa.Text()), _revision()],
         "snapshots": [sa.Column("base_id", sa.Integer(), sa.ForeignKey("snapshots.id"))],
         "jobs": [
             sa.Column("created_by", sa.Text()),
@@ -83,6 +84,16 @@ def _add_columns() -> None:
             sa.Column("leans_on", sa.JSON()),
             sa.Column("chance_allowed", sa.Double()),
             sa.Column("repeats", sa.Integer(), server_default="0", nullable=False),
+            sa.Column("fold_scores", sa.JSON()),
+            sa.Column("note", sa.Text()),
+            sa.Column("is_published", sa.Boolean(), server_default="false", nullable=False),
+            sa.Column("published_repetition", sa.Integer()),
+            sa.Column("published_in", sa.BigInteger()),
+        ],
+        "api_keys": [
+            sa.Column("scenarios", ARRAY(sa.Text())),
+            sa.Column("expires_at", sa.DateTime(timezone=True)),
+            sa.Column("last_used_at", sa.DateTime(timezone=True)),
         ],
     }
     for table, added in columns.items():
@@ -90,6 +101,34 @@ def _add_columns() -> None:
             op.add_column(table, column)
     op.create_index(None, "snapshots", ["base_id"])
     op.create_unique_constraint(None, "jobs", ["scenario", "idempotency_key"])
+
+
+def _mark_published_tests() -> None:
+    """Sessions kept no record of their repetition. It is the one with most of their scores."""
+    op.execute("""
+        WITH met AS (
+            SELECT session_id, number, repetition,
+                (test.status, test.score) IS NOT DISTINCT FROM (results.status, results.score)
+                    AS is_same
+            FROM session_tests AS test
+            JOIN sessions ON sessions.id = session_id
+            JOIN datasets
+                ON datasets.scenario_id = sessions.scenario_id AND datasets.name = published_as
+            JOIN algorithms
+                ON algorithms.scenario_id = sessions.scenario_id AND algorithms.name = algorithm
+            JOIN results ON dataset_id = datasets.id AND algorithm_id = algorithms.id
+                AND results.sample_size = coalesce(test.sample_size, -1) AND fold = -1
+            WHERE test.status NOT IN ('leased', 'overtaken', 'cancelled', 'skipped')
+        ), own AS (
+            SELECT DISTINCT ON (session_id) session_id, repetition FROM met
+            GROUP BY session_id, repetition
+            ORDER BY session_id, count(*) FILTER (WHERE is_same) DESC, repetition
+        )
+        UPDATE session_tests AS test
+        SET is_published = is_same, published_repetition = repetition, published_in = 0
+        FROM met JOIN own USING (session_id, repetition)
+        WHERE (test.session_id, test.number) = (met.session_id, met.number)
+    """)
 
 
 def _add_undo_tables() -> None:
@@ -104,6 +143,7 @@ def _add_undo_tables() -> None:
         sa.Column("runtime", sa.Double()),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("metrics", JSONB()),
+        sa.Column("note", sa.Text()),
         _revision(),
     )
     op.create_index(None, "former_results", ["scenario_id", "until_revision"])

@@ -76,6 +76,13 @@ def test_a_released_store_opens_whole_and_its_session_goes_on(release, tmp_path)
             )
         assert (step["stop_reason"], step["tests"], step["best"]["score"]) == ("exhausted", 5, 0.7)
 
+        (old,) = ok(http.get("/v1/scenarios/tabular/sessions?status=published"))["items"]
+        session = f"/v1/sessions/{old['id']}"
+        assert post(f"{session}/publish", {})["results"] == 0
+        post(f"{session}/results", old["best"] | {"score": 0.8, "replace": True})
+        again = post(f"{session}/publish", {})
+        assert (again["results"], again["replaced"]) == (0, 1)
+
 
 @each_release
 @pytest.mark.parametrize("format", ["csv", "parquet", "aslib"])

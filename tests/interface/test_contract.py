@@ -319,3 +319,58 @@ def test_a_constraint_on_the_runtime_decides_the_best(rank, start):
     assert (session.best, session.step.state) == (None, "running")
     session.tell("c", 0.8, runtime=0.1)
     assert (session.best.algorithm, session.step.stop_reason) == ("c", "target")
+
+
+def test_the_first_tests_go_out_before_any_other_to_whoever_asks(start, recommender):
+    session = start(first=["d", "c", "b"], candidates=["a", "b"], group="acme", time="2025-03")
+    other = recommender.join_session(session.id)
+    other.ask()
+    assert (offered(session), offered(other)) == ("d", "c")
+    assert session.tell("d", status="cancelled").algorithm == "d"
+    assert session.tell("d", status="skipped").algorithm == "b"
+    assert session.tell("b", 0.5).algorithm == "a"
+    assert (session.step.group, session.step.time.month) == ("acme", 3)
+
+
+@pytest.mark.parametrize(
+    ("request_", "message"),
+    [
+        ({"first": ["e"]}, "first: .* 'e'"),
+        ({"first": ["a"], "exclude": ["a"]}, "first: 'a' is excluded too"),
+        ({"first": [{"depth": 3}]}, "first: .* give names"),
+        ({"time": "03/04/2025"}, "time: give an ISO 8601"),
+    ],
+)
+def test_a_wish_that_cannot_be_met_is_refused(start, request_, message):
+    with pytest.raises(InvalidInput, match=message):
+        start(**request_)
+
+
+@pytest.mark.parametrize(
+    ("request_", "cost"),
+    [
+        ({"budget": {"tests": 3}}, "tests"),
+        ({"budget": {"tests": 3, "wall_seconds": 60}}, "seconds"),
+        ({"budget": {"tests": 3}, "cost": "seconds"}, "seconds"),
+        ({}, "seconds"),
+    ],
+)
+def test_the_cost_follows_the_budget(start, request_, cost):
+    assert start(ask=False, **request_).step.cost == cost
+
+
+def test_a_result_keeps_its_note_and_the_folds_behind_its_score(start):
+    session = start(ask=False)
+    for _ in range(2):
+        session.tell("a", fold_scores=np.array([0.5, 1]), note="models/a", ask=False)
+    with pytest.raises(Conflict, match="another note"):
+        session.tell("a", 0.75, note="models/b")
+
+    def after_correcting(score, **details):
+        session.tell("a", score, **details, replace=True, ask=False)
+        (result,) = session.details().results
+        return result.fold_scores, result.note
+
+    assert after_correcting(0.75, note="models/b") == ([0.5, 1], "models/b")
+    assert after_correcting(0.8) == ([], "models/b")
+    assert session.best.note == session.trials()["note"].item() == "models/b"

@@ -243,3 +243,11 @@ def test_an_advisor_says_what_it_lacks():
     ]:
         with pytest.raises(InvalidInput, match=named):
             Advisor(source, **options)
+
+
+def test_the_first_tests_may_be_past_points_or_new_ones(recommender):
+    past = PAST[1]["parameters"]
+    session = recommender.start_session(first=[OWN, point_name(past)], budget={"tests": 2})
+    assert run(session) == session.details().first == [OWN, past]
+    with pytest.raises(InvalidInput, match=r"first: .* is no point of the space"):
+        recommender.start_session(first=[OWN | {"C": 1000}])

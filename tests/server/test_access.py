@@ -5,16 +5,24 @@ from uuid import uuid4
 
 import pytest
 from fastapi import APIRouter
-from fastapi.routing import iter_route_contexts
 
 from algorank import api
 from algorank.access import KEY_COOKIE
 from algorank.db.tables import api_keys
 from algorank.server.app import create_app
 from support.server import wait_for
-from support.service import ACCURACY, ADMIN, api_alone, bearer, issue, new_database, ok, refused
+from support.service import (
+    ACCURACY,
+    ADMIN,
+    api_alone,
+    bearer,
+    guarded_routes,
+    issue,
+    new_database,
+    ok,
+    refused,
+)
 
-OPEN = {"/health", "/docs", "/openapi.json", "/sign-in"}
 ADMIN_ONLY = {
     ("POST", "/v1/keys"),
     ("GET", "/v1/keys"),
@@ -30,15 +38,8 @@ def locked(server):
         yield http
 
 
-def guarded_routes(app):
-    for route in iter_route_contexts(app.routes):
-        if route.methods and route.path not in OPEN and not route.path.startswith("/static/"):
-            for method in route.methods - {"HEAD"}:
-                yield method, route.path
-
-
 def test_every_route_refuses_a_missing_revoked_or_weak_key(locked):
-    keys = {role: issue(locked, role)["key"] for role in ("read", "write", "admin")}
+    keys = {role: issue(locked, role)["key"] for role in ("read", "session", "write", "admin")}
     revoked = issue(locked, "admin")
     ok(locked.delete(f"/v1/keys/{revoked['id']}", headers=bearer(ADMIN)))
     routes = set(guarded_routes(locked.app))
@@ -50,9 +51,11 @@ def test_every_route_refuses_a_missing_revoked_or_weak_key(locked):
             answer = locked.request(method, url, headers=headers)
             assert (answer.status_code, answer.headers["www-authenticate"]) == (401, "Bearer")
 
-        too_weak = ["read"]
+        too_weak = ["read", "session"]
         if (method, template) in ADMIN_ONLY:
-            too_weak = ["read", "write"]
+            too_weak = ["read", "session", "write"]
+        elif method == "POST" and "/sessions" in template:
+            too_weak = ["read"]
         elif method == "GET" or template.startswith(STORE_NOTHING):
             too_weak = []
         for role, key in keys.items():

@@ -3,7 +3,7 @@
 import json
 
 from support.server import wait_for
-from support.service import bearer, current_default, scrape
+from support.service import bearer, current_default, ended, scrape, upload
 
 
 def test_a_request_is_logged_under_its_id_without_its_secrets(server, http):
@@ -27,3 +27,9 @@ def test_metrics_give_latency_queue_depth_and_model_age(http, path, scenario_nam
     assert samples["algorank_model_lag_revisions", scenario_name] == 0
     assert samples["algorank_workers",] == 1
     assert ("algorank_jobs", "queued") in samples
+
+
+def test_metrics_count_failed_jobs(http, path):
+    before = scrape(http)["algorank_failed_jobs", "import"]
+    assert ended(http, upload(http, path, "empty.csv", b"dataset,score\n"))["status"] == "failed"
+    assert scrape(http)["algorank_failed_jobs", "import"] == before + 1

@@ -1,5 +1,7 @@
 """Finds what a new OpenAPI document would break for a client of an old one."""
 
+from algorank.access.callers import ROLES
+
 LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems")
 UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
 
@@ -12,10 +14,15 @@ def breaking_changes(old, new):
             if (after := new["paths"].get(path, {}).get(method)) is None:
                 yield f"{where} is gone"
                 continue
-            if before.get("security") != after.get("security"):
+            if _role(after) > _role(before):
                 yield f"{where} needs another role"
             yield from compare.schemas(_request(before), _request(after), where, sent=True)
             yield from compare.schemas(_answers(before), _answers(after), where, sent=False)
+
+
+def _role(operation):
+    (role,) = operation.get("security", [{"key": [None]}])[0]["key"]
+    return (None, *ROLES).index(role)
 
 
 def _request(operation):

@@ -5,6 +5,7 @@ from uuid import UUID, uuid4
 
 import psutil
 import psycopg
+from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -18,6 +19,7 @@ from algorank.settings import Settings
 from support.server import wait_for
 
 ACCURACY = {"metric": "accuracy", "direction": "maximize"}
+OPEN = {"/health", "/docs", "/openapi.json", "/sign-in"}
 ADMIN = "a key from the environment"
 # An evaluation that takes minutes on 300 datasets.
 ENDLESS = {
@@ -101,6 +103,13 @@ def bearer(key):
 
 def issue(http, role, admin=ADMIN):
     return ok(http.post("/v1/keys", json={"name": role, "role": role}, headers=bearer(admin)), 201)
+
+
+def guarded_routes(app):
+    for route in iter_route_contexts(app.routes):
+        if route.methods and route.path not in OPEN and not route.path.startswith("/static/"):
+            for method in route.methods - {"HEAD"}:
+                yield method, route.path
 
 
 def scrape(http):

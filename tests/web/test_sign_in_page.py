@@ -43,7 +43,7 @@ def test_a_key_is_entered_once_and_hidden_from_scripts(page, url, refusals):
     refusals.add(401)
     assert page.goto(f"{url}/imports?a=b").status == 401
     sign_in(page, "wrong")
-    expect(page.locator("#key-error")).to_have_text("That key is unknown or revoked.")
+    expect(page.locator("#key-error")).to_have_text("That key is unknown, expired or revoked.")
     sign_in(page, ADMIN_KEY)
     expect(page).to_have_url(f"{url}/imports?a=b")
     (cookie,) = page.context.cookies()

@@ -1,26 +1,33 @@
 """Who makes a request, by its key or cookie, and from which page."""
 
 import ipaddress
+from typing import get_args
 from urllib.parse import urlsplit
+from uuid import UUID
 
+import pydantic
+import structlog
 from fastapi import HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 
 from algorank.contract.service import Role
 from algorank.db.store import OUTAGES
-from algorank.errors import AccessDenied
+from algorank.errors import AccessDenied, quote_names
 from algorank.services.keys import CONFIGURED, LOCAL, Caller, Keyring
 
-ROLES: tuple[Role, ...] = ("read", "write", "admin")
+ROLES: tuple[Role, ...] = get_args(Role)
 BEARER = HTTPBearer(scheme_name="key", auto_error=False)
 KEY_COOKIE = "algorank_key"
 SAFE_METHODS = ("GET", "HEAD")
+_ID = pydantic.TypeAdapter(UUID)  # as routes read theirs, in every spelling
 
 
 async def admit_without_key(request: Request, keyring: Keyring) -> None:
     """Every request passes here. While the server has no keys, a local caller is an admin."""
     request.state.caller = request.state.role = request.state.outage = None
+    request.state.scenarios = None
+    structlog.contextvars.unbind_contextvars("key")
     try:
         if keyring.needs_check:
             await run_in_threadpool(keyring.is_open)
@@ -28,17 +35,34 @@ async def admit_without_key(request: Request, keyring: Keyring) -> None:
         request.state.outage = error  # public routes still answer
     if keyring.was_open:
         _require_loopback_names(request)
-        request.state.caller, request.state.role = LOCAL
+        request.state.caller, request.state.role = LOCAL.name, LOCAL.role
 
 
-async def require_role(request: Request, needed: Role) -> None:
-    """Leaves the key's name in `request.state.caller`, and its role in `request.state.role`."""
+async def require_role(request: Request, needed: Role, *, takes_limited_keys: bool) -> None:
+    """Leaves the key's name in `request.state.caller`, beside its `role` and its `scenarios`.
+
+    A key that is limited to some scenarios passes if the path leads to one of them. Where the
+    path leads to none, it passes only with `takes_limited_keys`.
+    """
     if request.state.outage:  # another replica may have made the first key
         raise request.state.outage
     caller = LOCAL if request.state.role else await _owner_of_key(request)
     if ROLES.index(caller.role) < ROLES.index(needed):
         raise AccessDenied(f"This needs a key with the role {needed}, and yours has {caller.role}.")
-    request.state.caller, request.state.role = caller
+    request.state.caller, request.state.role = caller.name, caller.role
+    request.state.scenarios = caller.scenarios
+    if caller.scenarios is None:
+        return
+    path = request.path_params
+    if scenario := path.get("scenario") or path.get("name") or caller.subject_scenario:
+        require_scenario(request, scenario)
+    elif not (takes_limited_keys or "id" in path):  # an id of nothing gets its route's 404
+        raise AccessDenied("This spans all scenarios, and your key is limited to some.")
+
+
+def require_scenario(request: Request, scenario: str) -> None:
+    if (own := request.state.scenarios) is not None and scenario not in own:
+        raise AccessDenied(f"Your key is only for the scenarios {quote_names(own)}.")
 
 
 def is_loopback(host: str | None) -> bool:
@@ -51,10 +75,18 @@ def is_loopback(host: str | None) -> bool:
 async def _owner_of_key(request: Request) -> Caller:
     keyring, key = request.app.state.keyring, await _key_of(request)
     if keyring.is_configured(key):
-        return CONFIGURED
-    if (caller := await run_in_threadpool(keyring.identify, key)) is None:
-        raise HTTPException(401, "That key is unknown or revoked. Ask an admin for a new one.")
+        caller = CONFIGURED
+    elif (caller := await run_in_threadpool(keyring.identify, key, _id_in_path(request))) is None:
+        raise HTTPException(401, "That key is unknown, expired or revoked. Ask an admin for one.")
+    structlog.contextvars.bind_contextvars(key=caller.name)
     return caller
+
+
+def _id_in_path(request: Request) -> UUID | None:
+    try:
+        return _ID.validate_python(request.path_params.get("id"))
+    except pydantic.ValidationError:
+        return None
 
 
 async def _key_of(request: Request) -> str:

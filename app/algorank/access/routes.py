@@ -9,18 +9,23 @@ from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, Literal, TypeVar
 
 from fastapi import HTTPException, Request, Response, Security, params
+from fastapi.dependencies.utils import get_flat_params
 from fastapi.routing import APIRoute
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import Receive, Scope, Send
 
 from algorank.access.callers import BEARER, ROLES, require_role
+from algorank.access.queries import require_known_parameters
 from algorank.access.waiting import in_turn
 from algorank.contract.service import Role
 
 PUBLIC = Security(BEARER, scopes=[])
 READ = Security(BEARER, scopes=["read"])
+SESSION = Security(BEARER, scopes=["session"])
 WRITE = Security(BEARER, scopes=["write"])
 ADMIN = Security(BEARER, scopes=["admin"])
+
+API_PREFIX = "/v1/"  # links to pages, and probes of /health, gain parameters from elsewhere
 
 BodySetting = Literal["max_body_bytes", "max_upload_bytes", "max_data_file_bytes"]
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
@@ -34,6 +39,15 @@ def body_limit(setting: BodySetting) -> Callable[[Endpoint], Endpoint]:
         return endpoint
 
     return declare
+
+
+def for_limited_keys(endpoint: Endpoint) -> Endpoint:
+    """Lets in a key that is limited to some scenarios, although the path leads to none.
+
+    The endpoint must then touch no scenario, or itself heed `request.state.scenarios`.
+    """
+    vars(endpoint)["takes_limited_keys"] = True
+    return endpoint
 
 
 class GuardedRoute(APIRoute):
@@ -56,6 +70,9 @@ class GuardedRoute(APIRoute):
         super().__init__(path, endpoint, dependencies=others, **options)
         self.role = _strictest(declared or [ADMIN])
         self.body_setting: BodySetting = getattr(endpoint, "body_setting", "max_body_bytes")
+        self.takes_limited_keys: bool = getattr(endpoint, "takes_limited_keys", False)
+        fields = get_flat_params(self.dependant)
+        self.query_names = [each.alias for each in fields if _is_in_query(each.field_info)]
         if self.role:
             security = [{BEARER.scheme_name: [self.role]}, {}]  # an open server needs no key
             self.openapi_extra = {"security": security, **(self.openapi_extra or {})}
@@ -72,7 +89,9 @@ class GuardedRoute(APIRoute):
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
         if self.role:
-            await require_role(request, self.role)
+            await require_role(request, self.role, takes_limited_keys=self.takes_limited_keys)
+        if scope["query_string"] and self.path.startswith(API_PREFIX):
+            require_known_parameters(request, self.query_names)
         most = getattr(request.app.state.store.settings, self.body_setting)
         stated = request.headers.get("content-length")
         # Starlette would refuse a stated length too, but in plain text that names no remedy.
@@ -91,6 +110,11 @@ def explain_body_limit(request: Request) -> str:
         f"The body may have {most:,} bytes (ALGORANK_{setting.upper()}). Send it in parts, or as "
         "a compressed file."
     )
+
+
+def _is_in_query(field: object) -> bool:
+    """The fields of a model that stands for the whole query are plain ones."""
+    return not isinstance(field, params.Path | params.Header | params.Cookie)
 
 
 def _strictest(declared: Sequence[Any]) -> Role | None:

@@ -12,7 +12,16 @@ RESULT = {"dataset": "credit", "algorithm": "forest", "score": 0.78, "runtime": 
 DATASET = {"name": "credit", "metafeatures": METAFEATURES}
 METRIC = {"metric": "accuracy", "direction": "maximize"}
 UNCHANGED = {"added": 0, "replaced": 0, "unchanged": 0}
-KEY = {"id": EXAMPLE_ID, "name": "nightly", "role": "admin", "created_at": WHEN, "revoked_at": None}
+KEY = {
+    "id": EXAMPLE_ID,
+    "name": "nightly",
+    "role": "admin",
+    "created_at": WHEN,
+    "revoked_at": None,
+    "scenarios": None,
+    "expires_at": None,
+    "last_used_at": WHEN,
+}
 JOB = {
     "id": EXAMPLE_ID,
     "scenario": "tabular",
@@ -29,6 +38,8 @@ SESSION = {
     **METRIC,
     "cost": "seconds",
     "dataset": None,
+    "group": None,
+    "time": None,
     "published": False,
     "created_at": WHEN,
     "state": "running",
@@ -64,6 +75,8 @@ FINISHED = {
     "sample_size": None,
     "status": "ok",
     "metrics": {},
+    "fold_scores": [],
+    "note": None,
     "meets_constraints": True,
     "worker": None,
     "finished_at": WHEN,
@@ -117,6 +130,7 @@ ANSWERS: dict[str, dict[str, Any]] = {
         "fold": None,
         "sample_size": None,
         "metrics": {},
+        "note": None,
     },
     "Dataset": {**DATASET, "columns": None, "group": None, "time": None, "evaluation_fold": None},
     "Algorithm": {"name": "forest", **FOREST, "traits": {}, "retired": False},
@@ -183,6 +197,7 @@ ANSWERS: dict[str, dict[str, Any]] = {
         **STEP,
         "method": "auto",
         "budget": {"compute_seconds": 600},
+        "first": [],
         "results": [FINISHED],
         "pending": [{**NEXT, "worker": None}],
         "skipped": [],
@@ -192,7 +207,13 @@ ANSWERS: dict[str, dict[str, Any]] = {
         "objectives": [],
         "front": [FINISHED],
     },
-    "Published": {"scenario": "tabular", "dataset": "churn", "results": 1, "revision": 4},
+    "Published": {
+        "scenario": "tabular",
+        "dataset": "churn",
+        "results": 1,
+        "replaced": 0,
+        "revision": 4,
+    },
     "Health": {"status": "ok", "version": __version__, "database": True, "worker": True},
     "MethodInfo": {"name": "auto", "description": "The default.", "options": {"type": "object"}},
     "Key": KEY,

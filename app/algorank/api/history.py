@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Annotated, BinaryIO
 
-from fastapi import Depends, Query
+from fastapi import Depends, Query, Request
 from fastapi.responses import StreamingResponse
 
-from algorank.access import ADMIN, READ, WRITE
+from algorank.access import ADMIN, READ, WRITE, for_limited_keys
 from algorank.api.routing import ScenarioName, TheStore, TheWindow, make_router
-from algorank.contract.common import Page
+from algorank.contract.common import DatasetFilter, Page
 from algorank.contract.history import (
     Algorithm,
     AlgorithmEdits,
@@ -17,6 +17,7 @@ from algorank.contract.history import (
     Dataset,
     DatasetEdits,
     Deleted,
+    ListedResults,
     NewAlgorithms,
     NewDatasets,
     NewResults,
@@ -35,9 +36,10 @@ ZIP = "application/zip"
 
 
 @router.get("/v1/scenarios", dependencies=[READ])
-def list_scenarios(store: TheStore, window: TheWindow) -> Page[Scenario]:
-    """Oldest first."""
-    return scenarios.list_scenarios(store, window)
+@for_limited_keys
+def list_scenarios(request: Request, store: TheStore, window: TheWindow) -> Page[Scenario]:
+    """Those that the key is for, oldest first."""
+    return scenarios.list_scenarios(store, window, request.state.scenarios)
 
 
 @router.put("/v1/scenarios/{scenario}", dependencies=[WRITE])
@@ -74,10 +76,10 @@ def edit_results(store: TheStore, scenario: ScenarioName, body: ResultEdits) -> 
 def list_results(
     store: TheStore,
     scenario: ScenarioName,
-    wanted: Annotated[ResultFilter, Depends()],
+    wanted: Annotated[ListedResults, Depends()],
     window: TheWindow,
 ) -> Page[Result]:
-    """Those that match every filter given."""
+    """Those that match every filter given. `group`, `since` and `until` pick their datasets."""
     return history.list_results(store, scenario, wanted, window)
 
 
@@ -102,9 +104,14 @@ def edit_datasets(store: TheStore, scenario: ScenarioName, body: DatasetEdits) -
 
 
 @router.get("/v1/scenarios/{scenario}/datasets", dependencies=[READ])
-def list_datasets(store: TheStore, scenario: ScenarioName, window: TheWindow) -> Page[Dataset]:
-    """Oldest first."""
-    return history.list_datasets(store, scenario, window)
+def list_datasets(
+    store: TheStore,
+    scenario: ScenarioName,
+    wanted: Annotated[DatasetFilter, Depends()],
+    window: TheWindow,
+) -> Page[Dataset]:
+    """Those that match every filter given, oldest first. `since` and `until` bound `time`."""
+    return history.list_datasets(store, scenario, wanted, window)
 
 
 @router.delete("/v1/scenarios/{scenario}/datasets", dependencies=[WRITE])

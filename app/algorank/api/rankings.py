@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Form, UploadFile
 
-from algorank.access import READ, body_limit
+from algorank.access import READ, body_limit, for_limited_keys
 from algorank.api.routing import ScenarioName, TheStore, make_router
 from algorank.contract.common import Name, Request
 from algorank.contract.rankings import DatasetDescription, Ranking, RankingRequest, Task
@@ -31,6 +31,7 @@ def rank(store: TheStore, scenario: ScenarioName, body: RankingRequest | None = 
 
 @router.post("/v1/metafeatures", dependencies=[READ])
 @body_limit("max_data_file_bytes")
+@for_limited_keys
 def describe_data_file(
     store: TheStore, form: Annotated[DataFileForm, Form(media_type="multipart/form-data")]
 ) -> DatasetDescription:

@@ -4,7 +4,7 @@ import prometheus_client
 from fastapi import Request
 from fastapi.responses import PlainTextResponse
 
-from algorank.access import PUBLIC, READ
+from algorank.access import PUBLIC, READ, for_limited_keys
 from algorank.api.routing import TheStore, TheWindow, make_router
 from algorank.contract.common import Page
 from algorank.contract.service import Health, MethodInfo
@@ -21,7 +21,7 @@ def health(store: TheStore) -> Health:
 
 @router.get("/metrics", dependencies=[READ], response_class=PlainTextResponse)
 def metrics(request: Request) -> PlainTextResponse:
-    """For Prometheus: this replica's latency, and the store's queue depth and model ages."""
+    """For Prometheus: this replica's latency, and the store's jobs, sessions and model ages."""
     return exposition(request.app.state.metrics)
 
 
@@ -31,6 +31,7 @@ def exposition(registry: prometheus_client.CollectorRegistry) -> PlainTextRespon
 
 
 @router.get("/v1/methods", dependencies=[READ])
+@for_limited_keys
 def list_methods(window: TheWindow) -> Page[MethodInfo]:
     """Every method that a model or an evaluation can name, with its options."""
     return models.list_methods(window)

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from fastapi import Header, Request, Response
+from fastapi import Depends, Header, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from algorank.access import READ, WRITE
+from algorank.access import READ, SESSION, WRITE
 from algorank.api.routing import Id, ScenarioName, TheStore, TheWindow, make_router
 from algorank.contract.common import Page
 from algorank.contract.sessions import (
@@ -14,6 +14,7 @@ from algorank.contract.sessions import (
     Publish,
     Published,
     SessionDetail,
+    SessionFilter,
     SessionStep,
     SessionSummary,
     Tell,
@@ -25,7 +26,7 @@ from algorank.services import sessions
 router = make_router("sessions")
 
 
-@router.post("/v1/sessions/{id}/results", dependencies=[WRITE])
+@router.post("/v1/sessions/{id}/results", dependencies=[SESSION])
 async def post_result(request: Request, id: Id, body: Tell) -> SessionStep:
     """Post one test's result and get the next test. Posting it again changes nothing."""
     # The busiest route: written this way it visits one thread, not two, and resolves no dependency.
@@ -33,19 +34,19 @@ async def post_result(request: Request, id: Id, body: Tell) -> SessionStep:
     return await run_in_threadpool(sessions.advance, request.app.state.store, id, told)
 
 
-@router.post("/v1/sessions/{id}/ask", dependencies=[WRITE])
+@router.post("/v1/sessions/{id}/ask", dependencies=[SESSION])
 def ask(store: TheStore, id: Id, body: Ask | None = None) -> SessionStep:
     """Lease a test for this worker, or renew the lease on the one that it has."""
     return sessions.advance(store, id, events.Ask(**vars(body or Ask())))
 
 
-@router.post("/v1/sessions/{id}/renew", dependencies=[WRITE])
+@router.post("/v1/sessions/{id}/renew", dependencies=[SESSION])
 def renew_lease(store: TheStore, id: Id, body: Worker | None = None) -> SessionStep:
     """Say that this worker is still at its test. It leases no new one."""
     return sessions.advance(store, id, events.Renew(body.worker if body else None))
 
 
-@router.post("/v1/scenarios/{scenario}/sessions", dependencies=[WRITE], status_code=201)
+@router.post("/v1/scenarios/{scenario}/sessions", dependencies=[SESSION], status_code=201)
 def start_session(
     store: TheStore,
     scenario: ScenarioName,
@@ -61,10 +62,16 @@ def start_session(
 
 @router.get("/v1/scenarios/{scenario}/sessions", dependencies=[READ])
 def list_sessions(
-    store: TheStore, scenario: ScenarioName, window: TheWindow
+    store: TheStore,
+    scenario: ScenarioName,
+    wanted: Annotated[SessionFilter, Depends()],
+    window: TheWindow,
 ) -> Page[SessionSummary]:
-    """Newest first."""
-    return sessions.list_sessions(store, scenario, window)
+    """Those that match every filter given, newest first.
+
+    `since` and `until` bound a session's `time` or, if it has none, its start.
+    """
+    return sessions.list_sessions(store, scenario, window, wanted)
 
 
 @router.get("/v1/sessions/{id}", dependencies=[READ])
@@ -73,16 +80,19 @@ def get_session(store: TheStore, id: Id, worker: str | None = None) -> SessionDe
     return sessions.get_session(store, id, worker)
 
 
-@router.post("/v1/sessions/{id}/finish", dependencies=[WRITE])
+@router.post("/v1/sessions/{id}/finish", dependencies=[SESSION])
 def finish_session(store: TheStore, id: Id) -> SessionStep:
     """Hand out no more tests. Results are still accepted."""
     return sessions.advance(store, id, events.Finish())
 
 
-@router.post("/v1/sessions/{id}/publish", dependencies=[WRITE])
-def publish_session(store: TheStore, id: Id, body: Publish | None = None) -> Published:
-    """Add the results and metafeatures to the scenario's history, once."""
-    return sessions.publish(store, id, body or Publish())
+@router.post("/v1/sessions/{id}/publish", dependencies=[SESSION])
+def publish_session(
+    request: Request, store: TheStore, id: Id, body: Publish | None = None
+) -> Published:
+    """Add the results to the scenario's history. Again, it adds what is new or corrected."""
+    may_overwrite = request.state.role != "session"
+    return sessions.publish(store, id, body or Publish(), may_overwrite=may_overwrite)
 
 
 @router.delete("/v1/sessions/{id}", dependencies=[WRITE], status_code=204)

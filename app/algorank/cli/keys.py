@@ -1,14 +1,17 @@
 """`algorank keys`."""
 
+from datetime import datetime
 from typing import Annotated
 from uuid import UUID
 
 import typer
 from rich.table import Table
 
-from algorank.cli.common import UrlOption, console, messages
+from algorank.cli.common import TextConsole, UrlOption, checked_time, console, messages
 from algorank.client import Client
 from algorank.contract.service import Role
+
+TABLE_WIDTH = 140  # in less, names and dates would be cut short
 
 keys = typer.Typer(help="Create, list and revoke API keys, as an admin.", no_args_is_help=True)
 
@@ -17,23 +20,37 @@ keys = typer.Typer(help="Create, list and revoke API keys, as an admin.", no_arg
 def create(
     name: Annotated[str, typer.Argument(help="Who or what will use it.")],
     role: Annotated[Role, typer.Option(help="What it may do.")],
+    scenarios: Annotated[
+        list[str] | None,
+        typer.Option("--scenario", "--scenarios", help="Limit it to this one. May be repeated."),
+    ] = None,
+    expires_at: Annotated[
+        str | None,
+        typer.Option(callback=checked_time, metavar="DATE", help="When it stops working."),
+    ] = None,
     url: UrlOption = None,
 ) -> None:
     """Print a new key. From the first one on, every request needs a key."""
-    issued = Client(url).create_key(name, role)
+    named = [each.strip() for listed in scenarios or () for each in listed.split(",")]
+    issued = Client(url).create_key(name, role, scenarios=named or None, expires_at=expires_at)
     messages.print(f"The new {role} key has the id {issued.id}. It is shown this once:")
     typer.echo(issued.key)
 
 
 @keys.command("list")
 def list_keys(url: UrlOption = None) -> None:
-    """Show every key's id, name and role."""
-    table = Table("Id", "Name", "Role", "Created", "Revoked", box=None)
+    """Show every key's id, name, role and limits, and when it was last used."""
+    table = Table("Id", "Name", "Role", "Scenarios", "Created", "Used", "Ends", box=None)
     table.columns[0].no_wrap = True
     for key in Client(url).api_keys():
-        revoked = f"{key.revoked_at:%Y-%m-%d}" if key.revoked_at else ""
-        table.add_row(str(key.id), key.name, key.role, f"{key.created_at:%Y-%m-%d}", revoked)
-    console.print(table)
+        ends = f"revoked {_day(key.revoked_at)}" if key.revoked_at else _day(key.expires_at)
+        days = _day(key.created_at), _day(key.last_used_at), ends
+        table.add_row(str(key.id), key.name, key.role, ", ".join(key.scenarios or ["all"]), *days)
+    TextConsole(width=max(console.width, TABLE_WIDTH)).print(table)
+
+
+def _day(moment: datetime | None) -> str:
+    return f"{moment:%Y-%m-%d}" if moment else ""
 
 
 @keys.command()

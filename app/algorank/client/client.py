@@ -23,6 +23,7 @@ from algorank.contract.history import (
 from algorank.contract.jobs import Evaluation, Import, Model, ModelDescription
 from algorank.contract.rankings import Ranking
 from algorank.contract.service import Health, IssuedKey, Key, MethodInfo
+from algorank.contract.sessions import SessionStatus, SessionSummary
 from algorank.errors import InvalidInput, quote_names
 from algorank.formats.packing import pack_folder
 from algorank.formats.storages import pack_storage
@@ -112,13 +113,31 @@ class Client:
         return self._transport.call(Written, "POST", scenario_path(scenario, "algorithms"), body)
 
     def results(
-        self, scenario: str, *, dataset: str | None = None, algorithm: str | None = None
+        self,
+        scenario: str,
+        *,
+        dataset: str | None = None,
+        algorithm: str | None = None,
+        group: str | None = None,
+        since: date | str | None = None,
+        until: date | str | None = None,
     ) -> Iterator[Result]:
-        filters = given(dataset=dataset, algorithm=algorithm)
+        """`group`, `since` and `until` pick the results' datasets, as for `datasets`."""
+        filters = keywords(locals())
         return self._transport.pages(Page[Result], scenario_path(scenario, "results"), **filters)
 
-    def datasets(self, scenario: str) -> Iterator[Dataset]:
-        return self._transport.pages(Page[Dataset], scenario_path(scenario, "datasets"))
+    def datasets(
+        self,
+        scenario: str,
+        *,
+        dataset: str | None = None,
+        group: str | None = None,
+        since: date | str | None = None,
+        until: date | str | None = None,
+    ) -> Iterator[Dataset]:
+        """`since` and `until` bound their time, and are both included."""
+        filters = keywords(locals())
+        return self._transport.pages(Page[Dataset], scenario_path(scenario, "datasets"), **filters)
 
     def algorithms(self, scenario: str) -> Iterator[Algorithm]:
         return self._transport.pages(Page[Algorithm], scenario_path(scenario, "algorithms"))
@@ -305,6 +324,7 @@ class Client:
         allow_samples: bool | None = None,
         metrics: Mapping[str, Direction] | None = None,
         define_by_run: bool | None = None,
+        first: Sequence[str | Mapping[str, Any]] | None = None,
         dataset: str | None = None,
         worker: str | None = None,
         ask: bool = True,
@@ -316,10 +336,32 @@ class Client:
         """Become another worker of a session, or, under its old name, resume as the same one."""
         return Session.join(RemoteSessions(self._transport), session, worker)
 
+    def sessions(
+        self,
+        scenario: str,
+        *,
+        dataset: str | None = None,
+        group: str | None = None,
+        since: date | str | None = None,
+        until: date | str | None = None,
+        status: SessionStatus | None = None,
+    ) -> Iterator[SessionSummary]:
+        """Newest first. `since` and `until` bound a session's time or else its start."""
+        filters, path = keywords(locals()), scenario_path(scenario, "sessions")
+        return self._transport.pages(Page[SessionSummary], path, **filters)
+
     # Keys
 
-    def create_key(self, name: str, role: str) -> IssuedKey:
-        body = {"name": name, "role": role}
+    def create_key(
+        self,
+        name: str,
+        role: str,
+        *,
+        scenarios: Sequence[str] | None = None,
+        expires_at: date | str | None = None,
+    ) -> IssuedKey:
+        """`scenarios` limits it to those."""
+        body = keywords(locals())
         return self._transport.call(IssuedKey, "POST", "/v1/keys", body, repeatable=False)
 
     def api_keys(self) -> list[Key]:

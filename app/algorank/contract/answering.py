@@ -97,6 +97,7 @@ class SessionHeader:
                 score=state.best.score,
                 parameters=state.best.algorithm.parameters if self.study.space else None,
                 metrics=state.best.metrics or None,
+                note=state.best.note,
             )
         )
         return Tally(state.stop_reason, len(state.results), state.compute_seconds, best)
@@ -126,6 +127,7 @@ class SessionHeader:
             **dict(step),
             method=method,
             budget=study.budget.model_dump(exclude_none=True),
+            first=study.first,
             results=[self._finished(trial) for trial in state.results.values()],
             pending=[PendingTest(**self._offer(t), worker=t.worker) for t in state.pending(now)],
             skipped=list(state.skipped),
@@ -145,6 +147,8 @@ class SessionHeader:
             "direction": self.study.direction,
             "cost": self.study.cost,
             "dataset": published_as or self.study.dataset,
+            "group": self.study.question.group,
+            "time": self.study.question.time,
             "published": published_as is not None,
             "created_at": self.created_at,
             **vars(tally),
@@ -171,6 +175,8 @@ class SessionHeader:
             score=trial.score,
             runtime=trial.runtime,
             metrics=trial.metrics,
+            fold_scores=list(trial.fold_scores),
+            note=trial.note,
             meets_constraints=self.study.goal.allows(trial.values(self.study.metric)),
             worker=trial.worker,
             finished_at=self.moment_at(trial.ends_at),

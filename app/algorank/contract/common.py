@@ -5,7 +5,7 @@ from typing import Annotated, Generic, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict
 
-from algorank.core.times import to_time
+from algorank.core.times import to_last_time, to_time
 
 INT32_MAX = 2**31 - 1
 MAX_SECONDS = 1e9
@@ -19,6 +19,7 @@ Index = Annotated[int, Field(ge=0, le=INT32_MAX)]
 Count = Annotated[int, Field(ge=1, le=INT32_MAX)]
 Metafeatures = dict[Name, float | None]
 Time = Annotated[datetime, BeforeValidator(to_time, json_schema_input_type=str)]
+LastTime = Annotated[datetime, BeforeValidator(to_last_time, json_schema_input_type=str)]
 
 GROUP = "Whose data it is, such as a customer's name."
 TIME = "Of when the data is: an ISO 8601 date or time, in UTC unless it has an offset."
@@ -28,6 +29,13 @@ class Request(BaseModel):
     """What a client sends. An unknown field is refused, since it is most likely a typo."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class DatasetFilter(Request):
+    dataset: Name | None = None
+    group: Name | None = None
+    since: Time | None = None
+    until: LastTime | None = None
 
 
 class Answer(BaseModel):

@@ -11,6 +11,7 @@ from algorank.contract.common import (
     TIME,
     Answer,
     Count,
+    DatasetFilter,
     Index,
     Metafeatures,
     Name,
@@ -86,6 +87,7 @@ class ResultFields(Request):
     runtime: Seconds | None = None
     status: Status = "ok"
     metrics: dict[Name, Number | None] = Field({}, description="The scenario's further ones.")
+    note: str | None = Field(None, description="Free text, such as where the model is stored.")
     repetition: Index | None = Field(None, description="1 unless given.")
     fold: Index | None = Field(None, description="Leave it out for a whole test.")
     sample_size: Count | None = Field(None, description="Makes the row a learning-curve point.")
@@ -157,7 +159,7 @@ def _shown(value: object) -> str:
 
 
 class Result(Measured, ResultKey):
-    pass
+    note: str | None = None
 
 
 class ResultFilter(Request):
@@ -166,6 +168,10 @@ class ResultFilter(Request):
     repetition: Index | None = None
     fold: Index | None = None
     sample_size: Count | None = None
+
+
+class ListedResults(DatasetFilter, ResultFilter):
+    pass
 
 
 class NewDataset(Request):

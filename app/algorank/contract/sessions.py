@@ -1,16 +1,19 @@
 """Active-testing sessions."""
 
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, Literal, Self
 from uuid import UUID
 
 from pydantic import Field, model_validator
 
-from algorank.contract.common import Answer, Count, Name, Number, Request, Seconds
+from algorank.contract.common import Answer, Count, DatasetFilter, Name, Number, Request, Seconds
 from algorank.contract.rankings import Question
 from algorank.core.sessions.events import ToldStatus
 from algorank.core.sessions.state import Phase, StopReason
 from algorank.records import Cost, Direction, Status
+
+MOST_FIRST, MOST_FOLDS = 100, 1000
+SessionStatus = Literal["running", "finished", "open", "stalled", "published", "unpublished"]
 
 
 class Budget(Request):
@@ -38,8 +41,8 @@ class Ask(Worker):
 class NewSession(Question, Worker):
     cost: Cost | None = Field(
         None,
-        description="What to economise. By default, seconds if the history has runtimes or, in a "
-        "space, if the budget has seconds.",
+        description="What to economise. By default, what the budget limits. If it limits "
+        "neither: tests in a space, and elsewhere seconds if the history has runtimes.",
     )
     budget: Budget | None = None
     lease_seconds: Seconds = Field(3600, gt=0)
@@ -52,8 +55,27 @@ class NewSession(Question, Worker):
         description="The space is known only in part: results may lie outside it, and "
         "each ask may give another.",
     )
-    dataset: Name | None = Field(None, description="The name to publish under.")
+    first: list[Name | dict[str, Any]] | None = Field(
+        None,
+        max_length=MOST_FIRST,
+        description="Tests to hand out before any other: names or, in a space, parameters too.",
+    )
+    dataset: Name | None = Field(
+        None, description="The name to publish under. By default, the group and the time."
+    )
     ask: bool = Field(True, description="False leases no test.")
+
+    @model_validator(mode="after")
+    def _cost_follows_budget(self) -> Self:
+        """Settled here, since it bears on which model answers."""
+        budget = self.budget or Budget()
+        if budget.tests and not (self.cost or budget.compute_seconds or budget.wall_seconds):
+            self.cost = "tests"
+        return self
+
+
+class SessionFilter(DatasetFilter):
+    status: SessionStatus | None = None
 
 
 class Tell(Worker):
@@ -61,6 +83,10 @@ class Tell(Worker):
     parameters: dict[str, Any] | None = Field(None, description="In place of `algorithm`.")
     score: Number | None = None
     metrics: dict[Name, Number | None] | None = Field(None, description="The further ones.")
+    fold_scores: list[Number] | None = Field(
+        None, max_length=MOST_FOLDS, description="Those behind `score`, by default their mean."
+    )
+    note: str | None = Field(None, description="Free text, such as where the model is stored.")
     runtime: Seconds | None = None
     status: ToldStatus = Field(
         "ok",
@@ -95,6 +121,7 @@ class Best(Answer):
     metrics: dict[str, float] | None = Field(
         None, description="The further ones, if it has any.", exclude_if=_is_none
     )
+    note: str | None = Field(None, exclude_if=_is_none)
 
 
 class NextTest(Answer):
@@ -116,6 +143,8 @@ class SessionSummary(Answer):
     direction: Direction
     cost: Cost
     dataset: str | None
+    group: str | None = None
+    time: datetime | None = None
     published: bool
     created_at: datetime
     state: Phase
@@ -146,6 +175,8 @@ class FinishedTest(Answer):
     score: float | None
     runtime: float | None
     metrics: dict[str, float] = {}
+    fold_scores: list[float] = []
+    note: str | None = None
     meets_constraints: bool = Field(
         True, description="False also if a constrained value is absent."
     )
@@ -160,6 +191,7 @@ class PendingTest(NextTest):
 class SessionDetail(SessionStep):
     method: str
     budget: dict[str, float]
+    first: list[str | dict[str, Any]] = []
     results: list[FinishedTest] = Field(description="In order of arrival.")
     pending: list[PendingTest]
     skipped: list[str] = Field(description="The algorithms that a worker could not run.")
@@ -175,5 +207,6 @@ class SessionDetail(SessionStep):
 class Published(Answer):
     scenario: str
     dataset: str
-    results: int
+    results: int = Field(description="Those that this call added, folds included.")
+    replaced: int = Field(0, description="Those that it corrected.")
     revision: int

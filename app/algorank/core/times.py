@@ -4,6 +4,7 @@ import re
 from datetime import UTC, date, datetime, time, timedelta
 
 _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
+_WEEK = re.compile(r"\d{4}-?W\d\d")
 _YEARS = range(1000, 9000)
 
 
@@ -21,11 +22,13 @@ def to_time(value: object) -> datetime:
 
 
 def to_last_time(value: object) -> datetime:
-    """As `to_time`, but a year, a month or a day stands for its last moment."""
+    """As `to_time`, but a year, month, week or day stands for its last moment."""
     first = to_time(value)
     if isinstance(value, str) and (match := _YEAR_OR_MONTH.fullmatch(value)):
         month = first.month if match[2] else 12
         after = first.replace(year=first.year + month // 12, month=month % 12 + 1)
+    elif isinstance(value, str) and _WEEK.fullmatch(value):
+        after = first + timedelta(weeks=1)
     elif _is_day(value):
         after = first + timedelta(days=1)
     else:

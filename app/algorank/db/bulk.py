@@ -2,11 +2,12 @@
 
 import io
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
+import psycopg
 import sqlalchemy as sa
 
 from algorank.db.store import driver_of
@@ -25,12 +26,12 @@ FIELDS = {
 }
 HEADER, TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
 KEY = "dataset_id, algorithm_id, sample_size, repetition, fold"
-VALUES = "score, runtime, status, metrics"
+VALUES = "score, runtime, status, metrics, note"
 
 CREATE_STAGE = """
     CREATE TEMPORARY TABLE staged (
         dataset_id int, algorithm_id int, sample_size int, repetition int, fold int,
-        score float8, runtime float8, status int, arrival bigserial
+        score float8, runtime float8, status int, note text, arrival bigserial
     ) ON COMMIT DROP
 """
 LATEST = f"""
@@ -38,14 +39,15 @@ LATEST = f"""
         nullif(score, 'NaN') AS score,
         nullif(runtime, 'NaN') AS runtime,
         (CAST(:statuses AS text[]))[status + 1] AS status,
-        {{metrics}} AS metrics
+        {{metrics}} AS metrics,
+        note
     FROM staged WHERE dataset_id BETWEEN :first AND :last
     ORDER BY {KEY}, arrival DESC
 """
 
 # What becomes of a `stored` result that meets a staged one, which an upsert calls `excluded`.
-STORED = "stored.score, stored.runtime, stored.status, stored.metrics"
-REPLACED = "excluded.score, excluded.runtime, excluded.status, excluded.metrics"
+STORED = "stored.score, stored.runtime, stored.status, stored.metrics, stored.note"
+REPLACED = "excluded.score, excluded.runtime, excluded.status, excluded.metrics, excluded.note"
 CORRECTED = """
     CASE WHEN :has_score AND excluded.status <> 'ok' THEN excluded.score
         ELSE coalesce(excluded.score, stored.score) END,
@@ -54,7 +56,8 @@ CORRECTED = """
         WHEN :has_status AND coalesce(excluded.score, stored.score) IS NOT NULL THEN 'ok'
         WHEN coalesce(excluded.score, stored.score) IS DISTINCT FROM stored.score THEN 'ok'
         ELSE stored.status END,
-    coalesce(stored.metrics || excluded.metrics, excluded.metrics, stored.metrics)
+    coalesce(stored.metrics || excluded.metrics, excluded.metrics, stored.metrics),
+    coalesce(excluded.note, stored.note)
 """
 MERGE = f"""
     WITH latest AS ({{latest}}), {{set_aside}} written AS (
@@ -117,17 +120,25 @@ class Stage:
         connection.execute(sa.text(CREATE_STAGE))
 
     def add(
-        self, columns: Mapping[str, npt.NDArray[Any]], metrics: Mapping[str, npt.NDArray[Any]]
+        self,
+        columns: Mapping[str, npt.NDArray[Any]],
+        metrics: Mapping[str, npt.NDArray[Any]],
+        notes: Sequence[str | None] = (),
     ) -> None:
         """`columns` has those of `FIELDS`."""
         further = {self._field(name): values for name, values in metrics.items()}
-        rows = np.empty(len(columns["score"]), _row_type(further))
         fields = {**columns, **further}
+        if any(notes):  # rows of many lengths are no NumPy records, and take the slower way
+            values = [np.asarray(column).tolist() for column in fields.values()]
+            with self._copy([*fields, "note"], "text") as copy:
+                for row in zip(*values, notes, strict=True):
+                    copy.write_row(row)
+            return
+        rows = np.empty(len(columns["score"]), _row_type(further))
         rows["field_count"] = len(fields)
-        for name, values in fields.items():
-            rows[f"{name}_bytes"], rows[name] = rows.dtype[name].itemsize, values
-        statement = f"COPY staged ({', '.join([*FIELDS, *further])}) FROM STDIN (FORMAT binary)"
-        with driver_of(self._connection).cursor().copy(statement) as copy:
+        for name, column in fields.items():
+            rows[f"{name}_bytes"], rows[name] = rows.dtype[name].itemsize, column
+        with self._copy([*FIELDS, *further], "binary") as copy:
             copy.write(HEADER + rows.tobytes() + TRAILER)
 
     def replace(self, datasets: Sequence[int]) -> Sequence[int]:
@@ -148,6 +159,10 @@ class Stage:
         with hash_joins(self._connection):
             parameters = self._origin | {"datasets": datasets}
             return self._connection.execute(sa.text(REMOVE_OTHER_RUNS), parameters).rowcount
+
+    def _copy(self, fields: Sequence[str], format: str) -> AbstractContextManager[psycopg.Copy]:
+        statement = f"COPY staged ({', '.join(fields)}) FROM STDIN (FORMAT {format})"
+        return driver_of(self._connection).cursor().copy(statement)
 
     def _field(self, metric: str) -> str:
         if metric not in self._field_of:

@@ -5,7 +5,7 @@ from typing import Any
 from uuid import UUID
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from algorank.core.times import to_time
 
@@ -79,6 +79,7 @@ def _measured() -> list[sa.Column[Any]]:
         sa.Column("runtime", sa.Double),
         _required("status", sa.Text),
         sa.Column("metrics", JSONB(none_as_null=True)),  # the further ones; never empty
+        sa.Column("note", sa.Text),
     ]
 
 
@@ -268,6 +269,11 @@ session_tests = sa.Table(
     sa.Column("leans_on", Json),
     sa.Column("chance_allowed", sa.Double),
     _required("repeats", sa.Integer, server_default="0"),
+    sa.Column("fold_scores", Json),
+    sa.Column("note", sa.Text),
+    _required("is_published", sa.Boolean, server_default="false"),  # until it is corrected
+    sa.Column("published_repetition", sa.Integer),
+    sa.Column("published_in", sa.BigInteger),  # a revision of the scenario
 )
 
 api_keys = sa.Table(
@@ -280,6 +286,9 @@ api_keys = sa.Table(
     _required("digest", sa.Text, unique=True),
     _created_at(),
     sa.Column("revoked_at", Timestamp),
+    sa.Column("scenarios", ARRAY(sa.Text)),  # by name; null for all
+    sa.Column("expires_at", Timestamp),
+    sa.Column("last_used_at", Timestamp),
 )
 
 # A starter scenario is loaded once, so one that the user deleted stays deleted.

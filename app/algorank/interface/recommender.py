@@ -99,6 +99,7 @@ class Recommender(ABC):
         allow_samples: bool | None = None,
         metrics: Mapping[str, Direction] | None = None,
         define_by_run: bool | None = None,
+        first: Sequence[str | Mapping[str, Any]] | None = None,
         dataset: str | None = None,
         worker: str | None = None,
         ask: bool = True,
@@ -107,14 +108,14 @@ class Recommender(ABC):
 
         Parameters
         ----------
-        cost : what to economise; by default "seconds" if the history has runtimes or, in a
-            space, if the budget has seconds, and else "tests"
+        cost : what to economise; by default what the budget limits, "seconds" or else "tests"
         budget : limits such as `{"tests": 10}`; by default it runs until no algorithm is left
         lease_seconds : how long a test stays with a worker that has died; by default an hour
         allow_samples : lets `auto` ask for tests on samples of the rows
         metrics : metrics that only this session measures, and their directions
         define_by_run : lets results lie outside the space, and each `ask` give another
-        dataset : the name to publish under
+        first : tests to hand out before any other, by name or, in a space, by parameters too
+        dataset : the name to publish under; by default the group and the time
         worker : a name to resume under; by default a new one
         ask : False takes no test, for a coordinator
         """

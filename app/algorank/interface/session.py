@@ -1,7 +1,7 @@
 """One worker's handle on an active-testing session."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 from uuid import UUID, uuid4
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 Action = Literal["results", "ask", "renew", "finish"]
 RENEWALS_PER_LEASE = 3  # so that one may fail
 TRIAL_COLUMNS = ["algorithm", "sample_size", "status", "score", "runtime", "worker", "finished_at"]
+DETAIL_COLUMNS = ["fold_scores", "note"]  # shown where any result has them
 
 
 class SessionHost(Protocol):
@@ -84,6 +85,8 @@ class Session:
         *,
         parameters: Mapping[str, Any] | None = None,
         metrics: Mapping[str, float | None] | None = None,
+        fold_scores: Sequence[float] | None = None,
+        note: str | None = None,
         runtime: float | None = None,
         status: str = "ok",
         sample_size: int | None = None,
@@ -96,9 +99,12 @@ class Session:
         `metrics` has the further metrics. A test that gave no score needs a `status`: a failure
         such as "crash", "pruned" if it was stopped early as unpromising, "cancelled" to have it
         offered again, or "skipped" for an algorithm that this program cannot run.
+
+        `fold_scores` are those behind `score`, which is by default their mean. `note` is free text,
+        such as where the model is stored. Both are published.
         """
         result = given(algorithm=algorithm, score=score, runtime=runtime, sample_size=sample_size)
-        result |= given(parameters=parameters, metrics=metrics)
+        result |= given(parameters=parameters, metrics=metrics, fold_scores=fold_scores, note=note)
         return self._step("results", **result, status=status, ask=ask, replace=replace)
 
     def ask(self, *, space: Mapping[str, Any] | None = None) -> NextTest | None:
@@ -127,14 +133,15 @@ class Session:
         import pandas as pd
 
         results = self.details().results
-        table = pd.DataFrame([dict(result) for result in results], columns=TRIAL_COLUMNS)
+        details = [name for name in DETAIL_COLUMNS if any(getattr(r, name) for r in results)]
+        table = pd.DataFrame(list(map(dict, results)), columns=TRIAL_COLUMNS + details)
         parameters = pd.DataFrame([result.parameters for result in results]).add_prefix("params_")
         metrics = pd.DataFrame([result.metrics for result in results]).add_prefix("metrics_")
         numbers = {"sample_size": "Int64", "score": "float64", "runtime": "float64"}
         return table.astype(numbers).join(parameters).join(metrics)
 
     def publish(self, dataset: str | None = None, *, merge: bool = False) -> Published:
-        """Add the results and metafeatures to the scenario's history."""
+        """Add the results to the scenario's history. Again, it adds what is new or corrected."""
         return self._host.publish(self.id, given(dataset=dataset, merge=merge))
 
     def _step(self, action: Action, **body: Any) -> NextTest | None:

@@ -51,6 +51,10 @@ class _StoreCollector(Collector):
             return
         yield GaugeMetricFamily("algorank_workers", "Workers that are alive.", gauges.workers)
         yield _by("status", "algorank_jobs", "The depth of the queue.", gauges.jobs)
+        yield _by("kind", "algorank_failed_jobs", "Those still listed.", gauges.failed_jobs)
+        is_open, stalled = "Neither finished nor published.", "Open, and silent for a whole lease."
+        yield _by("scenario", "algorank_open_sessions", is_open, gauges.open_sessions)
+        yield _by("scenario", "algorank_stalled_sessions", stalled, gauges.stalled_sessions)
         age, lag = "Since the default model was fitted.", "Changes to the history since then."
         yield _by("scenario", "algorank_model_age_seconds", age, gauges.model_age)
         yield _by("scenario", "algorank_model_lag_revisions", lag, gauges.model_lag)

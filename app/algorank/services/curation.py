@@ -121,7 +121,8 @@ class _Curator:
         stamp = {"revision": self._editor.revision}
         with bulk.hash_joins(self._connection):
             self._require_no_conflict(source, target, other, same_key)
-            self._connection.execute(sa.update(other).where(same_key).values(stamp))
+            kept = {"note": sa.func.coalesce(other.c.note, results.c.note)}
+            self._connection.execute(sa.update(other).where(same_key).values(stamp | kept))
             self._editor.delete(results, same_key)
         moved = results.update().where(results.c[self._reference] == source.id)
         self._connection.execute(moved.values({self._reference: target.id} | stamp))

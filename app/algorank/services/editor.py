@@ -16,7 +16,14 @@ from algorank.core.method import Progress, ignore_progress
 from algorank.db import bulk, tables
 from algorank.db.store import Store
 from algorank.errors import Conflict, quote_names
-from algorank.records import RESULT_DTYPES, STATUSES, further_metrics, metric_column, typed_text
+from algorank.records import (
+    NOTE,
+    RESULT_DTYPES,
+    STATUSES,
+    further_metrics,
+    metric_column,
+    typed_text,
+)
 from algorank.services import scenarios
 from algorank.services.named_rows import NamedRows
 
@@ -54,7 +61,8 @@ class Editor:
 
     def stage(self, frame: pd.DataFrame) -> None:
         columns = self._as_columns(frame)
-        self._stage.add(columns, self._further_metrics(frame))
+        notes = frame[NOTE].to_numpy(object, na_value=None).tolist() if NOTE in frame else ()
+        self._stage.add(columns, self._further_metrics(frame), notes)
         self._rows_of.update(pd.Series(columns["dataset_id"]).value_counts().to_dict())
 
     @property
@@ -152,6 +160,7 @@ def results_frame(results: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     rows = list(results)
     frame = pd.DataFrame(rows, columns=list(RESULT_DTYPES))
     frame["repetition"] = frame["repetition"].astype("Int64").fillna(1)
+    frame[NOTE] = pd.Series([row.get(NOTE) or None for row in rows], dtype=object)
     further = pd.DataFrame([row.get("metrics") or {} for row in rows], dtype=np.float64)
     return frame.astype(RESULT_DTYPES).join(further.rename(columns=metric_column))
 

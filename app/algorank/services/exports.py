@@ -33,6 +33,7 @@ def export_scenario(store: Store, scenario: str, format: ExportFormat) -> Binary
                 datasets=contents.datasets,
                 algorithms=contents.algorithms,
                 results=contents.results(),
+                has_notes=contents.has_notes,
             )
             formats.write_export(content, format, folder)
         return Path(shutil.make_archive(str(folder), "zip", folder)).open("rb")

@@ -5,12 +5,13 @@ from typing import TypeVar
 
 import sqlalchemy as sa
 
-from algorank.contract.common import Answer, Page
+from algorank.contract.common import Answer, DatasetFilter, Page
 from algorank.contract.history import (
     Algorithm,
     Changes,
     Dataset,
     Deleted,
+    ListedResults,
     NewAlgorithm,
     NewDataset,
     NewResult,
@@ -25,7 +26,7 @@ from algorank.errors import InvalidInput
 from algorank.services import scenarios
 from algorank.services.editor import Editor, editing
 from algorank.services.named_rows import NAMED_RESULTS, named
-from algorank.services.paging import Window, fetch_page
+from algorank.services.paging import Window, between, fetch_page
 from algorank.services.posted_results import PostedResults
 from algorank.services.spellings import doubts_about
 
@@ -65,15 +66,21 @@ def add_algorithms(store: Store, scenario: str, rows: Sequence[NewAlgorithm]) ->
         return _written(editor, editor.algorithms.changes)
 
 
-def list_results(store: Store, scenario: str, wanted: ResultFilter, window: Window) -> Page[Result]:
+def list_results(
+    store: Store, scenario: str, wanted: ListedResults, window: Window
+) -> Page[Result]:
     with store.transaction() as connection:
         query = NAMED_RESULTS.where(*_matching(scenarios.find(connection, scenario).id, wanted))
+        query = query.where(*_of_group_and_time(wanted))
         key = list(results.primary_key)
         return fetch_page(connection, query, key, window, lambda row: Result(**row._asdict()))
 
 
-def list_datasets(store: Store, scenario: str, window: Window) -> Page[Dataset]:
-    return _list(store, scenario, datasets, Dataset, window)
+def list_datasets(
+    store: Store, scenario: str, wanted: DatasetFilter, window: Window
+) -> Page[Dataset]:
+    called = [] if wanted.dataset is None else [datasets.c.name == wanted.dataset]
+    return _list(store, scenario, datasets, Dataset, window, *called, *_of_group_and_time(wanted))
 
 
 def list_algorithms(store: Store, scenario: str, window: Window) -> Page[Algorithm]:
@@ -110,10 +117,16 @@ def _written(editor: Editor, changes: Changes, made_names: Collection[str] = ())
 
 
 def _list(
-    store: Store, scenario: str, table: sa.Table, answer: type[AnswerT], window: Window
+    store: Store,
+    scenario: str,
+    table: sa.Table,
+    answer: type[AnswerT],
+    window: Window,
+    *conditions: sa.ColumnElement[bool],
 ) -> Page[AnswerT]:
     with store.transaction() as connection:
         query = table.select().where(table.c.scenario_id == scenarios.find(connection, scenario).id)
+        query = query.where(*conditions)
         return fetch_page(connection, query, [table.c.id], window, lambda r: answer(**r._asdict()))
 
 
@@ -124,6 +137,11 @@ def _delete_with_results(
         editor.delete(results, *_matching(editor.scenario.id, its_results))
         deleted = editor.delete(table, named(table, editor.scenario.id, [name]))
         return Deleted(deleted=deleted, revision=editor.conclude())
+
+
+def _of_group_and_time(wanted: DatasetFilter) -> list[sa.ColumnElement[bool]]:
+    of_group = [] if wanted.group is None else [datasets.c.group == wanted.group]
+    return [*of_group, *between(datasets.c.time, wanted.since, wanted.until)]
 
 
 def _matching(scenario_id: int, wanted: ResultFilter) -> list[sa.ColumnElement[bool]]:

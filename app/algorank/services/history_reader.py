@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,12 @@ import sqlalchemy as sa
 
 from algorank.core.history import Results
 from algorank.db import bulk, tables
-from algorank.records import RESULT_KEY, STATUSES, Algorithm, Dataset, metric_column
+from algorank.records import NOTE, RESULT_KEY, STATUSES, Algorithm, Dataset, metric_column
+from algorank.services.named_rows import NAMED_RESULTS
 from algorank.services.paging import Row
 
 FRAME_ROWS = 200_000
+_NOTED = NAMED_RESULTS.where(tables.results.c.note.is_not(None))
 
 
 class HistoryReader:
@@ -26,7 +29,7 @@ class HistoryReader:
 
     def history(self) -> Results:
         return Results.of(
-            self._frames(),
+            map(self._frame, self._batches()),
             self.datasets,
             self.algorithms,
             metric=self._scenario.metric,
@@ -39,14 +42,27 @@ class HistoryReader:
 
     def results(self) -> Iterator[pd.DataFrame]:
         """Sorted frames of whole datasets."""
-        for frame in self._frames():
+        for batch in self._batches():
+            frame = self._with_notes(self._frame(batch), batch)
             yield frame.sort_values(RESULT_KEY, na_position="first", ignore_index=True)
 
-    def _frames(self) -> Iterator[pd.DataFrame]:
+    @cached_property
+    def has_notes(self) -> bool:
+        noted = _NOTED.where(tables.datasets.c.scenario_id == self._scenario.id)
+        return self._connection.execute(noted.exists().select()).scalar_one()
+
+    def _with_notes(self, frame: pd.DataFrame, dataset_ids: Sequence[int]) -> pd.DataFrame:
+        if not self.has_notes:
+            return frame
+        noted = self._connection.execute(_NOTED.where(tables.datasets.c.id.in_(dataset_ids)))
+        notes = pd.DataFrame(noted.mappings().all(), columns=[*RESULT_KEY, NOTE])
+        return frame.merge(notes.astype(frame.dtypes[RESULT_KEY]), "left", RESULT_KEY)
+
+    def _batches(self) -> Iterator[Sequence[int]]:
         ids = self._dataset_ids
         step = max(1, FRAME_ROWS * len(ids) // max(self._scenario.result_count, 1))
         for start in range(0, len(ids), step):
-            yield self._frame(ids[start : start + step])
+            yield ids[start : start + step]
 
     def _records(self, table: sa.Table, record: type[Any]) -> tuple[list[int], list[Any]]:
         query = sa.select(table.c.id, *(table.c[field.name] for field in fields(record)))

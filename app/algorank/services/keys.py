@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import secrets
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 from uuid import UUID
 
@@ -16,13 +17,36 @@ from algorank.db.tables import api_keys
 from algorank.errors import Conflict, NotFound
 from algorank.services.paging import Window, fetch_page
 
-VALID = api_keys.c.revoked_at.is_(None)
+VALID = api_keys.c.revoked_at.is_(None) & (api_keys.c.expires_at <= sa.func.now()).is_not(True)
+# One statement, as every request waits for it. Its write is rare, and waits for no other.
+IDENTIFY = """
+    WITH found AS (
+        SELECT * FROM api_keys
+        WHERE digest = %(digest)s AND revoked_at IS NULL AND (expires_at <= now()) IS NOT TRUE
+    ), used AS (
+        UPDATE api_keys SET last_used_at = now() WHERE id = (
+            SELECT id FROM api_keys WHERE id = (SELECT id FROM found)
+                AND (last_used_at > now() - interval '1 minute') IS NOT TRUE
+            FOR NO KEY UPDATE SKIP LOCKED
+        )
+    )
+    SELECT name, role, scenarios, CASE WHEN scenarios IS NOT NULL THEN coalesce(
+        (
+            SELECT scenarios.name FROM sessions JOIN scenarios ON scenarios.id = scenario_id
+            WHERE sessions.id = %(subject)s
+        ),
+        (SELECT scenario FROM jobs WHERE id = %(subject)s)
+    ) END
+    FROM found
+"""
 RECHECK_SECONDS = 1.0  # how soon an open replica notices the first key that another one made
 
 
 class Caller(NamedTuple):
     name: str
     role: Role
+    scenarios: Sequence[str] | None = None  # the only ones that its key is for
+    subject_scenario: str | None = None  # with those: that of the session or job it asks about
 
 
 CONFIGURED = Caller("ALGORANK_API_KEY", "admin")
@@ -59,13 +83,16 @@ class Keyring:
         """Whether this is the admin key of ALGORANK_API_KEY."""
         return self._configured is not None and hmac.compare_digest(_digest(key), self._configured)
 
-    def identify(self, key: str) -> Caller | None:
-        """Never cached, so a revocation holds at once on every replica."""
+    def identify(self, key: str, subject: UUID | None = None) -> Caller | None:
+        """Never cached, so a revocation holds at once on every replica.
+
+        `subject` is the id of a session or a job, whose scenario is found on the same trip.
+        """
         if self.is_configured(key):
             return CONFIGURED
-        named = sa.select(*api_keys.c["name", "role"]).where(api_keys.c.digest == _digest(key))
+        asked = {"digest": _digest(key), "subject": subject}
         with self._store.transaction() as connection:
-            row = connection.execute(named.where(VALID)).first()
+            row = connection.exec_driver_sql(IDENTIFY, asked).first()
         return Caller(*row) if row else None
 
     def ensure_admin(self) -> IssuedKey | None:

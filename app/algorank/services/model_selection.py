@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from algorank.contract.answering import ServedModel
 from algorank.contract.rankings import Question
+from algorank.contract.sessions import NewSession
 from algorank.core.metric_names import known_metric
 from algorank.core.model_set import SPACE_METHOD, WITHOUT_RESULTS, results_bytes
 from algorank.core.registry import full_choice
@@ -102,6 +103,8 @@ def _still_serves(store: Store, old: ServedModel, scenario: Row, question: Quest
         return False
     on_samples = (point.algorithm for point in question.curves or ())
     wanted = {*(question.candidates or ()), *(question.exclude or ()), *on_samples}
+    if isinstance(question, NewSession):
+        wanted.update(wish for wish in question.first or () if isinstance(wish, str))
     if not (unknown := wanted and wanted.difference(each.name for each in results.algorithms)):
         return True
     with store.transaction() as connection:

@@ -17,7 +17,7 @@ from algorank.services.paging import Row
 NAMED_RESULTS = sa.select(
     datasets.c.name.label("dataset"),
     algorithms.c.name.label("algorithm"),
-    *results.c["score", "runtime", "status", "repetition"],
+    *results.c["score", "runtime", "status", "repetition", "note"],
     sa.func.coalesce(results.c.metrics, sa.func.jsonb_build_object()).label("metrics"),
     sa.func.nullif(results.c.fold, WHOLE).label("fold"),
     sa.func.nullif(results.c.sample_size, WHOLE).label("sample_size"),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -47,6 +48,13 @@ def fetch_page(
         items=[item(row) for row in rows[: window.limit]],
         next_cursor=rows[window.limit - 1].cursor if len(rows) > window.limit else None,
     )
+
+
+def between(
+    time: sa.ColumnElement[datetime], since: datetime | None, until: datetime | None
+) -> list[sa.ColumnElement[bool]]:
+    """The conditions of a list's filter. Both ends are included."""
+    return [*([time >= since] if since else []), *([time <= until] if until else [])]
 
 
 def slice_page(items: Sequence[ItemT], window: Window) -> Page[ItemT]:

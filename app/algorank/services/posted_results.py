@@ -86,7 +86,7 @@ class PostedResults:
 
     def _apply(self, edit: ResultEdit, row: dict[str, Any]) -> None:
         metrics = self._measurements.by_stored_name(edit.metrics)
-        row |= edit.model_dump(include={"score", "runtime", "status"}, exclude_unset=True)
+        row |= edit.model_dump(include={"score", "runtime", "status", "note"}, exclude_unset=True)
         row["metrics"] = {k: v for k, v in (row["metrics"] | metrics).items() if v is not None}
         if row["status"] == "ok" and row["score"] is None and not row["metrics"]:
             raise InvalidInput("this would leave a run that is ok without a score. Set its status.")

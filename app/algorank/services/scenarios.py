@@ -1,6 +1,7 @@
 """Scenarios: one body of history each, with a main metric and its direction."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 import sqlalchemy as sa
@@ -52,9 +53,12 @@ def get_scenario(store: Store, name: str) -> Scenario:
         return _view(find(connection, name, WITH_COUNTS))
 
 
-def list_scenarios(store: Store, window: Window) -> Page[Scenario]:
+def list_scenarios(
+    store: Store, window: Window, among: Collection[str] | None = None
+) -> Page[Scenario]:
+    query = WITH_COUNTS if among is None else WITH_COUNTS.where(scenarios.c.name.in_(among))
     with store.transaction() as connection:
-        return fetch_page(connection, WITH_COUNTS, [scenarios.c.id], window, _view)
+        return fetch_page(connection, query, [scenarios.c.id], window, _view)
 
 
 def put_scenario(store: Store, name: str, wanted: ScenarioSettings) -> Scenario:

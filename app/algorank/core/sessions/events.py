@@ -1,6 +1,6 @@
 """What a worker can do. Each may be repeated safely."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -53,6 +53,8 @@ class Tell:
     replace: bool = False
     parameters: Mapping[str, Any] | None = None
     metrics: Mapping[str, float | None] | None = None
+    fold_scores: Sequence[float] | None = None
+    note: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

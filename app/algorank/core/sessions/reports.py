@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from statistics import mean
 from typing import Literal
 
 from algorank.core.goal import RUNTIME
@@ -28,7 +29,9 @@ def with_metrics_in_place(told: Tell, metric: str, known: Collection[str]) -> Te
             raise InvalidInput(f"metrics: {name!r} differs from {field}. Give it once.")
         fields[field] = value
     if told.status == "ok" and fields["score"] is None:
-        raise InvalidInput("score is required; for a run that failed, set status instead.")
+        if not told.fold_scores:
+            raise InvalidInput("score is required; for a run that failed, set status instead.")
+        fields["score"] = mean(told.fold_scores)
     return replace(told, metrics=metrics, score=fields["score"], runtime=fields["runtime"])
 
 
@@ -52,13 +55,17 @@ def record(
         number = len(state.trials)
         held = Trial(number, algorithm, told.sample_size, told.worker, "leased", asked_at, now)
     ended = replace(held, status=told.status, score=told.score, runtime=told.runtime, ends_at=now)
-    ended = replace(ended, metrics=_metrics(told))
+    ended = replace(ended, metrics=_metrics(told), fold_scores=_folds(told), note=told.note or None)
     others = [each for each in leases if each is not held] if told.status in STATUSES else []
     return state.adding(ended, *(replace(each, status="overtaken") for each in others)), "stored"
 
 
 def _metrics(told: Tell) -> dict[str, float]:
     return {name: value for name, value in (told.metrics or {}).items() if value is not None}
+
+
+def _folds(told: Tell) -> tuple[float, ...]:
+    return tuple(told.fold_scores or ())
 
 
 def _concerns(told: Tell, lease: Trial) -> bool:
@@ -95,18 +102,38 @@ def _meet_standing_result(
 ) -> tuple[SessionState, Receipt]:
     is_result = told.status in STATUSES
     if told.replace and is_result:
-        runtime = standing.runtime if told.runtime is None else told.runtime
-        corrected = replace(standing, status=told.status, score=told.score, runtime=runtime)
-        corrected = replace(corrected, metrics={**standing.metrics, **_metrics(told)})
-        return state.correcting(corrected), "stored"
+        corrected = _corrected(standing, told)
+        return state if corrected == standing else state.correcting(corrected), "stored"
     if standing.worker != told.worker:
         return state, "duplicate"
     is_same = (standing.status, standing.score) == (told.status, told.score)
-    if not is_result or (is_same and _metrics(told).items() <= standing.metrics.items()):
+    news = _other_details(standing, told)
+    if not is_result or (is_same and not news):
         return state, "repeat"
     value = standing.score if standing.status == "ok" else standing.status
     raise Conflict(
-        f"This worker already posted {'other metrics' if is_same else value} for "
-        f"{told.algorithm!r}. "
+        f"This worker already posted {news if is_same else value} for {told.algorithm!r}. "
         "To correct that result, set replace to true."
     )
+
+
+def _corrected(standing: Trial, told: Tell) -> Trial:
+    """What the report lacks stays, except the folds behind a score that it changes."""
+    keeps_folds = told.fold_scores is None and told.score == standing.score
+    return replace(
+        standing,
+        status=told.status,
+        score=told.score,
+        runtime=standing.runtime if told.runtime is None else told.runtime,
+        metrics={**standing.metrics, **_metrics(told)},
+        fold_scores=standing.fold_scores if keeps_folds else _folds(told),
+        note=standing.note if told.note is None else told.note or None,
+    )
+
+
+def _other_details(standing: Trial, told: Tell) -> str | None:
+    if not _metrics(told).items() <= standing.metrics.items():
+        return "other metrics"
+    if _folds(told) not in ((), standing.fold_scores):
+        return "other fold scores"
+    return "another note" if told.note and told.note != standing.note else None

@@ -40,6 +40,8 @@ class Trial:
     leans_on: Mapping[str, float] = field(default_factory=dict)  # past studies' say in its choice
     chance_allowed: float | None = None  # that it meets the constraints
     repeats: int = 0  # cancellations that were taken for retries of an earlier one
+    fold_scores: tuple[float, ...] = ()  # behind the score
+    note: str | None = None
 
     @property
     def test(self) -> Test:

@@ -14,12 +14,14 @@ from algorank.core.question import Question, Value, candidates_of, query_of, que
 from algorank.core.sessions.budget import Budget
 from algorank.core.sessions.engine import Engine
 from algorank.core.sessions.events import Ask, Event
+from algorank.core.sessions.first import FirstPolicy, Wish, settle_first
 from algorank.core.sessions.policy import ColumnPolicy, ColumnView, Policy
 from algorank.core.sessions.space_policy import SpacePolicy, SpaceView
 from algorank.core.sessions.state import SessionState, StopReason, Trial
 from algorank.core.space_ranking import space_warnings
 from algorank.core.spaces.model import MAX_TRIALS, SpaceSearch
 from algorank.core.spaces.space import Space, parse_space
+from algorank.core.times import time_text
 from algorank.errors import InvalidInput, LimitExceeded
 from algorank.records import Cost, Direction
 
@@ -34,6 +36,7 @@ class StudyRequest(ProblemRequest):
     lease_seconds: float
     allow_samples: bool = False
     define_by_run: bool = False
+    first: list[Wish] | None = None
     dataset: str | None = None
 
 
@@ -52,6 +55,7 @@ class Study(Value):
     budget: Budget
     lease_seconds: float
     allow_samples: bool
+    first: list[Wish] = []
     dataset: str | None
     warnings: list[str]
 
@@ -66,17 +70,21 @@ class Study(Value):
         warnings: Sequence[str],
     ) -> Self:
         """A budget that the model cannot keep is refused if the caller chose that model."""
-        budget = request.budget or Budget()
+        budget, question = request.budget or Budget(), problem.question
+        wishes, excluded = request.first or (), request.exclude or ()
+        first, on_first = settle_first(wishes, problem, models.results, excluded)
+        if question.candidates and first:
+            question = question.model_copy(update={"candidates": [*question.candidates, *first]})
         if problem.space:
             caveats = _check_search_of_space(request, budget)
             caveats += space_warnings(models, models.in_space(problem.space, problem.goal))
             is_timed = bool(budget.compute_seconds or budget.wall_seconds)
         else:
-            model = listed_model(models, problem.question, problem.goal)
+            model = listed_model(models, question, problem.goal)
             caveats = _check_choice_from_list(request, budget, model, chosen_by_caller)
             is_timed = model.history.has_runtimes
         return cls(
-            question=problem.question,
+            question=question,
             space=problem.space,
             define_by_run=request.define_by_run,
             **dict(problem.goal),
@@ -85,8 +93,9 @@ class Study(Value):
             budget=budget,
             lease_seconds=request.lease_seconds,
             allow_samples=request.allow_samples,
-            dataset=request.dataset,
-            warnings=[*warnings, *problem.warnings, *caveats],
+            first=first,
+            dataset=request.dataset or _name_of(question),
+            warnings=[*warnings, *problem.warnings, *on_first, *caveats],
         )
 
     @cached_property
@@ -130,6 +139,10 @@ class Study(Value):
 
     def policy(self, models: ModelSet, view: View, event: Event) -> Policy:
         """It may have to fit a model."""
+        usual = self._models_policy(models, view, event)
+        return FirstPolicy(self.first, usual, view) if self.first else usual
+
+    def _models_policy(self, models: ModelSet, view: View, event: Event) -> Policy:
         space = event.space if isinstance(event, Ask) else None
         if space is not None and not self.define_by_run:
             raise InvalidInput("space: only a session with define_by_run takes one with an ask.")
@@ -145,6 +158,11 @@ class Study(Value):
         return Engine(
             policy, self.budget, self.lease_seconds, metrics, most_tests, self.define_by_run
         )
+
+
+def _name_of(question: Question) -> str | None:
+    group, time = question.group, question.time
+    return f"{group} {time_text(time)}" if group and time else None
 
 
 def _check_search_of_space(request: StudyRequest, budget: Budget) -> list[str]:

@@ -45,7 +45,8 @@ WRITE = f"""
         FROM stamped, json_populate_recordset(NULL::session_tests, %(trials)s)
         ON CONFLICT (session_id, number) DO UPDATE SET status = excluded.status,
             ends_at = excluded.ends_at, score = excluded.score, runtime = excluded.runtime,
-            metrics = excluded.metrics, repeats = excluded.repeats
+            metrics = excluded.metrics, repeats = excluded.repeats, note = excluded.note,
+            fold_scores = excluded.fold_scores, is_published = false
     )
     SELECT published_as, clock_timestamp() FROM stamped
 """
@@ -110,6 +111,7 @@ def read_state(
         else:
             values["algorithm"] = Algorithm(row.algorithm, parameters=parameters)
         values |= {name: values[name] or {} for name in ("metrics", "leans_on")}
+        values["fold_scores"] = tuple(row.fold_scores or ())
         values |= {name: header.seconds_at(values[name]) for name in ("asked_at", "ends_at")}
         trials.append(Trial(**values))
     return header.study.state(trials, stop_reason)
@@ -152,4 +154,5 @@ def _row_of(header: SessionHeader, trial: Trial) -> dict[str, Any]:
         "ends_at": header.moment_at(trial.ends_at),
         "metrics": trial.metrics or None,
         "leans_on": trial.leans_on or None,
+        "fold_scores": trial.fold_scores or None,
     }

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
 
-from algorank.access import READ, GuardedRoute, body_limit
+from algorank.access import READ, GuardedRoute, body_limit, for_limited_keys, require_scenario
 from algorank.contract.rankings import RankingRequest, Task
 from algorank.errors import NotFound
 from algorank.formats.options import DataFileOptions
@@ -31,8 +31,11 @@ class Wishes(BaseModel):
 
 
 @router.get("/", dependencies=[READ])
+@for_limited_keys
 def home_page(request: Request, store: TheStore, cursor: str | None = None) -> HTMLResponse:
-    page = scenarios.list_scenarios(store, Window(SCENARIOS_ON_A_PAGE, cursor))
+    page = scenarios.list_scenarios(
+        store, Window(SCENARIOS_ON_A_PAGE, cursor), request.state.scenarios
+    )
     return render(
         request,
         "home.html",
@@ -47,6 +50,7 @@ def home_page(request: Request, store: TheStore, cursor: str | None = None) -> H
 
 @router.post("/recommend/columns", dependencies=[READ])
 @body_limit("max_data_file_bytes")
+@for_limited_keys
 def target_choices(request: Request, store: TheStore, form: TheForm) -> HTMLResponse:
     """The server keeps no data file, so the browser sends it here and again for the ranking."""
     file, chosen = _data_file(form), form.text("target")
@@ -57,6 +61,7 @@ def target_choices(request: Request, store: TheStore, form: TheForm) -> HTMLResp
 
 @router.post("/recommend", dependencies=[READ])
 @body_limit("max_data_file_bytes")
+@for_limited_keys
 def ranking_of_file(request: Request, store: TheStore, form: TheForm) -> HTMLResponse:
     wishes, file = form.read(Wishes), _data_file(form)
     with blaming("file"):
@@ -69,6 +74,7 @@ def ranking_of_file(request: Request, store: TheStore, form: TheForm) -> HTMLRes
             raise refusal("target", str(error)) from None
 
     scenario = form.text("scenario") or starter_for(described.task)
+    require_scenario(request, scenario)
     question = RankingRequest(
         metafeatures=described.metafeatures,
         columns=described.columns,

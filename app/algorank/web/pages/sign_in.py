@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from algorank.access import KEY_COOKIE, PUBLIC, READ, GuardedRoute
+from algorank.access import KEY_COOKIE, PUBLIC, READ, GuardedRoute, for_limited_keys
 from algorank.errors import AccessDenied
 from algorank.web.forms import TheForm
 from algorank.web.rendering import render
@@ -32,7 +32,7 @@ def sign_in(request: Request, form: TheForm) -> Response:
     key, back = form.text("key"), form.text("next")
     # No header, and so no cookie, carries other characters.
     if not key.isascii() or request.app.state.keyring.identify(key) is None:
-        return sign_in_form(request, back, 401, "That key is unknown or revoked.")
+        return sign_in_form(request, back, 401, "That key is unknown, expired or revoked.")
     # Behind a proxy that ends TLS, only the browser's Origin tells of it.
     is_https = request.url.scheme == "https" or request.headers.get("origin", "")[:6] == "https:"
     response = RedirectResponse(_own_path(back), 303)
@@ -43,6 +43,7 @@ def sign_in(request: Request, form: TheForm) -> Response:
 
 
 @router.post("/sign-out", dependencies=[READ])
+@for_limited_keys
 def sign_out() -> RedirectResponse:
     response = RedirectResponse("/sign-in", 303)
     response.delete_cookie(KEY_COOKIE, httponly=True, samesite="strict")
