@@ -39,8 +39,8 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 
 # The pages are tested in the chromium on PATH, or else in Playwright's own. Backups over TLS are
-# tested on Debian's Postgres, and skipped without it.
-MISSING = $(if $(shell command -v chromium 2>/dev/null),,chromium) \
+# tested on Debian's Postgres, and a guide's commands with curl and jq; both are skipped without.
+MISSING = $(foreach program,chromium curl jq,$(if $(shell command -v $(program) 2>/dev/null),,$(program))) \
   $(if $(wildcard /usr/lib/postgresql/*/bin/initdb),,postgresql)
 programs: .venv/installed-dev
 	@if [ -n "$(strip $(MISSING))" ] && [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release; then \

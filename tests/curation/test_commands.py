@@ -10,7 +10,7 @@ from algorank.cli import app
 def test_a_history_is_curated_from_the_command_line(server, client, scenario_name, tmp_path):
     def algorank(command, *arguments):
         named = arguments if command == "undo" else (scenario_name, *arguments)
-        line = [command, *map(str, named), "--url", server.url]
+        line = [*command.split(), *map(str, named), "--url", server.url]
         finished = CliRunner().invoke(app, line, catch_exceptions=False)
         assert finished.exit_code == 0, finished.output
         return finished.stdout
@@ -21,7 +21,11 @@ def test_a_history_is_curated_from_the_command_line(server, client, scenario_nam
     algorank("scenario", "--metric", "accuracy", "--direction", "maximize")
     algorank("scenario", "--metrics", "size=minimize")
     client.add_results(scenario_name, [{"dataset": "d", "algorithm": "a", "score": 0.5}])
-    algorank("correct", "d", "a", "--runtime", 3, "--metrics", "size=7")
+    algorank("correct", "d", "a", "--runtime", 3, "--metrics", "size=7", "--note", "by hand")
+    client.add_datasets(scenario_name, [{"name": "d", "group": "acme", "time": "2025-03"}])
+    assert "by hand" in algorank("list results", "--group", "acme")
+    assert "2025-03-01" in algorank("list datasets", "--until", "2025-03")
+    assert json.loads(algorank("list datasets", "--since", "2025-04", "--json")) == []
 
     shown = algorank("import", table, "--space", tmp_path / "space.json")
     assert "'a' on 'd': score 0.5 → 0.9" in shown

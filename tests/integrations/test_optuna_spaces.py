@@ -197,3 +197,9 @@ def test_past_objectives_pair_up_by_name():
 def test_what_is_no_study_is_refused():
     with pytest.raises(InvalidInput, match="not int"):
         AlgorankSampler.from_studies([1])
+
+
+def test_a_study_keeps_its_group_and_time_for_when_it_is_a_past_one(past):
+    study = run(AlgorankSampler.from_studies(past, group="acme", time="2025-03"), trials=1)
+    (dataset,) = read_results(as_history([study]))[0].datasets
+    assert (dataset.group, dataset.time.isoformat()) == ("acme", "2025-03-01T00:00:00+00:00")

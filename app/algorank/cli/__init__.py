@@ -13,6 +13,7 @@ from algorank.cli.common import messages
 from algorank.cli.estimate import estimate
 from algorank.cli.evaluate import evaluate
 from algorank.cli.keys import keys
+from algorank.cli.lists import list_
 from algorank.cli.predict import predict
 from algorank.cli.recommend import recommend
 from algorank.cli.search import search
@@ -22,7 +23,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 PANELS: dict[str, list[Callable[..., None]]] = {
     "A data file": [recommend, search, predict, estimate],
-    "History": [history.import_, history.export, build_history, evaluate],
+    "History": [history.import_, history.export, list_, build_history, evaluate],
     "Curating a history": [
         curation.scenario,
         curation.imports,

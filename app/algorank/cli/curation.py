@@ -80,6 +80,7 @@ def correct(
     metrics: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="A further metric.")
     ] = None,
+    note: Annotated[str | None, typer.Option(help="Free text. An empty one removes it.")] = None,
     repetition: Annotated[int, typer.Option(help="Of the result to change.")] = 1,
     fold: Annotated[int | None, typer.Option(help="Of the result to change.")] = None,
     sample_size: Annotated[int | None, typer.Option(help="Of the result to change.")] = None,
@@ -87,8 +88,9 @@ def correct(
 ) -> None:
     """Change some fields of a stored result, and keep the others."""
     further = read_assignments(metrics) if metrics else None
-    if not (fields := given(score=score, runtime=runtime, status=status, metrics=further)):
-        raise InvalidInput("Say what to change, with --score, --runtime, --status or --metrics.")
+    fields = given(score=score, runtime=runtime, status=status, metrics=further, note=note)
+    if not fields:
+        raise InvalidInput("Say what to change: --score, --runtime, --status, --metrics or --note.")
     key = given(dataset=dataset, algorithm=algorithm, repetition=repetition)
     key |= given(fold=fold, sample_size=sample_size)
     written = Client(url).edit_results(scenario, [key | fields])

@@ -10,9 +10,12 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import pydantic
 from pydantic import BaseModel, FiniteFloat, JsonValue
 
+from algorank.contract.common import Time
 from algorank.core.configuration import plain
 from algorank.core.spaces.inference import Point, widen
 from algorank.core.spaces.space import Categorical, Distribution, Float, Int
+from algorank.core.times import to_time
+from algorank.errors import InvalidInput
 from algorank.records import Direction, typed_text
 
 if TYPE_CHECKING:
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
 
 CONSTRAINTS_ATTRIBUTE = "constraints"  # where Optuna keeps a trial's, alone or before `:name`
 CONSTRAINT_PREFIX = "constraint_"  # of their names as metrics
+GROUP_ATTRIBUTE, TIME_ATTRIBUTE = "algorank_group", "algorank_time"  # a study's user attributes
 
 Ending = Literal["ok", "pruned", "crash"]
 _ENDINGS: dict[str, Ending] = {"COMPLETE": "ok", "PRUNED": "pruned", "FAIL": "crash"}
@@ -63,6 +67,8 @@ class PastStudy(BaseModel):
     distributions: dict[str, Distribution]  # each wide enough for all trials
     trials: list[PastTrial]
     unfinished: int = 0  # how many more are running or waiting
+    group: str | None = None
+    time: Time | None = None
 
     @classmethod
     def of(cls, study: "Study") -> Self:
@@ -79,6 +85,7 @@ class PastStudy(BaseModel):
             },
             trials=[PastTrial.of(trial) for trial in ended],
             unfinished=len(trials) - len(ended),
+            **_origin(study),
         )
 
 
@@ -121,6 +128,14 @@ def cover(distributions: Sequence["BaseDistribution"]) -> Distribution | None:
                 widest = widen(widest, ours) if widest else ours
         previous = distribution
     return widest
+
+
+def _origin(study: "Study") -> dict[str, Any]:
+    group, time = map(study.user_attrs.get, (GROUP_ATTRIBUTE, TIME_ATTRIBUTE))
+    try:
+        return {"group": None if group is None else str(group), "time": time and to_time(time)}
+    except ValueError as error:
+        raise InvalidInput(f"The {TIME_ATTRIBUTE} of {study.study_name!r}: {error}.") from None
 
 
 def _translated(distribution: Any) -> Distribution:

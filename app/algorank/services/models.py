@@ -104,7 +104,8 @@ def load_model(store: Store, model_id: UUID, snapshot: Snapshot | None = None) -
 def load_ready_model(store: Store, model_id: UUID, scenario: str | None = None) -> ServedModel:
     job = MODELS.get(store, model_id)
     if scenario not in (None, job.scenario):
-        raise Conflict(f"Model {model_id} belongs to the scenario {job.scenario}. Ask there.")
+        # Its name is left out, since the caller's key may be limited to other scenarios.
+        raise Conflict(f"Model {model_id} belongs to another scenario. Ask there.")
     if job.revision is None:
         remedy = job.error or f"Wait until GET /v1/models/{model_id} says ready, or fit another."
         raise Conflict(f"Model {model_id} is not ready: its status is {job.status}. {remedy}")

@@ -161,3 +161,11 @@ def test_a_servers_space_is_searched_and_published_to(client, scenario_name):
 def test_distributions_that_cannot_be_searched_are_refused(distributions, options, error, cause):
     with pytest.raises(error, match=cause):
         tried(distributions, **options)
+
+
+def test_the_first_tests_and_the_group_and_time_reach_the_session():
+    advisor = Advisor(None, metric="score", direction="maximize", space=SPACE)
+    wishes = {"first": [{"a": 3.0}], "group": "acme", "time": "2025-03"}
+    fitted = search(Bowl(), scenario=advisor, cv=ONE_FOLD, n_iter=1, **wishes).fit(X)
+    step = advisor.join_session(fitted.session_id_).step
+    assert (fitted.best_params_, step.group, step.time.month) == ({"a": 3.0}, "acme", 3)

@@ -83,7 +83,8 @@ class Origins:
         """Returns `datasets`, which has each row's."""
         if self._group:
             groups = rows.texts(self._group)
-            self._source.note_spellings("group", map(self._source.checked, groups.cat.categories))
+            known = list(map(self._source.checked, groups.cat.categories))
+            self._source.note_spellings("group", () if self._source.exported else known)
             self._set("group", rows.cells[self._group], datasets, groups)
         if self._times:
             self._set("time", rows.cells[self._time], datasets, self._times.read(rows.cells))

@@ -113,6 +113,10 @@ def _rows(
 ) -> Iterator[dict[str, Any]]:
     """A trial that ended well, but measured none of the scenario's metrics, has none."""
     dataset = source.checked(source.options.dataset or study.name)
+    if study.group:
+        source.describe_dataset(dataset, group=source.checked(study.group))
+    if study.time:
+        source.describe_dataset(dataset, time=study.time)
     values = {column: numbers.values(each).tolist() for column, each in columns.items()}
     for at, trial in enumerate(study.trials):
         own = {column: each[at] for column, each in values.items()}

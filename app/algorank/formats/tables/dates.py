@@ -28,6 +28,7 @@ _PERIODS = [
 ]
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SINCE_EPOCH = re.compile(r"(?P<seconds>[12]\d{9})|(?P<milliseconds>[12]\d{12})")  # as JSON has
+_ISO_START = re.compile(r"19|20|\d{4}-")
 _PROBED = 200
 
 
@@ -86,18 +87,18 @@ def _plain_time(text: str) -> datetime | None:
         month = int(parts["month"]) if "month" in parts else 3 * int(parts["quarter"]) - 2
         text = f"{parts['year']}-{month:02}"
     try:
-        return to_time(text) if re.match(r"19|20|21", text) and not _is_fraction(text) else None
+        return to_time(text) if _ISO_START.match(text) and not _is_other_number(text) else None
     except ValueError:
         return None
 
 
-def _is_fraction(text: str) -> bool:
-    """ISO 8601 lets any character part a day from its hour, so 20250101.5 would pass."""
+def _is_other_number(text: str) -> bool:
+    """Python lets any character part a day from its hour, so 20250101.05 would pass for a time."""
     return bool(re.fullmatch(r"\d{9,}|\d+[.,]\d+", text))
 
 
 def _is_spelled(text: str) -> bool:
-    return is_shaped_like_date(text) and not (text.isdigit() or _is_fraction(text))
+    return is_shaped_like_date(text) and not (text.isdigit() or _is_other_number(text))
 
 
 def _serial_time(text: str) -> datetime | None:

@@ -14,8 +14,9 @@ from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from algorank.contract.sessions import NextTest, SessionDetail
+from algorank.core.times import time_text
 from algorank.errors import Conflict, InvalidInput, NotFound
-from algorank.formats.studies import PastTrial
+from algorank.formats.studies import GROUP_ATTRIBUTE, TIME_ATTRIBUTE, PastTrial
 from algorank.integrations.optuna_sampler.goal import StudyGoal
 from algorank.integrations.optuna_sampler.listed import ListedAlgorithms
 from algorank.integrations.optuna_sampler.notes import (
@@ -151,6 +152,10 @@ class StudyLink:
             warnings.warn(warning, stacklevel=2)
         self._own_session = str(session.id)
         study.set_user_attr(SESSION_ATTRIBUTE, self._own_session)
+        if group := session.step.group:  # for when this study is a past one
+            study.set_user_attr(GROUP_ATTRIBUTE, group)
+        if of_when := session.step.time:
+            study.set_user_attr(TIME_ATTRIBUTE, time_text(of_when))
         return session, session.details()
 
     def _suits(self, details: SessionDetail, goal: Body, within: Body) -> bool:

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Self
 from uuid import UUID
 from weakref import WeakKeyDictionary
@@ -58,7 +58,7 @@ class AlgorankSampler(BaseSampler):
     constraints : bounds on objectives, user attributes or the runtime, by name
     metric, objectives : the scenario's names for the study's first objective and for the others
     space : the one that the objective is expected to have; by default the scenario's
-    metafeatures, ..., dataset : start the study's session, as in `Advisor.start_session`
+    group, ..., dataset : start the study's session, as in `Advisor.start_session`
     """
 
     _connected: Recommender | None
@@ -78,6 +78,9 @@ class AlgorankSampler(BaseSampler):
         metric: str | None = None,
         objectives: Sequence[str] | None = None,
         space: Mapping[str, Any] | None = None,
+        group: str | None = None,
+        time: date | str | None = None,
+        first: Sequence[str | Mapping[str, Any]] | None = None,
         metafeatures: Mapping[str, float | None] | None = None,
         columns: Rows | None = None,
         curves: Rows | None = None,
@@ -108,13 +111,16 @@ class AlgorankSampler(BaseSampler):
         seed: int | None = None,
         constraints_func: ConstraintsFunc | None = None,
         constraints: Constraints | None = None,
+        group: str | None = None,
+        time: date | str | None = None,
         cost: Cost = "tests",
         budget: Budget | None = None,
     ) -> Self:
         """A sampler that learns from past studies, and needs no server.
 
         `studies` is one or several of: a study, a storage, a storage's URL, or the path of an
-        SQLite or journal file. They are read now, and not changed.
+        SQLite or journal file. They are read now, and not changed. `group` and `time` say whose
+        data the new study has, and of when. It keeps them, for when it is a past one.
         """
         sampler = cls(
             "past studies", metric=objective_name(0), **keywords(locals(), "cls", "studies")

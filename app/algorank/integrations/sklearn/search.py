@@ -4,6 +4,7 @@ import time
 import warnings
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from datetime import date
 from math import inf
 from numbers import Integral, Real
 from typing import Any, Self
@@ -69,6 +70,8 @@ class AlgorankSearchCV(TableSearch):
     cv : a splitter, splits, or a number of folds, which keep `groups` whole
     metafeatures : whether to describe the data to the session
     candidates : the algorithms to choose from; by default all
+    first : the tests to run before any other, by name or, in a space, by parameters too
+    group, time : whose data it is, and of when, for data that comes again and again
     allow : further classes that the history may name, such as "xgboost.XGBClassifier"
     random_state : seeds the folds, the points of a space and the described algorithms
     url : by default ALGORANK_URL. The key comes from ALGORANK_API_KEY.
@@ -108,6 +111,9 @@ class AlgorankSearchCV(TableSearch):
         cv: Any = None,
         metafeatures: bool = True,
         candidates: Sequence[str] | None = None,
+        first: Sequence[str | Mapping[str, Any]] | None = None,
+        group: str | None = None,
+        time: date | str | None = None,
         allow: Collection[str] = (),
         random_state: Any = 0,
         url: str | None = None,
@@ -137,6 +143,9 @@ class AlgorankSearchCV(TableSearch):
         self.constraints = constraints
         self.metafeatures = metafeatures
         self.candidates = candidates
+        self.first = first
+        self.group = group
+        self.time = time
         self.allow = allow
         self.random_state = random_state
         self.url = url
@@ -297,6 +306,9 @@ class AlgorankSearchCV(TableSearch):
             task=self._known_task() or getattr(self, "_task", None),
             metafeatures=described.metafeatures if described else None,
             columns=described.columns if described else None,
+            group=self.group,
+            time=self.time,
+            first=self.first,
             metric=goal.metric,
             constraints=goal.model_dump(exclude_none=True)["constraints"] or None,
             seed=seed,
