@@ -36,6 +36,7 @@ def read(tmp_path):
         ("group,Quarter", "Q1 2025", "2025-Q2"),
         ("GROUP,date", "01.01.2025", "1.4.2025"),
         ("group,time", "20250101", "20250401"),
+        ("group,month", "45658", "45748"),
         ("group,time", "01/2025", "2025/4"),
         ("group,timestamp", "1735689600000", "1743465600000"),
     ],
@@ -75,7 +76,7 @@ def test_a_group_and_a_time_name_a_dataset_that_has_no_name(read, text, options)
 @pytest.mark.parametrize(
     ("text", "options"),
     [
-        ("dataset,group,time\nd,acme,2025-03\n", {}),
+        ("dataset,group,time,Remarks\nd,acme,2025-03,checked\n", {}),
         ("dataset,group,time,svm,knn\nd,acme,2025-03,0.5,0.6\n", {}),
         ("dataset,algorithm,score\nd,a,0.5\n", {"group": "acme", "time": "2025-03"}),
         (

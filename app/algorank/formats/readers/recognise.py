@@ -78,8 +78,14 @@ def recognise(table: Table, stem: str, options: ImportOptions) -> str:
         return "metafeatures"
     described = _origins(table, options)
     others = {key(c) for c in table.named if not (suits(c, "dataset") or c in described)}
-    if (others or described) and others <= {"fold", "evaluationfold"}:
-        return "folds" if others else "datasets"
+    if others and others <= {"fold", "evaluationfold"}:
+        return "folds"
+    if (
+        described
+        and not has_scores
+        and not any(holds_scores(table, column) for column in table.named if key(column) in others)
+    ):
+        return "datasets"
     if options.score_column or _is_long(table, options):
         return "long"
     if stem in RUNTIME_STEMS and not re.search(r"(?i)time|sec|par", options.metric or ""):

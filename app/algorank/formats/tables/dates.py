@@ -1,7 +1,7 @@
 """Reads a column as the times of datasets, however people write a day, a month or a quarter."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
@@ -29,6 +29,7 @@ _PERIODS = [
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SINCE_EPOCH = re.compile(r"(?P<seconds>[12]\d{9})|(?P<milliseconds>[12]\d{12})")  # as JSON has
 _ISO_START = re.compile(r"19|20|\d{4}-")
+_RECENT_SERIALS = range(36_526, 54_789)  # a spreadsheet's numbers for the days of 2000 to 2049
 _PROBED = 200
 
 
@@ -38,7 +39,14 @@ def holds_times(table: Table, column: str) -> bool:
     are_times = [
         len(text) > len("2025") and bool(_plain_time(text) or _is_spelled(text)) for text in texts
     ]
-    return 2 * sum(are_times) > len(texts)
+    return 2 * sum(are_times) > len(texts) or _are_recent_serials(texts, column)
+
+
+def _are_recent_serials(texts: Sequence[str], column: str) -> bool:
+    """Under `time` they could be runtimes, but those would not repeat."""
+    are_recent = all(text.isdecimal() and int(text[:9]) in _RECENT_SERIALS for text in texts)
+    repeats = len(set(texts)) < len(texts)
+    return bool(texts) and are_recent and (repeats or column.strip().lower() != "time")
 
 
 class Times:
