@@ -90,6 +90,7 @@ FITTED_IN_ONE_STEP = {
     "active_testing",
     "art_forest",
     "average_rank",
+    "last_best",
     "best_on_sample",
     "case_based",
     "clustering_tree",

@@ -13,6 +13,7 @@ from algorank.errors import InvalidInput
 _HOMES = {
     "auto": "auto:Auto",
     "average_rank": "rankers.average_rank:AverageRank",
+    "last_best": "rankers.last_best:LastBest",
     "knn": "rankers.knn:Knn",
     "regression": "rankers.regression:Regression",
     "performance_model": "rankers.performance_model:PerformanceModel",

@@ -16,6 +16,7 @@ Under a goal, step 3 is taken within each of its limits, and weighed by the chan
 `constants`        every number that was set by hand
 `ranker`           the ranking from metafeatures, and the particles' prior weights
 `curve_forecast`   the same from partial learning curves, through `dataset_regression`
+`group_past`       the particles and the ranking for a dataset whose group has a past
 `policy`           a step, from the particles' weights to the proposal
 `observations`     the likelihood of step 1, and the conditioning of step 2
 `gains`            step 3, and the expected loss

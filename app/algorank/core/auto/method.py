@@ -10,6 +10,7 @@ import numpy as np
 from algorank.core.arrays import Floats, Ints, Mask
 from algorank.core.auto.constants import Constants
 from algorank.core.auto.curve_forecast import CurveForecaster
+from algorank.core.auto.group_past import GroupPast
 from algorank.core.auto.policy import Policy, Prior
 from algorank.core.auto.ranker import StackedRanker
 from algorank.core.history import History
@@ -44,7 +45,7 @@ class Auto(Method[Options]):
     def __init__(self, history: History, options: Options, state: State) -> None:
         super().__init__(history, options, state)
         self._forecaster = CurveForecaster(history, self.constants)
-        self._priors: WeakKeyDictionary[Query, Prior] = WeakKeyDictionary()
+        self._priors: WeakKeyDictionary[Query, tuple[Prior, str | None]] = WeakKeyDictionary()
 
     @classmethod
     def learn(cls, history: History, options: Options, progress: Progress) -> State:
@@ -54,25 +55,25 @@ class Auto(Method[Options]):
                     "auto has nothing to learn from. Add results, or algorithms with parameters."
                 )
             return {}
+        planner = Policy.learn(history, cls.constants)
+        history = GroupPast(history, Policy(history, cls.constants, planner)).to_learn_from()
         ranker = StackedRanker.learn(
             history, cls.constants, lambda share: progress(RANKER_SHARE_OF_PROGRESS * share)
         )
-        return {"ranker": ranker, "planner": Policy.learn(history, cls.constants)}
+        return {"ranker": ranker, "planner": planner}
 
     def predict(self, query: Query) -> Prediction:
         if not self.history.datasets:
             return Prediction(np.zeros(len(self.history.algorithms)))
         if forecast := self._forecaster.forecast(query):
             return forecast.prediction()
-        return self._ranker.predict(query)
+        return self._group_past.refine(self._ranker.predict(query), query)
 
     def propose(self, search: Search) -> Proposal:
         if not self.history.datasets:
             return self._by_surrogate(search)
-        if (prior := self._priors.get(search.query)) is None:
-            weights = self.predict(search.query).dataset_weights
-            prior = self._priors[search.query] = self._policy.prior(search.query, weights)
-        proposal = self._policy.propose(search, prior)
+        prior, group = self._prior_and_group(search.query)
+        proposal = self._group_past.policy(group, search.query.time).propose(search, prior)
         if proposal.pick and self._never_run[proposal.pick.algorithm]:
             return self._best_never_run(search, proposal)
         return proposal
@@ -85,6 +86,15 @@ class Auto(Method[Options]):
 
     def held_out_weights(self, rows: Ints) -> Floats | None:
         return self._ranker.held_out_weights(rows)
+
+    def _prior_and_group(self, query: Query) -> tuple[Prior, str | None]:
+        if query not in self._priors:
+            curves = self._forecaster.forecast(query)
+            usual = curves.prediction() if curves else self._ranker.predict(query)
+            group = self._group_past.group_of(query)
+            policy = self._group_past.policy(group, query.time)
+            self._priors[query] = policy.prior(query, usual.dataset_weights), group
+        return self._priors[query]
 
     def _best_never_run(self, search: Search, proposal: Proposal) -> Proposal:
         """The policy says when an algorithm without results has its turn; the surrogate, which."""
@@ -123,6 +133,10 @@ class Auto(Method[Options]):
     @cached_property
     def _surrogate(self) -> Surrogate:
         return Surrogate(self.history, SurrogateOptions(), {})
+
+    @cached_property
+    def _group_past(self) -> GroupPast:
+        return GroupPast(self.history, self._policy)
 
     @cached_property
     def _policy(self) -> Policy:

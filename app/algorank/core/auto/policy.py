@@ -1,8 +1,10 @@
 """A session's step: weigh the particles, value each test, and propose the best."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from math import inf
+from typing import Self
 
 import numpy as np
 
@@ -67,15 +69,27 @@ class Policy:
             runtimes = Regression.learn(history, constants, logs, parameters)
         return {"scores": ScoreModel.learn(history, constants, parameters), "runtimes": runtimes}
 
+    @property
+    def scores(self) -> ScoreModel:
+        return self._scores
+
+    def with_particles(self, warped: Floats) -> Self:
+        """The same with other particles, as `ScoreModel.with_particles` takes them."""
+        other = copy(self)
+        other._scores = self._scores.with_particles(warped)
+        other._gains = GainModel(other._scores, self._constants)
+        other._scattered = np.random.default_rng(0).permutation(len(warped))
+        return other
+
     def prior(self, query: Query, dataset_weights: Floats | None) -> Prior:
         """`dataset_weights` are the ranker's r, of shape (n,). None stands for equal ones."""
         shares = np.ones(self._n) if dataset_weights is None else self._n * dataset_weights
-        return Prior(
-            self._constants.prior_exponent * np.log(shares + self._constants.prior_floor),
-            RuntimePrior(*self._runtimes.predict(query), self._constants)
-            if self._runtimes
-            else None,
-        )
+        constants, sources, runtimes = self._constants, self._scores.sources, None
+        if self._runtimes:
+            logs, errors = self._runtimes.predict(query)
+            runtimes = RuntimePrior(logs, errors[sources], constants)
+        log_weights = constants.prior_exponent * np.log(shares + constants.prior_floor)
+        return Prior(log_weights[sources], runtimes)
 
     def propose(self, search: Search, prior: Prior) -> Proposal:
         constants, runtimes = self._constants, prior.runtimes
@@ -108,7 +122,8 @@ class Policy:
         if seconds is None:
             return Proposal(Pick(chosen), gain, None, loss)
         pick, runtime = Pick(chosen), float(seconds[chosen])
-        if sample := self._fidelity.sample_that_pays(search, chosen, runtime, posterior):
+        by_dataset = posterior.reshape(-1, self._n).sum(0)
+        if sample := self._fidelity.sample_that_pays(search, chosen, runtime, by_dataset):
             pick, runtime = Pick(chosen, sample.size), runtime * sample.share_of_runtime
         return Proposal(pick, gain, runtime, loss)
 
@@ -122,7 +137,7 @@ class Policy:
 
     def _heaviest(self, posterior: Floats) -> Rows:
         """The particles that a step reads."""
-        if self._n <= self._max_particles:
+        if len(posterior) <= self._max_particles:
             return ALL_ROWS
         order = np.argsort(-posterior[self._scattered], kind="stable")
         return self._scattered[order[: self._max_particles]]

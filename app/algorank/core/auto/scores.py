@@ -1,9 +1,11 @@
 """The history's scores as particles, and a session's results laid beside them."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from math import inf
+from typing import Self
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -11,7 +13,7 @@ from scipy.linalg import block_diag
 from algorank.core.arrays import Floats, Ints, known_mean
 from algorank.core.auto.completion import complete
 from algorank.core.auto.constants import Constants
-from algorank.core.auto.observations import Observations
+from algorank.core.auto.observations import ALL_ROWS, Observations, Rows
 from algorank.core.auto.warping import Warping
 from algorank.core.curves.samples import Samples
 from algorank.core.curves.table import CurveTable
@@ -29,13 +31,16 @@ class ScoreModel:
     warping : Warping
     warped : float32 array of shape (n, m)
         The history's warped scores, without gaps. Each row is a particle.
+    sources : rows
+        The past dataset of each particle, whose runtimes, curves and failures it shares.
     """
 
     def __init__(self, history: History, constants: Constants, state: State) -> None:
         self.history, self._constants = history, constants
         self.warping = Warping(**state["scale"])
         self.warped: Floats = state["units"]
-        self._worst = self.warped.min(1)
+        self.sources: Rows = ALL_ROWS
+        self._past, self._worst = self.warped, self.warped.min(1)
         self._extremes = float(np.nanmin(history.scores)), float(np.nanmax(history.scores))
         self._ceilings = self.warping.ceiling, possible_scores(history)[1]
 
@@ -45,6 +50,14 @@ class ScoreModel:
         warping, factors = Warping.learn(history, constants), constants.score_factors
         warped = complete(warping.warp(history.scores), parameters, factors, constants)
         return {"scale": dict(vars(warping)), "units": warped.astype(np.float32)}
+
+    def with_particles(self, warped: Floats) -> Self:
+        """The same with other particles, of shape (c · n, m): c rounds through the datasets."""
+        other = copy(self)
+        other.warped, other._worst = warped, warped.min(1)
+        other.sources = np.arange(len(warped)) % len(self._past)
+        vars(other).pop("_worst_success", None)
+        return other
 
     @cached_property
     def curves(self) -> CurveTable:
@@ -94,7 +107,7 @@ class ScoreModel:
 
     @cached_property
     def _worst_success(self) -> Floats:
-        succeeded = self.history.known & ~self.history.failed
+        succeeded = (self.history.known & ~self.history.failed)[self.sources]
         return np.where(succeeded, self.warped, self.warped.max(1, keepdims=True)).min(1)
 
     def _failure_value(self, residuals_of_successes: Floats) -> Floats:
@@ -110,7 +123,9 @@ class ScoreModel:
         kept = np.argsort(-scores, kind="stable")[: constants.max_observed_samples]
         algorithms: Ints = samples.algorithms[kept]
         points = self.warping.warp(self.curves.scores(algorithms, sizes[kept], hold_ends=True))
-        full, lacking = self.warped[:, algorithms], np.isnan(points)
+        full = self.warped[:, algorithms]
+        points = points[self.sources] + (full - self._past[:, algorithms][self.sources])
+        lacking = np.isnan(points)
         points = np.where(lacking, full - known_mean(full - points, 0, default=0), points)
         # Without past curves, it is unknown how far all samples fall short, and how far each does.
         unknown = np.sqrt(constants.unknown_curve_variance * lacking.mean(0))

@@ -51,7 +51,14 @@ class Recording:
         scores = temper(points.score, wild_limit(self.history))
         fields = (points.algorithm, scores, points.runtime, points.at)
         curves = map(Outcome, *(field[shown].tolist() for field in fields))
-        return Query(dataset.metafeatures, dataset.columns, tuple(curves), rows=self.rows)
+        return Query(
+            dataset.metafeatures,
+            dataset.columns,
+            tuple(curves),
+            rows=self.rows,
+            group=dataset.group,
+            time=dataset.time,
+        )
 
     def outcome(self, pick: Pick) -> Outcome:
         """A sample scores as the largest recorded one that it holds, and fails if there is none.
