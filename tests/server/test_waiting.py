@@ -1,5 +1,6 @@
 """No request holds a connection or a thread while it waits for long work."""
 
+import io
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -110,5 +111,30 @@ def test_large_requests_share_one_memory_budget(api, monkeypatch, send):
 
 
 def test_a_data_file_that_needs_more_than_its_share_is_refused(api, monkeypatch):
+    monkeypatch.setattr(api.app.state.store.memory, "small_data_file_bytes", 2**19)
     monkeypatch.setattr(api.app.state.store.memory, "data_file_bytes", 2**20)
     assert "takes over 1 MiB of memory" in refused(describe(api), 413)
+
+
+def test_a_small_data_file_is_read_beside_others_or_alone_if_it_proves_large(api, monkeypatch):
+    monkeypatch.setattr(memory, "PATIENCE_SECONDS", 0.05)
+    budget = api.app.state.store.memory
+    with budget.reserve(4 * budget.small_data_file_bytes):
+        beside_four = ok(describe(api))
+    monkeypatch.setattr(budget, "small_data_file_bytes", 2**20)
+    assert ok(describe(api))["metafeatures"].keys() == beside_four["metafeatures"].keys()
+
+
+def test_the_client_uploads_the_whole_file_again_after_a_refusal(monkeypatch):
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            bodies.append(self.rfile.read(int(self.headers["Content-Length"])))
+            self.send_response(202 if len(bodies) == 3 else 503)
+            self.send_header(NO_EFFECT, "true")
+            self.end_headers()
+
+    bodies, files = [], {"file": ("r.parquet", io.BytesIO(b"all of it"))}
+    monkeypatch.setattr("tenacity.nap.time", Mock())
+    with serving(Handler) as url, closing(Transport(url, None, 60, 60)) as transport:
+        assert transport.send("POST", "/", files=files).status_code == 202
+    assert [b"all of it" in body for body in bodies] == [True] * 3

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Callable, Coroutine
 from contextlib import ExitStack
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated, Any, TypeVar, get_type_hints
 from uuid import UUID
 
 import fastapi
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from algorank.access import GuardedRoute, in_turn
 from algorank.contract.common import SCENARIO_NAME_PATTERN
@@ -22,10 +24,26 @@ EXAMPLE_ID = "0b9e4d5c-6f0a-4c1e-9a57-3d2f8c7b1e60"
 LARGE_BODY = 2**16  # from here on, reading it must not hold up other requests
 PARSED_BYTES = 20  # for each byte of JSON, once it is objects
 
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+BusyEndpoint = TypeVar("BusyEndpoint", bound=Callable[[Store, UUID, Any], BaseModel])
+
+
+def called_directly(endpoint: BusyEndpoint) -> BusyEndpoint:
+    """For the busiest routes, which take just a store, an id and a body.
+
+    A valid request skips FastAPI's injection, its check of the answer and its second visit to a
+    thread. FastAPI still documents the route, and words what is wrong with any other request.
+    """
+    vars(endpoint)["is_called_directly"] = True
+    return endpoint
+
 
 class CheckedRoute(GuardedRoute):
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+    def get_route_handler(self) -> Handler:
         handle = super().get_route_handler()
+        if getattr(self.endpoint, "is_called_directly", False):
+            assert not self.dependencies, "they would be skipped"
+            handle = _direct_handler(self.endpoint, otherwise=handle)
         body = self.body_field
         takes_json = body is not None and not isinstance(body.field_info, fastapi.params.Form)
 
@@ -39,6 +57,22 @@ class CheckedRoute(GuardedRoute):
                 return await handle(request)
 
         return checked
+
+
+def _direct_handler(endpoint: Callable[..., BaseModel], otherwise: Handler) -> Handler:
+    ids, bodies = TypeAdapter(UUID), TypeAdapter(get_type_hints(endpoint)["body"])
+
+    async def handle(request: Request) -> Response:
+        try:
+            id_ = ids.validate_python(request.path_params["id"])
+            body = bodies.validate_python(await request.json())
+        except ValidationError:
+            return await otherwise(request)
+        attempt = partial(run_in_threadpool, endpoint, request.app.state.store, id_, body)
+        answer = await in_turn(request, attempt)
+        return Response(answer.model_dump_json(by_alias=True), media_type="application/json")
+
+    return handle
 
 
 async def _make_room(request: Request, reservation: ExitStack) -> None:

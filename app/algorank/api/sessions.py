@@ -3,10 +3,9 @@
 from typing import Annotated
 
 from fastapi import Depends, Header, Request, Response
-from fastapi.concurrency import run_in_threadpool
 
 from algorank.access import READ, SESSION, WRITE
-from algorank.api.routing import Id, ScenarioName, TheStore, TheWindow, make_router
+from algorank.api.routing import Id, ScenarioName, TheStore, TheWindow, called_directly, make_router
 from algorank.contract.common import Page
 from algorank.contract.sessions import (
     Ask,
@@ -27,14 +26,14 @@ router = make_router("sessions")
 
 
 @router.post("/v1/sessions/{id}/results", dependencies=[SESSION])
-async def post_result(request: Request, id: Id, body: Tell) -> SessionStep:
+@called_directly
+def post_result(store: TheStore, id: Id, body: Tell) -> SessionStep:
     """Post one test's result and get the next test. Posting it again changes nothing."""
-    # The busiest route: written this way it visits one thread, not two, and resolves no dependency.
-    told = events.Tell(**vars(body))
-    return await run_in_threadpool(sessions.advance, request.app.state.store, id, told)
+    return sessions.advance(store, id, events.Tell(**vars(body)))
 
 
 @router.post("/v1/sessions/{id}/ask", dependencies=[SESSION])
+@called_directly
 def ask(store: TheStore, id: Id, body: Ask | None = None) -> SessionStep:
     """Lease a test for this worker, or renew the lease on the one that it has."""
     return sessions.advance(store, id, events.Ask(**vars(body or Ask())))

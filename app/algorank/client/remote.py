@@ -19,7 +19,7 @@ class RemoteSessions:
         self._transport = transport
 
     def step(self, session: UUID, action: Action, body: Body) -> SessionStep:
-        return self._transport.call(SessionStep, "POST", f"/v1/sessions/{session}/{action}", body)
+        return self._transport.post_often(SessionStep, f"/v1/sessions/{session}/{action}", body)
 
     def details(self, session: UUID | str, worker: str | None = None) -> SessionDetail:
         path = f"/v1/sessions/{session}"

@@ -15,6 +15,7 @@ import tenacity
 from pydantic import BaseModel
 
 from algorank import errors
+from algorank.client.shortcut import Shortcut
 from algorank.contract.common import NO_EFFECT, Page
 from algorank.contract.jobs import Job
 from algorank.files import replacing
@@ -74,9 +75,11 @@ class Transport:
         )
         self._retry_seconds = retry_seconds
         self._has_answered = False
+        self._shortcut: Shortcut | None = None
 
     def close(self) -> None:
         self._http.close()
+        self._drop_shortcut()
 
     def send(
         self,
@@ -130,6 +133,16 @@ class Transport:
     def call(self, answer: type[AnswerT], *request: Any, **options: Any) -> AnswerT:
         return answer.model_validate_json(self.send(*request, **options).content)
 
+    def post_often(self, answer: type[AnswerT], path: str, body: Mapping[str, Any]) -> AnswerT:
+        """A small call that may be repeated. Once one has gone well, the next take a shortcut."""
+        if (shortcut := self._shortcut) and not self._http.is_closed:
+            if content := shortcut.post(_address(self.url, path), as_json(body).encode()):
+                return answer.model_validate_json(content)
+            self._drop_shortcut()
+        response = self.send("POST", path, body)
+        self._shortcut = self._shortcut or Shortcut.like(response)
+        return answer.model_validate_json(response.content)
+
     def pages(self, page_type: type[Page[AnswerT]], path: str, **filters: str) -> Iterator[AnswerT]:
         cursor = None
         while True:
@@ -166,6 +179,11 @@ class Transport:
                 f"The download from {self.url} was cut short ({error}), so {target} is as it was. "
                 "Try again."
             ) from error
+
+    def _drop_shortcut(self) -> None:
+        shortcut, self._shortcut = self._shortcut, None
+        if shortcut:
+            shortcut.close()
 
     def _may_retry(self, error: BaseException, repeatable: bool) -> bool:
         if isinstance(error, httpx.HTTPStatusError):

@@ -15,6 +15,7 @@ class MemoryBudget:
         # An export or an upload streams, but holds a connection, so only so many may run at once.
         self.transfer_bytes = total_bytes // 8
         self.data_file_bytes = total_bytes * 3 // 4
+        self.small_data_file_bytes = self.data_file_bytes // 4
         self._free = total_bytes
         self._counting = threading.Lock()
 

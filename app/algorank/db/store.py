@@ -4,7 +4,7 @@ import re
 import select
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from typing import Any, cast
 
 import psycopg
@@ -72,6 +72,22 @@ class Store:
 
     def transaction(self) -> AbstractContextManager[sa.Connection]:
         return self.engine.begin()
+
+    @contextmanager
+    def single_statement(self) -> Iterator[psycopg.Cursor[Any]]:
+        """The driver's own cursor, on which a statement commits itself: one trip and not three."""
+        with closing(self.engine.raw_connection()) as pooled:
+            connection = cast(psycopg.Connection[Any], pooled.driver_connection)
+            if "cursor" not in pooled.info:  # it keeps the adapters of its last statement
+                pooled.info["cursor"] = connection.cursor()
+            connection.autocommit = True
+            try:
+                yield pooled.info["cursor"]
+            finally:
+                if connection.broken:
+                    pooled.invalidate()
+                else:
+                    connection.autocommit = False
 
     @contextmanager
     def frozen_view(self) -> Iterator[sa.Connection]:

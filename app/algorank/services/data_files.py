@@ -3,6 +3,7 @@
 A child process reads it, since a small file can unpack to any size and pandas holds the GIL.
 """
 
+import io
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -26,6 +27,7 @@ from algorank.settings import MIB
 
 T = TypeVar("T")
 MOST_SECONDS = 600
+SMALL_FILE_BYTES = 4 * MIB
 PRELOADED = ["algorank.cli", __name__, "algorank.metafeatures", "clevercsv"]
 REMEDY = "Send a sample of its rows, or use `algorank recommend`, which reads it on your machine."
 
@@ -51,7 +53,22 @@ def describe(store: Store, file: DataFile, target: str, task: Task | None) -> Da
 
 
 def _in_child(store: Store, file: DataFile, look: Callable[[pd.DataFrame], T]) -> T:
-    settings, allowed = store.settings, store.memory.data_file_bytes
+    """A small file tries a small share of the memory first, so that several can be read at once."""
+    memory = store.memory
+    try:
+        if file.content.seek(0, io.SEEK_END) <= SMALL_FILE_BYTES:
+            try:
+                return _within(memory.small_data_file_bytes, store, file, look)
+            except CallFailed as failure:
+                if failure.status != "memout":
+                    raise
+        return _within(memory.data_file_bytes, store, file, look)
+    except CallFailed as failure:
+        raise _past_limit(failure, memory.data_file_bytes) or failure from None
+
+
+def _within(allowed: int, store: Store, file: DataFile, look: Callable[[pd.DataFrame], T]) -> T:
+    settings = store.settings
     # The table is held in memory, so an archive gets no more room than a plain file.
     limits = replace(read_limits(settings), max_unpacked_bytes=settings.max_data_file_bytes)
     with store.memory.reserve(allowed), tempfile.TemporaryDirectory() as scratch:
@@ -62,10 +79,7 @@ def _in_child(store: Store, file: DataFile, look: Callable[[pd.DataFrame], T]) -
         start_fork_server(PRELOADED)
         with closing(Child(allowed, forked=True)) as child:
             reading = child.submit(_read, path, limits, file.options, look, seconds=MOST_SECONDS)
-            try:
-                found = reading.result()
-            except CallFailed as failure:
-                raise _past_limit(failure, allowed) or failure from None
+            found = reading.result()
     if isinstance(found, AlgorankError):
         raise found
     return found

@@ -91,8 +91,8 @@ class Keyring:
         if self.is_configured(key):
             return CONFIGURED
         asked = {"digest": _digest(key), "subject": subject}
-        with self._store.transaction() as connection:
-            row = connection.exec_driver_sql(IDENTIFY, asked).first()
+        with self._store.single_statement() as cursor:
+            row = cursor.execute(IDENTIFY, asked).fetchone()
         return Caller(*row) if row else None
 
     def ensure_admin(self) -> IssuedKey | None:

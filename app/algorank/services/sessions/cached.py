@@ -2,12 +2,11 @@
 
 import threading
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
-import psycopg
 import sqlalchemy as sa
 
 from algorank.contract.answering import SessionHeader
@@ -85,7 +84,9 @@ class CachedSession:
             seen = Seen(locked.stamp, stored, locked.now)
         after, step = self._step(policy, seen.state, event, locked.now)
         if after is not seen.state:
-            written = rows.write_state(driver_of(connection), header, seen.stamp, seen.state, after)
+            written = rows.write_state(
+                driver_of(connection).cursor(), header, seen.stamp, seen.state, after
+            )
             assert written, "nobody else can change a row that we have locked"
             seen = Seen(written.stamp, after, written.now)
         self._seen = seen
@@ -99,9 +100,9 @@ class CachedSession:
         after, step = self._step(policy, seen.state, event, now)
         if after is seen.state:  # a write would only make other replicas read it all again
             return None
-        with _single_statement(store) as connection:
+        with store.single_statement() as cursor:
             written = rows.write_state(
-                connection, self.header, seen.stamp, seen.state, after, rows.Guess(revision, now)
+                cursor, self.header, seen.stamp, seen.state, after, rows.Guess(revision, now)
             )
         if written is None:
             return None
@@ -134,18 +135,3 @@ class CachedSession:
             renamed = curated.renamed.items()
             self._former_names = {new: old for old, new in renamed if old in own and new not in own}
         self._curated_to = locked.reset_revision
-
-
-@contextmanager
-def _single_statement(store: Store) -> Iterator[psycopg.Connection[Any]]:
-    """The driver's own connection, on which a statement commits itself."""
-    with closing(store.engine.raw_connection()) as pooled:
-        connection = cast(psycopg.Connection[Any], pooled.driver_connection)
-        connection.autocommit = True
-        try:
-            yield connection
-        finally:
-            if connection.broken:
-                pooled.invalidate()
-            else:
-                connection.autocommit = False

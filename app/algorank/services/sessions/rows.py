@@ -118,7 +118,7 @@ def read_state(
 
 
 def write_state(
-    connection: psycopg.Connection[Any],
+    cursor: psycopg.Cursor[Any],
     header: SessionHeader,
     stamp: int,
     before: SessionState,
@@ -137,7 +137,7 @@ def write_state(
         "best": tally.best and tally.best.model_dump_json(),
         "trials": to_json([_row_of(header, trial) for trial in changed]).decode(),
     }
-    if (row := connection.execute(WRITE, values).fetchone()) is None:
+    if (row := cursor.execute(WRITE, values).fetchone()) is None:
         return None
     return Written(new_stamp, row[0], header.seconds_at(row[1]))
 
