@@ -90,9 +90,10 @@ def test_every_kind_of_table_can_say_them(read, text, options):
     assert read(text, **options) == {"d": ("acme", "2025-03-01")}
 
 
-def test_runtimes_days_of_runs_and_groups_of_algorithms_are_none_of_these(read):
+def test_runtimes_scores_days_of_runs_and_groups_of_algorithms_are_none_of_these(read):
     header = "dataset,group,time,date,algorithm,score\n"
     assert not read(header + "d,trees,2025,03/04/2025,a,0.5\nd,linear,1999.5,03/04/2025,b,0.6\n")
+    assert not read("dataset,client,server\nd,0.5,0.6\n")
 
 
 @pytest.mark.parametrize(

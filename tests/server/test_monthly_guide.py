@@ -4,25 +4,38 @@ import json
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from algorank import Client
-from support.server import Server, environment
-from support.service import ADMIN
+from support.server import Server, environment, wait_for
+from support.service import ADMIN, api_alone, bearer, run_queued_jobs
 
 (GUIDE,) = Path(__file__).parents[2].glob("docs/**/monthly-retraining.md")
 ACME = "acme/2025-03/forest"
 
 
+def run_the_import(http):
+    """A worker of the test's own would take seconds to start."""
+    wait_for(lambda: http.get("/v1/scenarios/churn/imports").is_success)
+    run_queued_jobs(http, "/v1/scenarios/churn", "imports")
+
+
 @pytest.mark.skipif(not all(map(shutil.which, ["curl", "jq"])), reason="it needs curl and jq")
 def test_the_guide_runs_the_monthly_job_with_a_session_key(database_url, tmp_path):
     script = "\n".join(re.findall(r"```sh\n(.*?)```", GUIDE.read_text(), re.DOTALL))
-    with Server(tmp_path, database_url=database_url, api_key=ADMIN) as server:
+    settings = {"database_url": database_url, "api_key": ADMIN}
+    with Server(tmp_path, "--no-worker", **settings) as server, api_alone(**settings) as replica:
+        replica.headers.update(bearer(ADMIN))
         variables = environment(url=server.url) | {"ADMIN_KEY": ADMIN, "no_proxy": "*"}
         command = ["bash", "-euo", "pipefail", "-c", script]
-        ran = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
+        with ThreadPoolExecutor() as pool:
+            pool.submit(run_the_import, replica)
+            ran = subprocess.run(
+                command, cwd=tmp_path, env=variables, capture_output=True, text=True, timeout=300
+            )
         assert ran.returncode == 0, ran.stdout + ran.stderr
         with Client(server.url, ADMIN) as client:
             sessions = [(s.dataset, s.tests, s.published) for s in client.sessions("churn")]

@@ -139,10 +139,10 @@ def api_alone(database_url, *, beyond_loopback=False, **settings):
             yield http
 
 
-def run_queued_jobs(http, path):
-    """The fits of an `api_alone`, as a worker would run them, but here and now."""
+def run_queued_jobs(http, path, kind="models"):
+    """The jobs of an `api_alone`, as a worker would run them, but here and now."""
     store = http.app.state.store
-    for job in reversed(ok(http.get(f"{path}/models"))["items"]):
+    for job in reversed(ok(http.get(f"{path}/{kind}"))["items"]):
         if claim := queue.claim(store, UUID(job["id"])):
             WORK[claim.kind](store, claim)
 

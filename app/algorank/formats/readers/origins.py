@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import datetime
 
+import numpy as np
 import pandas as pd
 
 from algorank.core.times import time_text, to_time
@@ -11,7 +12,7 @@ from algorank.errors import InvalidInput, quote_names
 from algorank.formats.readers.headers import key, suits
 from algorank.formats.readers.roles import Roles
 from algorank.formats.readers.rows import Rows
-from algorank.formats.tables.cells import read_names
+from algorank.formats.tables.cells import find_numbers, read_names
 from algorank.formats.tables.dates import Times, holds_times
 from algorank.formats.tables.table import Table
 
@@ -24,7 +25,7 @@ _DAY = re.compile(r"date|day|datetime|timestamp")  # beside a result, that may b
 
 def origin_columns(table: Table) -> list[str]:
     """Those that may hold a group or a time, by their names and cells."""
-    return [*_called(table.named, _GROUP), *_dated(table, _called(table.named, _PERIOD, _DAY))]
+    return [*_groups(table, table.named), *_dated(table, _called(table.named, _PERIOD, _DAY))]
 
 
 class Origins:
@@ -116,7 +117,7 @@ class Origins:
         if is_named or options.dataset or options.dataset_column:
             return False
         time = time or self._dated_column(_PERIOD)
-        groups = [group] if group else _called(roles.free, _GROUP)
+        groups = [group] if group else _groups(self._table, roles.free)
         if groups and not (time or options.time) and (day := self._dated_column(_DAY)):
             time = day if self._table.head.groupby(groups)[day].nunique().max() > 1 else None
         group = self._only("group", groups) if time or options.time else None
@@ -127,7 +128,9 @@ class Origins:
         return True
 
     def _likely_group(self) -> str | None:
-        likely = list(filter(self._is_of_datasets, _called(self._roles.free, _GROUP)))
+        if self._lists_datasets and (column := self._roles.called("group")):
+            return column
+        likely = list(filter(self._is_of_datasets, _groups(self._table, self._roles.free)))
         return self._only("group", likely)
 
     def _likely_time(self, has_days: bool) -> str | None:
@@ -163,6 +166,12 @@ class Origins:
 
 def _called(columns: list[str], *names: re.Pattern[str]) -> list[str]:
     return [column for column in columns if any(each.fullmatch(key(column)) for each in names)]
+
+
+def _groups(table: Table, columns: list[str]) -> list[str]:
+    """A column of fractions is of scores or metafeatures, whatever it is called."""
+    numbers = {c: find_numbers(table, table.head[c])[0] for c in _called(columns, _GROUP)}
+    return [column for column, each in numbers.items() if not (np.floor(each) < each).any()]
 
 
 def _dated(table: Table, columns: list[str]) -> list[str]:

@@ -70,6 +70,9 @@ class _WideTable:
         is_plain = self._origins.name_datasets
         self._down = "dataset" if is_plain else runs_down(table, self._key, options)
         self._across = "algorithm" if self._down == "dataset" else "dataset"
+        if self._down != "dataset":  # the rows' groups and times are then of no dataset
+            source.understood.pop("group", None)
+            source.understood.pop("time", None)
         source.understood[self._down] = source.understood.pop(guess)
         repetition, self._fold = roles.find("repetition"), roles.find("fold")
         self.columns = WideColumns(roles, self._key, self._across)
