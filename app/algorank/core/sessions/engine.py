@@ -78,9 +78,13 @@ class Engine:
             return state, Step("running", held, loss, leans_on=held.leans_on)
 
         if self.is_open_ended and not lease:  # the next ask may be in another space
-            losses = (trial.expected_loss for trial in reversed(list(state.trials.values())))
-            loss = next((loss for loss in losses if loss is not None), None)
-            return state, Step("finished" if state.stop_reason else "running", expected_loss=loss)
+            chosen = (
+                t for t in reversed(list(state.trials.values())) if t.expected_loss is not None
+            )
+            step = Step("finished" if state.stop_reason else "running")
+            if latest := next(chosen, None):
+                step = replace(step, expected_loss=latest.expected_loss, leans_on=latest.leans_on)
+            return state, step
 
         seconds_left, clock = self.budget.seconds_left(state, pending, now)
         suggestion = self.policy.suggest(state, pending, seconds_left)
