@@ -1,7 +1,7 @@
 """`algorank evaluate`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from rich.table import Table
@@ -24,7 +24,10 @@ from algorank.cli.source import (
 )
 from algorank.client.remote import RemoteScenario
 from algorank.core.evaluation.report import Estimate, Measure, Report
+from algorank.core.times import time_text
 from algorank.errors import InvalidInput
+
+BY_PERIOD = ("final_loss", "mean_regret", "mean_loss", "top_loss")  # the first that is there
 
 
 def evaluate(
@@ -42,8 +45,9 @@ def evaluate(
     folds: Annotated[
         str | None,
         typer.Option(
-            metavar="N|FILE",
-            help="How many folds, or a table with the columns dataset and fold.",
+            metavar="N|FILE|forward",
+            help="How many folds, a table with the columns dataset and fold, or forward to predict "
+            "each period from the earlier ones.",
             show_default="the stored ones, or ten",
         ),
     ] = None,
@@ -60,7 +64,7 @@ def evaluate(
     url: UrlOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Back-test methods on a history, holding out whole datasets or studies."""
+    """Back-test methods on a history, holding out whole groups or later periods."""
     choices = [_choice(text) for text in methods or ()]
     of_file, of_scenario = (metric, None) if history else (None, metric)
     source = HistorySource(scenario, url, history, of_file, direction, history_options)
@@ -88,11 +92,15 @@ def _choice(text: str) -> dict[str, Any]:
     return {"method": name.strip(), "options": read_assignments([options])}
 
 
-def _folds(text: str) -> int | dict[str, int]:
+def _folds(text: str) -> int | dict[str, int] | Literal["forward"]:
+    if text.lower() == "forward":
+        return "forward"
     if text.isdecimal():
         return int(text)
     if not Path(text).is_file():
-        raise InvalidInput(f"--folds: {text!r} is neither a number nor a file.")
+        raise InvalidInput(
+            f"--folds: {text!r} is neither a number nor a file, nor the word forward."
+        )
     from algorank import formats
     from algorank.formats.options import ImportOptions, ReadLimits
 
@@ -106,11 +114,15 @@ def _show(report: Report) -> None:
     if report.kind == "studies":
         sizes = f"{report.datasets} studies"
     console.print(f"{sizes}, {report.folds} folds")
+    console.print(report.question or "")
     for measure in report.measures:
         console.print()
         console.print(_table(report, measure))
         if report.kind == "studies":
             console.print(f" {measure.description}", style="dim")
+    if report.forward and report.measures:
+        console.print()
+        console.print(_periods(report))
     console.print(f"\np is of a paired Wilcoxon test against {report.reference}.")
     warn([f"{row.label}: {row.error}" for row in report.rows if row.error] + report.notes)
     warn([f"{row.label}: {warning}" for row in report.rows for warning in row.warnings])
@@ -129,6 +141,20 @@ def _table(report: Report, measure: Measure) -> Table:
     rows.sort(key=lambda row: row[1].value, reverse=bool(measure.higher_is_better))
     for label, estimate in rows:
         table.add_row(label, *_cells(estimate))
+    return table
+
+
+def _periods(report: Report) -> Table:
+    """One measure for each period. `--json` has them all, for each dataset too."""
+    named = {measure.name: measure for measure in report.measures}
+    measure = next(named[name] for name in BY_PERIOD if name in named)
+    rows = [row for row in report.rows if measure.name in row.estimates and row.role != "baseline"]
+    table = Table(f"{measure.title} from", "Datasets", *(row.label for row in rows), box=None)
+    for fold in range(report.folds):
+        times = [each.time for each in report.held_out if each.fold == fold and each.time]
+        values = (row.estimates[measure.name].by_fold[fold] for row in rows)
+        cells = ("" if value is None else f"{value:.4g}" for value in values)
+        table.add_row(time_text(min(times)), str(len(times)), *cells)
     return table
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 from uuid import UUID, uuid4
 
 from algorank.client.remote import RemoteScenario, RemoteSessions
@@ -258,7 +258,7 @@ class Client:
         methods: Methods | None = None,
         *,
         metric: str | None = None,
-        folds: int | Mapping[str, int] | None = None,
+        folds: int | Mapping[str, int] | Literal["forward"] | None = None,
         settings: Mapping[str, Any] | None = None,
         on_progress: OnProgress = None,
     ) -> Evaluation:

@@ -54,10 +54,12 @@ class NewEvaluation(Request):
         min_length=1,
         max_length=64,
         description="By default auto, knn, portfolio and active_testing, or for a scenario with a "
-        "space auto, no_history and random.",
+        "space auto, no_history and random. Going forward, last_best too.",
     )
-    folds: Index | dict[Name, Index] | None = Field(
-        None, description="How many, or each dataset's. By default the stored ones, or ten."
+    folds: Index | dict[Name, Index] | Literal["forward"] | None = Field(
+        None,
+        description="How many, each dataset's, or `forward` to predict each period from the "
+        "earlier ones. By default the stored ones, or ten.",
     )
     settings: BacktestSettings | None = None
     metric: Name | None = Field(None, description=METRIC)

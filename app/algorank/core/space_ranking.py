@@ -12,7 +12,8 @@ USUAL_TOP = 10
 def rank_points(models: ModelSet, problem: Problem, space: Space, top: int | None) -> Ranking:
     question, goal = problem.question, problem.goal
     model = models.in_space(space, goal)
-    points = model.rank(top or USUAL_TOP, frozenset(question.exclude or ()), question.seed or 0)
+    excluded, seed = frozenset(question.exclude or ()), question.seed or 0
+    points = model.rank(top or USUAL_TOP, excluded, seed, question.group, question.time)
     return Ranking(
         method=SPACE_METHOD,
         metric=goal.metric,

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
-from typing import Any, Self
+from typing import Any, Literal, Self
 from uuid import UUID
 
 from algorank.contract.history import Algorithm, Scenario
@@ -131,7 +131,7 @@ class Recommender(ABC):
         methods: Methods | None = None,
         *,
         metric: str | None = None,
-        folds: int | Mapping[str, int] | None = None,
+        folds: int | Mapping[str, int] | Literal["forward"] | None = None,
         settings: Body | None = None,
         on_progress: OnProgress = None,
     ) -> Evaluation:

@@ -150,17 +150,19 @@ def test_nothing_of_a_held_out_dataset_reaches_a_fit():
 
 
 @pytest.mark.slow
-def test_a_twin_in_the_same_group_cannot_give_the_answer_away():
+def test_a_twin_cannot_give_the_answer_away_with_or_without_a_group():
     rng = np.random.default_rng(0)
     scores, features = (np.repeat(rng.random((20, 6)), 2, axis=0) for _ in range(2))
     history = history_of(scores, metafeatures=features)
     twins = (replace(d, group=str(row // 2)) for row, d in enumerate(history.datasets))
 
-    def spearman(history):
-        report = evaluate(history, [("knn", {"k": 1})], settings=RANKINGS_ONLY)
+    def spearman(history, folds=None):
+        report = evaluate(history, [("knn", {"k": 1})], folds, settings=RANKINGS_ONLY)
         return report.rows[0].estimates["spearman"].value
 
-    assert spearman(history) > 0.8
+    parted = {d.name: row % 2 for row, d in enumerate(history.datasets)}
+    assert spearman(history, parted) > 0.8
+    assert spearman(history) < 0.3
     assert spearman(replace(history, datasets=tuple(twins))) < 0.3
 
 

@@ -6,12 +6,11 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from algorank.core.arrays import Floats
 from algorank.core.auto.policy import Policy
 from algorank.core.groups import Timeline
 from algorank.core.history import History
 from algorank.core.method import Prediction
-from algorank.core.predictive_distribution import TAIL, prediction_interval
+from algorank.core.predictive_distribution import TAIL
 from algorank.core.query import Query
 from algorank.core.recurrence.constants import CONSTANTS
 from algorank.core.recurrence.forecast import GroupForecaster, NextDataset
@@ -67,17 +66,16 @@ class GroupPast:
         means, by_usual_order = scores.warped.mean(0), np.empty(particles.shape[1])
         by_usual_order[np.argsort(-usual.merit, kind="stable")] = np.sort(means)[::-1]
         particles = particles + (1 - coming.explained) * (by_usual_order - means)
-        equal = np.full(len(particles), 1 / len(particles))
-        low, high = map(scores.warping.unwarp, prediction_interval(particles, equal, TAIL))
-        merit = equal @ particles
-        return Prediction(
-            merit,
-            expected=np.clip(scores.warping.unwarp(merit), low, high),
-            low=low,
-            high=high,
-            dataset_weights=_with_own(usual.dataset_weights, len(scores.warped), coming),
-            reasons=[_reason(group, query, coming), *usual.reasons],
-        )
+        merit = particles.mean(0, dtype=np.float64)
+        n = len(scores.warped)
+        weights = np.full(n, 1 / n) if usual.dataset_weights is None else usual.dataset_weights
+        reasons = [_reason(group, query, coming), *usual.reasons]
+        ranked = Prediction(merit, dataset_weights=coming.credit(weights), reasons=reasons)
+        if self._history.failure_score is not None and self._history.failed.any():
+            return ranked  # the particles hold penalties, which are no scores to expect
+        low, high = scores.warping.unwarp(np.quantile(particles, [TAIL, 1 - TAIL], axis=0))
+        expected = np.clip(scores.warping.unwarp(merit), low, high)
+        return replace(ranked, expected=expected, low=low, high=high)
 
     def _forecast(self, group: str, time: datetime | None) -> NextDataset | None:
         return self._forecaster.forecast(group, time)
@@ -93,12 +91,6 @@ class GroupPast:
     @cached_property
     def _recogniser(self) -> GroupRecogniser:
         return GroupRecogniser(self._history)
-
-
-def _with_own(usual: Floats | None, n: int, coming: NextDataset) -> Floats:
-    weights = (1 - coming.explained) * (np.full(n, 1 / n) if usual is None else usual)
-    weights[coming.past] += coming.explained * coming.recency
-    return weights
 
 
 def _reason(group: str, query: Query, coming: NextDataset) -> str:

@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 
 from algorank.core.curves.base import NO_CURVES
+from algorank.core.evaluation.design import Design
 from algorank.core.evaluation.entries import Entry, checked_entries, replays_studies
-from algorank.core.evaluation.folds import Folds, assign_folds, fold_notes
+from algorank.core.evaluation.folds import Folds
 from algorank.core.evaluation.holdout import Holdout
+from algorank.core.evaluation.near_copies import Likeness
 from algorank.core.evaluation.report import BacktestSettings, Estimate, MethodReport, Report
 from algorank.core.evaluation.scorecard import Scorecard
 from algorank.core.evaluation.study_backtest import evaluate_studies
 from algorank.core.evaluation.summary import BASELINES, ORACLE, SINGLE_BEST, summarise
-from algorank.core.evaluation.titles import MEASURES
+from algorank.core.evaluation.titles import MEASURES, within_budget
 from algorank.core.goal import Goal
-from algorank.core.groups import group_codes
 from algorank.core.history import History, Results
 from algorank.core.method import Progress, ignore_progress
 from algorank.core.registry import resolve
@@ -35,7 +36,7 @@ def evaluate_results(
 ) -> Report:
     """The back-test that suits the history: of its studies if it has a space, or of its matrix."""
     metric, has_space = metric or results.metric, results.space is not None
-    methods = checked_entries(methods, has_space)
+    methods = checked_entries(methods, has_space, folds == "forward")
     if replays_studies(methods, has_space):
         goal = Goal(metric=metric, direction=results.directions[metric])
         return evaluate_studies(results, goal, methods, folds, progress, settings)
@@ -56,7 +57,10 @@ def evaluate(
     """
     entries = dict(_labelled(name, options) for name, options in [*methods, (REFERENCE, None)])
     settings = settings or BacktestSettings()
-    holdout = Holdout(history, assign_folds(history, folds, settings.seed), settings)
+    design = Design.of(
+        history, folds, settings.seed, lambda: Likeness(history.scores, history.metafeatures)
+    )
+    holdout = Holdout(history, design.assignment, settings, design.forward)
     cards: dict[str, Scorecard] = {}
     for label, (name, options) in entries.items():
         try:
@@ -68,21 +72,21 @@ def evaluate(
             cards[label].error = str(error)
     cards |= {SINGLE_BEST: holdout.single_best(), ORACLE: holdout.oracle()}
 
-    values, groups = {label: card.values for label, card in cards.items()}, group_codes(history)
-    measures, estimates = summarise(MEASURES, values, groups, REFERENCE, settings.seed)
+    values = {label: card.values for label, card in cards.items()}
+    wanted = within_budget(MEASURES, settings.max_tests)
+    measures, estimates = summarise(wanted, values, design, REFERENCE, settings.seed)
     rows = [
         _row(label, entries.get(label, (label, {})), card, estimates[label])
         for label, card in cards.items()
     ]
     return Report(
         metric=history.metric,
-        datasets=len(history.datasets),
+        **design.report_fields(),
         algorithms=len(history.algorithms),
-        folds=int(holdout.assignment.max()) + 1,
         settings=holdout.settings,
         measures=measures,
         rows=rows,
-        notes=[*fold_notes(history, holdout.assignment, folds), *_notes(holdout, cards)],
+        notes=[*design.notes, *_notes(holdout, design.held_out.sum(), cards)],
     )
 
 
@@ -112,12 +116,12 @@ def _row(
     )
 
 
-def _notes(holdout: Holdout, cards: Mapping[str, Scorecard]) -> list[str]:
+def _notes(holdout: Holdout, held_out: int, cards: Mapping[str, Scorecard]) -> list[str]:
     history, settings, notes = holdout.history, holdout.settings, []
-    if not holdout.replayed.all():
+    if holdout.replayed.sum() < held_out:
         notes.append(
             f"The history is large, so sessions, and the rankings of pure strategies, are judged "
-            f"on {holdout.replayed.sum()} of its {len(history.datasets)} datasets, drawn at random."
+            f"on {holdout.replayed.sum()} of its {held_out} datasets, drawn at random."
         )
     if settings.sessions and history.known.sum(1).max() > settings.max_tests:
         notes.append(

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
-from algorank.core.arrays import Ints
+from algorank.core.arrays import Ints, Mask
 from algorank.core.groups import HasDatasets, group_codes
 from algorank.core.history import History, Points
 from algorank.errors import InvalidInput, MissingData, quote_names
@@ -13,16 +14,20 @@ from algorank.errors import InvalidInput, MissingData, quote_names
 DEFAULT_FOLDS = 10
 
 # A number of folds to draw, a fold for each dataset's name, or None for the stored folds.
-Folds = int | Mapping[str, int] | None
+GroupFolds = int | Mapping[str, int] | None
+Folds = GroupFolds | Literal["forward"]
 
 
-def assign_folds(history: HasDatasets, folds: Folds = None, seed: int = 0) -> Ints:
+def assign_folds(
+    history: HasDatasets, folds: GroupFolds = None, seed: int = 0, groups: Ints | None = None
+) -> Ints:
     """Each dataset's fold, numbered from 0 without gaps; at least two folds.
 
     With stored folds a group follows its first member that has one, and groups that have none
-    are dealt out among them. Without two stored folds, ten are drawn.
+    are dealt out among them. Without two stored folds, ten are drawn. `groups`, numbered from 0,
+    replace the stated ones.
     """
-    groups = group_codes(history)
+    groups = group_codes(history) if groups is None else groups
     n_groups = len(set(groups))
     if n_groups < 2:
         raise MissingData(
@@ -46,7 +51,11 @@ def assign_folds(history: HasDatasets, folds: Folds = None, seed: int = 0) -> In
     return assigned[groups]
 
 
-def fold_notes(history: HasDatasets, assignment: Ints, folds: Folds) -> list[str]:
+def has_stored_folds(history: HasDatasets) -> bool:
+    return bool(_stored(history, group_codes(history)))
+
+
+def fold_notes(history: HasDatasets, assignment: Ints, folds: GroupFolds) -> list[str]:
     """Where the `assignment` is not quite what was asked for."""
     used = int(assignment.max()) + 1
     if isinstance(folds, int) and used < folds:
@@ -56,10 +65,16 @@ def fold_notes(history: HasDatasets, assignment: Ints, folds: Folds) -> list[str
     return []
 
 
-def splits(assignment: Ints) -> Iterator[tuple[Ints, Ints]]:
+def held_out(assignment: Ints, forward: bool) -> Mask:
+    """Going `forward`, the folds are periods, and nothing is there to predict the first from."""
+    return assignment >= forward
+
+
+def splits(assignment: Ints, forward: bool = False) -> Iterator[tuple[Ints, Ints]]:
     """The training rows and the held-out rows of each fold."""
-    for fold in np.unique(assignment):
-        yield np.flatnonzero(assignment != fold), np.flatnonzero(assignment == fold)
+    for fold in np.unique(assignment[held_out(assignment, forward)]):
+        training = (assignment >= 0) & (assignment < fold) if forward else assignment != fold
+        yield np.flatnonzero(training), np.flatnonzero(assignment == fold)
 
 
 def training_history(history: History, rows: Ints) -> History:

@@ -15,7 +15,7 @@ from algorank.core.evaluation.baselines import (
     oracle_by_time,
     oracle_ranking,
 )
-from algorank.core.evaluation.folds import splits, training_history
+from algorank.core.evaluation.folds import held_out, splits, training_history
 from algorank.core.evaluation.measures import usual_tolerance
 from algorank.core.evaluation.recording import Recording
 from algorank.core.evaluation.replay import simulate
@@ -43,9 +43,14 @@ class Holdout:
     """Judges any number of methods on the same folds and the same replayed datasets."""
 
     def __init__(
-        self, history: History, assignment: Ints, settings: BacktestSettings | None = None
+        self,
+        history: History,
+        assignment: Ints,
+        settings: BacktestSettings | None = None,
+        forward: bool = False,
     ) -> None:
-        self.history, self.assignment = history, assignment
+        self.history, self.assignment, self._forward = history, assignment, forward
+        self._held_out = np.flatnonzero(held_out(assignment, forward))
         self.settings = (settings or BacktestSettings()).resolved(usual_tolerance(history))
         self.replayed = self._affordable_replays()
 
@@ -71,16 +76,16 @@ class Holdout:
     def judge(self, fit: Fit, progress: Progress = ignore_progress) -> Scorecard:
         card = Scorecard(self.history, self.settings)
         done = 0
-        for training, held_out in splits(self.assignment):
+        for training, rows in splits(self.assignment, self._forward):
             seen = training_history(self.history, training)
             began = time.perf_counter()
             model = fit(seen)
             card.fit_seconds.append(time.perf_counter() - began)
             card.warnings += model.method.warnings()
-            for row in held_out:
+            for row in rows:
                 self._judge_dataset(model, row, card)
                 done += 1
-                progress(done / len(self.assignment))
+                progress(done / len(self._held_out))
         return card
 
     def single_best(self) -> Scorecard:
@@ -88,7 +93,7 @@ class Holdout:
 
     def oracle(self) -> Scorecard:
         card = Scorecard(self.history, self.settings)
-        for row in range(len(self.assignment)):
+        for row in self._held_out.tolist():
             recording = Recording(self.history, row)
             if self.settings.rankings:
                 card.add_ranking(row, recording, oracle_ranking(recording))
@@ -122,4 +127,5 @@ class Holdout:
         n, m = self.history.scores.shape
         reads = n * m * min(m, self.settings.max_tests)
         count = max(int(REPLAY_CELL_READS / reads), FEWEST_REPLAYS)
-        return np.random.default_rng(self.settings.seed).permutation(n) < count
+        places = np.random.default_rng(self.settings.seed).permutation(len(self._held_out))
+        return np.isin(np.arange(n), self._held_out[places < count])

@@ -1,5 +1,6 @@
 """What a back-test is asked to do, and what it found. Losses are in the metric's own units."""
 
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -26,7 +27,7 @@ class BacktestSettings(_Record):
         default=False, description="Strategies that can do without samples may ask for them."
     )
     max_tests: int = Field(
-        default=250, ge=20, le=5000, description="A replay ends after this many full tests."
+        default=250, ge=1, le=5000, description="A replay ends after this many full tests."
     )
     tolerance: float | None = Field(
         default=None,
@@ -79,6 +80,10 @@ class Estimate(_Record):
     mean_rank: float | None = Field(
         default=None, description="Among the rows that are not baselines; 1 is best."
     )
+    by_fold: list[float | None] = Field(default=[], description="The value on each fold.")
+    by_dataset: list[float | None] = Field(
+        default=[], description="On each of the report's `held_out`; null where it has none."
+    )
 
 
 class LossCurve(_Record):
@@ -111,14 +116,34 @@ class MethodReport(_Record):
     )
 
 
+class HeldOut(_Record):
+    dataset: str
+    group: str | None
+    time: datetime | None
+    fold: int = Field(description="Its place in `by_fold`, from 0.")
+
+
 class Report(_Record):
     kind: Literal["algorithms", "studies"] = Field(
         default="algorithms", description="Whether methods chose from a list or searched a space."
     )
     metric: str | None = Field(default=None, description="Null in reports of release 0.1.0.")
-    datasets: int
+    question: str | None = Field(
+        default=None, description="The one that it answers. Null in reports of release 0.1.0."
+    )
+    forward: bool = Field(
+        default=False, description="Whether periods were held out, rather than whole groups."
+    )
+    datasets: int = Field(description="How many were held out.")
+    groups: int | None = Field(
+        default=None, description="Of those datasets. One without a group is its own."
+    )
     algorithms: int
     folds: int
+    held_out: list[HeldOut] = []
+    near_copies: list[list[str]] = Field(
+        default=[], description="Sets of datasets that are very alike, though no group says so."
+    )
     settings: UsedSettings
     measures: list[Measure] = Field(description="Those that at least one row has, in table order.")
     rows: list[MethodReport]

@@ -37,6 +37,7 @@ class Scorecard:
 
     def add_session_by_tests(self, row: int, trace: Trace) -> None:
         self.values["mean_loss"][row] = measures.mean_loss(trace)
+        self.values["final_loss"][row] = trace.losses[-1]
         self._by_tests.append(trace.loss_by_tests(self._tests))
 
     def add_session_by_time(self, row: int, trace: Trace) -> None:

@@ -7,17 +7,19 @@ from dataclasses import dataclass, field, replace
 from operator import itemgetter
 
 import numpy as np
+import pandas as pd
 
-from algorank.core.arrays import Floats, Ints
+from algorank.core.arrays import Floats
+from algorank.core.evaluation.design import Design
 from algorank.core.evaluation.entries import Entry
-from algorank.core.evaluation.folds import Folds, assign_folds, fold_notes
+from algorank.core.evaluation.folds import Folds, splits
+from algorank.core.evaluation.near_copies import Likeness
 from algorank.core.evaluation.past_study import FEWEST_SCORES, studies_of
 from algorank.core.evaluation.report import BacktestSettings, LossCurve, MethodReport, Report
 from algorank.core.evaluation.study_replay import Objective, StudyTrace, replay_study, trials_of
 from algorank.core.evaluation.summary import summarise
-from algorank.core.evaluation.titles import STUDY_MEASURES
+from algorank.core.evaluation.titles import STUDY_MEASURES, within_budget
 from algorank.core.goal import Goal
-from algorank.core.groups import group_codes
 from algorank.core.history import Results
 from algorank.core.method import Progress, ignore_progress
 from algorank.core.spaces.cube import Cube, Parameters
@@ -62,12 +64,13 @@ class StudyHoldout:
         self._space = parse_space(results.space or {})
         self.studies = studies_of(results, Cube(self._space), goal)
         self.datasets = tuple(study.dataset for study in self.studies)
-        self.assignment = assign_folds(self, folds, settings.seed)
-        self.judged = [at for at, study in enumerate(self.studies) if study.can_be_judged]
+        self.design = Design.of(self, folds, settings.seed, self._likeness)
+        held_out = np.flatnonzero(self.design.held_out).tolist()
+        self.judged = [at for at in held_out if self.studies[at].can_be_judged]
         if not self.judged:
             raise MissingData(
-                f"A back-test needs a study with {FEWEST_SCORES} or more scores of {goal.metric} "
-                "that are not all the same. Add results."
+                f"A back-test needs a held-out study with {FEWEST_SCORES} or more scores of "
+                f"{goal.metric} that are not all the same. Add results."
             )
         drawn = np.random.default_rng(settings.seed).permutation(self.judged)
         trials = np.cumsum([trials_of(self.studies[at], settings) for at in drawn])
@@ -75,15 +78,16 @@ class StudyHoldout:
         self.replayed: list[int] = sorted(drawn[:count].tolist())
 
     def models(self, method: str) -> Iterator[tuple[SpaceModel, list[int]]]:
-        """Each fitted without one fold, and the replayed studies of that fold."""
-        results, replayed = self._results, np.array(self.replayed)
-        fold_of = {d.name: fold for d, fold in zip(self.datasets, self.assignment, strict=True)}
-        folds: Ints = np.array([fold_of.get(d.name, -1) for d in results.datasets])
-        for fold in np.unique(self.assignment[replayed]):
-            seen = folds[results.columns.dataset] != fold
-            training = replace(results, columns=results.columns.map(itemgetter(seen)))
-            model = SpaceModel.fit(training, self._space, self._goal, method)
-            yield model, replayed[self.assignment[replayed] == fold].tolist()
+        """Each fitted for one fold, and the replayed studies of that fold."""
+        results = self._results
+        for rows, held_out in splits(self.design.assignment, self.design.forward):
+            if replayed := np.intersect1d(held_out, self.replayed).tolist():
+                names = {self.datasets[row].name for row in rows}
+                seen = np.array([d.name in names for d in results.datasets])[
+                    results.columns.dataset
+                ]
+                training = replace(results, columns=results.columns.map(itemgetter(seen)))
+                yield SpaceModel.fit(training, self._space, self._goal, method), replayed
 
     def trace(self, model: SpaceModel, at: int, objective: Objective) -> StudyTrace:
         study, seed = self.studies[at], self.settings.seed * len(self.studies) + at
@@ -93,6 +97,16 @@ class StudyHoldout:
     def own_traces(self) -> dict[int, StudyTrace]:
         studies = ((at, self.studies[at]) for at in self.replayed)
         return {at: StudyTrace(s, s.own_scores, self.settings) for at, s in studies if s.is_ordered}
+
+    def _likeness(self) -> Likeness:
+        """Studies share few points, so they are compared by the functions fitted to them."""
+        model = SpaceModel.fit(self._results, self._space, self._goal)
+        names = [each.name for each in self.datasets]
+        scores = pd.DataFrame(model.profiles(), model.studies).reindex(names)
+        described = pd.DataFrame(
+            [dict(each.metafeatures) for each in self.datasets], names, dtype=float
+        )
+        return Likeness(scores.to_numpy(float), described.to_numpy(float))
 
 
 def evaluate_studies(
@@ -121,8 +135,8 @@ def evaluate_studies(
         cards[STUDY] = _Card(own)
 
     values = {label: _values(card, len(holdout.studies)) for label, card in cards.items()}
-    groups = group_codes(holdout)
-    measures, estimates = summarise(STUDY_MEASURES, values, groups, reference, settings.seed)
+    wanted, design = within_budget(STUDY_MEASURES, settings.max_tests), holdout.design
+    measures, estimates = summarise(wanted, values, design, reference, settings.seed)
     longest = max(trials_of(holdout.studies[at], settings) for at in holdout.replayed)
     rows = [
         MethodReport(
@@ -143,14 +157,13 @@ def evaluate_studies(
     return Report(
         kind="studies",
         metric=goal.metric,
-        datasets=len(holdout.studies),
+        **design.report_fields(),
         algorithms=len(results.algorithms),
-        folds=int(holdout.assignment.max()) + 1,
         settings=settings.resolved(float(np.median(tolerances))),
         measures=measures,
         rows=rows,
         stand_in_accuracy=accuracy,
-        notes=[*fold_notes(holdout, holdout.assignment, folds), *_notes(holdout, own, accuracy)],
+        notes=[*design.notes, *_notes(holdout, own, accuracy)],
     )
 
 
@@ -209,7 +222,7 @@ def _notes(holdout: StudyHoldout, own: Mapping[int, StudyTrace], accuracy: float
             "That is too low to tell searches apart, so read nothing into their order here. The "
             "studies have too few trials for their parameters, or their scores are mostly noise."
         )
-    if unjudged := len(studies) - len(holdout.judged):
+    if unjudged := holdout.design.held_out.sum() - len(holdout.judged):
         notes.append(
             f"{unjudged:,} studies have fewer than {FEWEST_SCORES} scores, or only equal ones. "
             "They served as history, and were not replayed."

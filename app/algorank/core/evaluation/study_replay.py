@@ -41,7 +41,9 @@ def replay_study(
         told = Tell(trial.algorithm.name, found.score, found.runtime, found.status)
         return told, found.runtime or typical
 
-    view = SpaceView(study.cube.space, SpaceSearch(seed=seed))
+    view = SpaceView(
+        study.cube.space, SpaceSearch(seed=seed, group=study.dataset.group, time=study.dataset.time)
+    )
     engine, state = Engine(SpacePolicy(model.propose, view), Budget()), SessionState(sign)
     scores: list[float] = []
     for _, told, _ in play(engine, state, run, trials_of(study, settings), settings.workers):
@@ -81,4 +83,5 @@ class StudyTrace:
             "trials_to_match": matches[0] if len(matches) else NEVER * len(study.runs),
             "matched": float(len(matches) > 0),
             "mean_loss": self.losses(MEAN_LOSS_TESTS).mean(),
+            "final_loss": self.losses(len(regrets))[-1],
         }

@@ -1,10 +1,12 @@
 """From values per dataset to the columns of the report."""
 
 from collections.abc import Collection, Mapping, Sequence
+from math import isfinite
 
 import numpy as np
 
-from algorank.core.arrays import Floats, Ints, Mask
+from algorank.core.arrays import Floats, Mask
+from algorank.core.evaluation.design import Design
 from algorank.core.evaluation.report import Estimate, Measure
 from algorank.core.evaluation.statistics import bootstrap_interval, compare_ranks, paired_p_value
 
@@ -17,10 +19,10 @@ Values = Mapping[str, Mapping[str, Floats]]
 
 
 def summarise(
-    measures: Sequence[Measure], values: Values, groups: Ints, reference: str, seed: int
+    measures: Sequence[Measure], values: Values, design: Design, reference: str, seed: int
 ) -> tuple[list[Measure], dict[str, dict[str, Estimate]]]:
     """The measures that any row has, with their tests, and each row's estimates."""
-    columns = [_Column(each, values, groups, reference).summarise(seed) for each in measures]
+    columns = [_Column(each, values, design, reference).summarise(seed) for each in measures]
     estimates = {
         label: {measure.name: found[label] for measure, found in columns if label in found}
         for label in values
@@ -29,8 +31,9 @@ def summarise(
 
 
 class _Column:
-    def __init__(self, measure: Measure, rows: Values, groups: Ints, reference: str) -> None:
-        self._measure, self._groups, self._reference = measure, groups, reference
+    def __init__(self, measure: Measure, rows: Values, design: Design, reference: str) -> None:
+        self._measure, self._groups, self._reference = measure, design.groups, reference
+        self._folds = design.folds
         source = "top_loss" if measure.name == "gap_closed" else measure.name
         self._values = {label: values[source] for label, values in rows.items()}
         if measure.name in RATIOS:
@@ -66,6 +69,8 @@ class _Column:
             difference = self._value(label, paired) - self._value(self._reference, paired)
             gaps = self._values[label] - self._values[self._reference]
             p_value = paired_p_value(gaps[paired], self._groups[paired])
+        in_folds = (rows & (self._folds == fold) for fold in range(self._folds.max() + 1))
+        by_fold = [self._value(label, each) if each.any() else np.nan for each in in_folds]
         return Estimate(
             value=value,
             low=low,
@@ -73,6 +78,8 @@ class _Column:
             datasets=int(rows.sum()),
             difference=difference,
             p_value=p_value,
+            by_fold=_figures(np.array(by_fold)),
+            by_dataset=_figures(self._statistic(self._inputs(label, self._folds >= 0))),
         )
 
     def _known(self, labels: Collection[str]) -> Mask:
@@ -89,3 +96,7 @@ class _Column:
         if self._measure.name == "gap_closed":  # undefined where the single best is the oracle
             return 1 - means[..., 0] / np.where(means[..., 1] > 0, means[..., 1], np.nan)
         return np.exp(means[..., 0]) if self._measure.name in RATIOS else means[..., 0]
+
+
+def _figures(values: Floats) -> list[float | None]:
+    return [value if isfinite(value) else None for value in values.tolist()]

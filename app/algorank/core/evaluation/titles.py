@@ -1,5 +1,6 @@
 """The measures as users read them, in table order."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from algorank.core.evaluation.measures import DEPTHS, MEAN_LOSS_TESTS
@@ -12,6 +13,9 @@ _MEAN_LOSS = _session(
     name="mean_loss",
     title="Mean loss",
     description=f"The loss after 1, 2, ... {MEAN_LOSS_TESTS} full tests, averaged.",
+)
+_FINAL_LOSS = _session(
+    name="final_loss", title="Final loss", description="The loss once max_tests tests have ended."
 )
 
 MEASURES = (
@@ -106,3 +110,8 @@ STUDY_MEASURES = (
     ),
     _MEAN_LOSS,
 )
+
+
+def within_budget(measures: Sequence[Measure], max_tests: int) -> Sequence[Measure]:
+    """Short sessions are judged by what they end with too. Long ones all end near the best."""
+    return [*measures, _FINAL_LOSS] if max_tests < MEAN_LOSS_TESTS else measures

@@ -21,6 +21,12 @@ class NextDataset:
     past: list[int]  # the group's rows that it rests on, earliest first
     recency: Floats  # how far each of those still holds; sums to 1
 
+    def credit(self, weights: Floats) -> Floats:
+        """The past datasets' (n,) weights, of which the share `explained` goes to the group's."""
+        credited = (1 - self.explained) * weights
+        credited[self.past] += self.explained * weights.sum() * self.recency
+        return credited
+
 
 class GroupForecaster:
     """From (n, m) scores without gaps, of which the `known` ones were measured.

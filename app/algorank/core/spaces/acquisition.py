@@ -111,6 +111,8 @@ class Acquisition:
         leaders = evidence.experience.leaders
         yield self._random
         yield cube.settle(leaders[self._rng.permutation(len(leaders))[:count]], self._rng)
+        if len(of_group := evidence.experience.own_leaders):
+            yield cube.settle(of_group, self._rng)
         if len(evidence.trials):
             own = self._own_leaders
             own = np.append(own, self._trade_offs.front if self._trade_offs else own[[0, 0]])

@@ -36,6 +36,11 @@ class Constants:
     components: int = 16  # of the covariance between studies
     deviations: tuple[float, ...] = (0.5, 0.25)  # the kernel's share in each pass of the fit
 
+    # A group's past
+    telling_trials: int = 10  # a shorter study says little of its group
+    own_leaders: int = 4  # the latest studies of the group, whose best points are always candidates
+    kept_groups: int = 16  # whose priors are remembered
+
     # The belief
     hypotheses: tuple[Hypothesis, ...] = (
         Hypothesis(chance=0.6, study=1.0, shared=0.5, own=0.1),

@@ -30,7 +30,7 @@ MAX_RANKED = 100
 NAME_LENGTH = 2000
 STUDIES_NAMED = 5
 
-SpaceMethod = Literal["auto", "no_history", "random"]
+SpaceMethod = Literal["auto", "no_history", "random", "last_best"]
 SPACE_METHODS: tuple[SpaceMethod, ...] = get_args(SpaceMethod)
 
 
@@ -85,8 +85,9 @@ def point_name(parameters: Parameters) -> str:
 class SpaceModel:
     """Its answers are pure functions of their arguments, and it may be shared between threads."""
 
-    def __init__(self, experience: Experience, is_random: bool = False) -> None:
-        self._experience, self._is_random = experience, is_random
+    def __init__(self, experience: Experience, method: str = "auto") -> None:
+        self._experience, self._method = experience, method
+        self._is_baseline = method in ("random", "last_best")
         self._cube, self._goal = experience.cube, experience.goal
 
     @classmethod
@@ -102,14 +103,15 @@ class SpaceModel:
             raise InvalidInput(
                 f"{method} cannot search a space. Use one of: {', '.join(SPACE_METHODS)}."
             )
-        if method == "auto" and len(results.datasets) > MAX_STUDIES:
+        learns = method in ("auto", "last_best")
+        if learns and len(results.datasets) > MAX_STUDIES:
             raise LimitExceeded(
                 f"A space is searched with at most {MAX_STUDIES:,} past studies, and this history "
                 f"has {len(results.datasets):,}. Delete the oldest, or split the scenario."
             )
         cube = Cube(space)
-        studies = past_studies(results, cube, _metrics(goal)) if method == "auto" else {}
-        return cls(Experience(studies, cube, goal, constants), method == "random")
+        studies = past_studies(results, cube, _metrics(goal)) if learns else {}
+        return cls(Experience(studies, results.datasets, cube, goal, constants), method)
 
     @property
     def nbytes(self) -> int:
@@ -120,17 +122,24 @@ class SpaceModel:
         """The past datasets that it learned from."""
         return self._experience.names
 
+    def profiles(self) -> Floats:
+        """A row for each of those: its fitted standard scores at the same few hundred points."""
+        return self._experience.scores.at_landmarks()
+
     def propose(self, search: SpaceSearch) -> SpaceProposal:
         trials, pending = self._trials(search.observations), self._cube.encode(search.pending)
         started = np.concatenate([trials.points, pending])
         rng = np.random.default_rng([search.seed % 2**64, len(started), len(search.excluded)])
-        evidence = Evidence(self._experience, trials, pending)
+        experience = self._experience.for_group(search.group, search.time)
+        evidence = Evidence(experience, trials, pending)
         acquisition = Acquisition(evidence, search.cost, search.seconds_left, rng)
-        candidates = self._cube.draw(64, rng) if self._is_random else acquisition.best_first()
+        candidates = (
+            self._of_baseline(search, rng) if self._is_baseline else acquisition.best_first()
+        )
         # If every candidate has been started, the space is small, and a walk finds what is left.
         points = chain(map(self._cube.decode, candidates), self._cube.every_point())
         found, point = self._first_new(points, started, search.excluded)
-        loss = None if self._is_random else acquisition.expected_loss()
+        loss = None if self._is_baseline else acquisition.expected_loss()
         if found is None:
             return SpaceProposal(None, expected_loss=loss, exhausted=True)
         features = self._cube.features(point)
@@ -138,11 +147,12 @@ class SpaceModel:
             quickly = evidence.quantiles(RUNTIME, features, 0.25) if len(trials) else None
             if search.seconds_left <= (0 if quickly is None else quickly[0]):
                 return SpaceProposal(None, expected_loss=loss)
-        leaning = acquisition.belief.leaning.round(3)
+        weights = acquisition.belief.leaning
+        leaning = (experience.coming.credit(weights) if experience.coming else weights).round(3)
         leaders = np.argsort(-leaning, kind="stable")[:STUDIES_NAMED]
         return SpaceProposal(
             found,
-            expected_gain=None if self._is_random else acquisition.expected_gain(features),
+            expected_gain=None if self._is_baseline else acquisition.expected_gain(features),
             expected_runtime=_figures(evidence.quantiles(RUNTIME, features, 0.5), 1)[0],
             expected_loss=loss,
             leans_on={self.studies[at]: float(leaning[at]) for at in leaders if leaning[at]},
@@ -150,23 +160,32 @@ class SpaceModel:
         )
 
     def rank(
-        self, top: int, excluded: frozenset[str] = frozenset(), seed: int = 0
+        self,
+        top: int,
+        excluded: frozenset[str] = frozenset(),
+        seed: int = 0,
+        group: str | None = None,
+        time: datetime | None = None,
     ) -> list[RankedPoint]:
         """A portfolio: each point is the best addition to those before it."""
         if top > MAX_RANKED:
             raise LimitExceeded(f"top: a ranking in a space has at most {MAX_RANKED} points.")
         chosen: list[Parameters] = []
         for _ in range(top):
-            point = self.propose(SpaceSearch((), chosen, excluded, seed)).parameters
+            point = self.propose(
+                SpaceSearch((), chosen, excluded, seed, group=group, time=time)
+            ).parameters
             if point is None:
                 break
             chosen.append(point)
-        return self.predict(chosen)
+        return self.predict(chosen, group, time)
 
-    def predict(self, points: Sequence[Parameters]) -> list[RankedPoint]:
+    def predict(
+        self, points: Sequence[Parameters], group: str | None = None, time: datetime | None = None
+    ) -> list[RankedPoint]:
         """On a new dataset, of which no result is known."""
         features, nothing = self._cube.features(self._cube.encode(points)), self._trials(())
-        evidence = Evidence(self._experience, nothing, nothing.points)
+        evidence = Evidence(self._experience.for_group(group, time), nothing, nothing.points)
         columns = [
             *(evidence.quantiles(self._goal.metric, features, share) for share in (0.5, 0.1, 0.9)),
             evidence.quantiles(RUNTIME, features, 0.5),
@@ -174,6 +193,19 @@ class SpaceModel:
         ]
         figures = zip(*(_figures(column, len(points)) for column in columns), strict=True)
         return [RankedPoint(point, *row) for point, row in zip(points, figures, strict=True)]
+
+    def _of_baseline(self, search: SpaceSearch, rng: np.random.Generator) -> Floats:
+        """The group's latest trials, the best on average of all studies' best, and random points.
+
+        A random search has learned none of the first two.
+        """
+        experience, cube = self._experience, self._cube
+        leaders, prior = experience.leaders, experience.scores
+        means = prior.basis(cube.features(leaders)) @ prior.mean
+        last = experience.last_points(search.group, search.time)
+        past = np.concatenate([last, leaders[np.argsort(-means, kind="stable")]])
+        drawn = cube.draw(64, rng)
+        return np.concatenate([cube.settle(past, rng), drawn])
 
     def _trials(self, observations: Sequence[Observation]) -> Trials:
         metrics, main = _metrics(self._goal), self._goal.metric

@@ -44,14 +44,12 @@ class Prior:
         landmarks = _landmarks(studies, kernel, constants.landmarks)
         # In these coordinates the kernel is the dot product.
         frame = whitener(kernel(landmarks, landmarks) + 1e-4 * np.eye(len(landmarks))).T
-        components = np.empty((len(landmarks), 0))
+        components: Floats = np.empty((len(landmarks), 0))
         for share in constants.deviations:
             mean, deviations, levels = _decompose(
                 studies, kernel, landmarks, frame, components, share
             )
-            directions, sizes, _ = np.linalg.svd(deviations, full_matrices=False)
-            components = (directions * sizes)[:, : constants.components] / len(studies) ** 0.5
-            components /= kernel.variance**0.5
+            components = leading_components(deviations, kernel, constants)
         parts = landmarks, frame @ mean, frame @ deviations, frame @ components
         return cls(kernel, levels, *(part.astype(np.float32) for part in parts))
 
@@ -65,6 +63,17 @@ class Prior:
     def basis(self, features: Floats) -> Floats:
         """In single precision, since it is most of a step's arithmetic."""
         return self.kernel(features.astype(np.float32), self.landmarks)
+
+    def at_landmarks(self) -> Floats:
+        """Shape (s, m): each study's function without its level."""
+        return (self.mean + self.deviations.T) @ self.basis(self.landmarks)
+
+
+def leading_components(deviations: Floats, kernel: Relevance, constants: Constants) -> Floats:
+    """Of the covariance of the (m, s) deviations, relative to the kernel's variance."""
+    directions, sizes, _ = np.linalg.svd(deviations, full_matrices=False)
+    components = (directions * sizes)[:, : constants.components] / deviations.shape[1] ** 0.5
+    return components / kernel.variance**0.5
 
 
 def spread(count: int, most: int) -> Ints:
