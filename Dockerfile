@@ -7,6 +7,8 @@ RUN python -m venv /opt/algorank \
     && /opt/algorank/bin/pip install --no-cache-dir -c constraints.txt '.[optuna]'
 
 FROM python:3.11-slim-bookworm
+# LightGBM's wheel needs the system's OpenMP.
+RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists
 RUN useradd --uid 10001 --create-home algorank && install -d -o algorank /data
 COPY --from=build /opt/algorank /opt/algorank
 ENV PATH=/opt/algorank/bin:$PATH ALGORANK_DATA_DIR=/data
