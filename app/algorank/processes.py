@@ -30,6 +30,7 @@ import psutil
 from algorank.errors import AlgorankError
 
 T = TypeVar("T")
+Start = Literal["spawn", "forkserver", "fork"]
 
 _WATCH_SECONDS = 0.05
 _GRACE_SECONDS = 0.2  # for the child to stop by itself, which saves starting another
@@ -64,8 +65,9 @@ class ChildDied(CallFailed):
 class Child:
     """Starts at once, runs one call after another, and ends with its parent.
 
-    A failed call may end it: see `alive`. With `forked`, it comes from `start_fork_server`'s
-    process, and `environment` has no effect. `last_words` runs in it if the parent vanishes.
+    A failed call may end it: see `alive`. `start` makes it a new interpreter, or a copy of
+    `start_fork_server`'s process, or a copy of this one, which must have no threads. Only the first
+    gets the `environment`. `last_words` runs in it if the parent vanishes.
     """
 
     def __init__(
@@ -73,14 +75,16 @@ class Child:
         memory_bytes: float,
         *,
         environment: Mapping[str, str] | None = None,
-        forked: bool = False,
+        start: Start = "spawn",
         last_words: Callable[[], object] | None = None,
     ) -> None:
         self._memory_bytes = memory_bytes
         self._calls, calls = multiprocessing.Pipe()
         lifeline, self._lifeline = multiprocessing.Pipe(duplex=False)
         with calls, lifeline:
-            self._process = _start((calls, lifeline, last_words), environment or {}, forked)
+            # A copy holds both ends of the lifeline, and watches multiprocessing's own instead.
+            watched = None if start == "fork" else lifeline
+            self._process = _start((calls, watched, last_words), environment or {}, start)
         self._gauge = psutil.Process(self._process.pid)
         self._watcher = ThreadPoolExecutor(1, "algorank-child")
         self._ending = threading.Lock()
@@ -168,10 +172,10 @@ def exit_with_parent(
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _start(args: tuple[Any, ...], environment: Mapping[str, str], forked: bool) -> Any:
+def _start(args: tuple[Any, ...], environment: Mapping[str, str], start: Start) -> Any:
     with _starting, _safe_path():
-        if forked:
-            context: Any = multiprocessing.get_context("forkserver")
+        if start != "spawn":
+            context: Any = multiprocessing.get_context(start)
             process = context.Process(target=_serve, args=args)
         else:
             # joblib's own copy: a second loky would take the name of its start method from it.
@@ -219,7 +223,9 @@ def _children_allowed() -> Iterator[None]:
         this.daemon = was_daemon
 
 
-def _serve(calls: Connection, lifeline: Connection, last_words: Callable[[], object]) -> None:
+def _serve(
+    calls: Connection, lifeline: Connection | None, last_words: Callable[[], object]
+) -> None:
     """The child's whole life."""
     gc.freeze()  # or a forked child's first collection would copy every page
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on

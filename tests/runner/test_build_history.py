@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import pytest
 import sklearn
+from algorank.runner.budgeted_search import described_algorithms
 from distributed import LocalCluster
 from typer.testing import CliRunner
 
 from algorank.cli import app
 from algorank.errors import InvalidInput
 from algorank.records import Algorithm
-from algorank.runner.budgeted_search import described_algorithms
 from algorank.runner.history.build import HistoryBuild
 from algorank.runner.history.export import write_folder
 from algorank.runner.history.inputs import list_data_files, read_algorithms

@@ -10,7 +10,6 @@ from algorank.runner.evaluators import ProcessEvaluator
 from support.runner import (
     LINEAR,
     NAP_SECONDS,
-    classification_table,
     marked_process,
     measure,
     trial_of,
@@ -31,11 +30,8 @@ def evaluator():
 @pytest.mark.slow
 def test_the_child_scores_and_fits_as_this_process_does(evaluator):
     assert measure(VALIDATION, LINEAR, on=evaluator).score == measure(VALIDATION, LINEAR).score
-    table, model = (
-        classification_table(),
-        evaluator.fit(VALIDATION, Algorithm("a", estimator=LINEAR)),
-    )
-    assert (model.predict(table) == table["label"]).mean() > 0.9
+    model = evaluator.fit(VALIDATION, Algorithm("a", estimator=LINEAR)).result()
+    assert (model.predict(VALIDATION.problem.X) == VALIDATION.y).mean() > 0.9
 
 
 @pytest.mark.slow

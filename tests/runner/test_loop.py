@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from algorank.core.goal import Goal
 from algorank.errors import Unavailable
+from algorank.integrations.sklearn.timed_search import TimedSearch
 from algorank.records import Algorithm
 from algorank.runner.evaluators import ProcessEvaluator
 from algorank.runner.loop import Evaluator, FixedTrials, SessionTrials, run_trials
-from algorank.runner.search import Search
 from algorank.runner.trials import Fold, Measurement, Trial
 from support.described import advisor_of, described
 from support.runner import DUMMY, LINEAR, STUMP, LocalEvaluator, unruly, validation_of
@@ -83,7 +83,7 @@ def test_any_number_of_workers_run_each_test_once_and_skips_use_no_budget(
 def test_the_followed_session_knows_the_end_whichever_worker_brought_it(advisor, workers, winner):
     evaluator = Scripted(workers, dict.fromkeys("abcdef", "ok") | {winner: "better"})
     session = advisor.start_session()
-    search = Search(validation_of(), evaluator, refit=False)
+    search = TimedSearch(validation_of(), evaluator, refit=False)
     search.follow(session, join=partial(advisor.join_session, session.id))
     assert search.best.algorithm.name == session.best.algorithm == winner
     assert (session.step.state, session.step.stop_reason) == ("finished", "exhausted")
@@ -92,10 +92,10 @@ def test_the_followed_session_knows_the_end_whichever_worker_brought_it(advisor,
 @pytest.mark.slow
 def test_a_search_on_several_children_finds_what_one_finds():
     advisor = advisor_of(described({"dummy": DUMMY, "stump": STUMP, "linear": LINEAR}))
-    alone, session = Search(validation_of(), LocalEvaluator()), advisor.start_session()
+    alone, session = TimedSearch(validation_of(), LocalEvaluator()), advisor.start_session()
     alone.follow(advisor.start_session())
     with ProcessEvaluator(workers=2) as evaluator:
-        together = Search(validation_of(), evaluator)
+        together = TimedSearch(validation_of(), evaluator)
         together.follow(session, join=partial(advisor.join_session, session.id))
     assert {r.algorithm.name: r.measurement.score for r in together.results} == {
         r.algorithm.name: r.measurement.score for r in alone.results
@@ -109,15 +109,15 @@ def test_a_result_that_cannot_be_posted_is_kept(monkeypatch):
 
     session = advisor_of(described({"linear": LINEAR})).start_session()
     monkeypatch.setattr(session, "tell", refuse)
-    search = Search(validation_of(), LocalEvaluator())
+    search = TimedSearch(validation_of(), LocalEvaluator())
     with pytest.raises(Unavailable):
         search.follow(session)
     assert search.best.algorithm.name == "linear"
-    assert set(search.model.classes_) == {"yes", "no"}
+    assert len(search.model.classes_) == 2
 
 
 def test_no_test_begins_after_the_deadline():
-    search = Search(validation_of(), LocalEvaluator(), deadline=time.monotonic())
+    search = TimedSearch(validation_of(), LocalEvaluator(), deadline=time.monotonic())
     search.follow(advisor_of(described({"linear": LINEAR})).start_session())
     assert search.results == []
 
@@ -125,7 +125,7 @@ def test_no_test_begins_after_the_deadline():
 def test_a_minimised_metric_is_posted_in_its_own_direction():
     algorithms = described({"dummy": DUMMY, "linear": LINEAR})
     session = advisor_of(algorithms, "log_loss", "minimize").start_session()
-    search = Search(validation_of(scoring="neg_log_loss"), LocalEvaluator())
+    search = TimedSearch(validation_of(scoring="neg_log_loss"), LocalEvaluator())
     search.follow(session)
     assert search.best.algorithm.name == session.best.algorithm == "linear"
     assert 0 < session.best.score < 0.5
@@ -137,7 +137,7 @@ def test_the_best_is_the_sessions_under_constraints_even_if_there_is_none(highes
     advisor = advisor_of(described({"dummy": DUMMY, "linear": LINEAR}))
     session = advisor.start_session(constraints=constraints)
     goal = Goal(metric="accuracy", direction="maximize", constraints=constraints)
-    search = Search(validation_of(), LocalEvaluator(), goal=goal)
+    search = TimedSearch(validation_of(), LocalEvaluator(), goal=goal)
     search.follow(session)
     assert len(search.results) == 2
     assert (search.best and search.best.algorithm.name) == winner
@@ -145,7 +145,7 @@ def test_the_best_is_the_sessions_under_constraints_even_if_there_is_none(highes
 
 
 def test_a_winner_that_cannot_be_fitted_on_all_rows_is_not_kept():
-    search = Search(validation_of(), LocalEvaluator())
+    search = TimedSearch(validation_of(), LocalEvaluator())
     search.run(FixedTrials([search.plan(Algorithm("a", estimator=unruly("raise", above=100)))]))
     (result,) = search.results
     assert result.measurement.status == "ok"

@@ -128,7 +128,7 @@ def test_a_history_for_the_other_task_is_refused(data):
     [
         ("--seconds=0", "must be above 0"),
         ("--seconds=nan", "must be above 0"),
-        ("--out=data.csv", "the data file itself"),
+        ("--out=data.csv", "names data.csv itself"),
         ("--out=absent/model.joblib", "Cannot write to the folder 'absent'"),
     ],
 )

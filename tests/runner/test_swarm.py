@@ -13,6 +13,7 @@ from algorank.runner.catalogue import built_in_algorithms
 from algorank.runner.default_spaces import with_swarm
 from algorank.runner.description import Tuning, parse_description
 from algorank.runner.swarm import fly_swarm
+from algorank.runner.trials import Fold
 from support.runner import DUMMY, LINEAR, measure, messy_table, validation_of
 
 UNIT = {"low": 0.0, "high": 1.0}
@@ -47,7 +48,7 @@ def test_the_swarm_closes_in_on_an_optimum():
 
 def test_the_swarm_never_sees_the_fold_that_scores_it(monkeypatch):
     table = pd.DataFrame({"row": np.arange(40) + 0.5, "label": ["a", "b"] * 20})
-    monkeypatch.setattr("algorank.runner.validation._score", lambda *_: 0.0)  # shows it no rows
+    monkeypatch.setattr("algorank.runner.validation.Validation._scored", lambda *_: Fold(0, 0, 0))
     validation = validation_of(table)
     validation.allow, validation.splits = [f"{__name__}.Witness"], validation.splits[:1]
     tune = {"ranges": {"knob": UNIT}, "particles": 2, "rounds": 2}

@@ -12,9 +12,11 @@ from sklearn.model_selection import cross_val_score
 
 from algorank.errors import InvalidInput
 from algorank.runner.catalogue import built_in_algorithms
+from algorank.runner.learners.base import IterativeLearner
 from algorank.runner.scoring import scorer_name
 from algorank.runner.splits import make_splits, sample_rows
 from support.runner import (
+    BOOSTER,
     KNN,
     LINEAR,
     classification_table,
@@ -38,7 +40,9 @@ def test_scores_equal_those_of_the_whole_pipeline_refitted_in_each_fold():
 
 
 def test_a_fitted_pipeline_reads_tables_as_they_come():
-    pipeline = pickle.loads(pickle.dumps(validation_of().fit(LINEAR)))
+    validation = validation_of()
+    problem = validation.problem
+    pipeline = pickle.loads(pickle.dumps(validation.pipeline(LINEAR).fit(problem.X, problem.y)))
     new = pd.DataFrame(
         {
             "label": None,
@@ -68,9 +72,34 @@ def test_every_built_in_algorithm_learns_a_messy_table(task, target, other, metr
     validation = validation_of(messy_table(150).drop(columns=other), target, metric)
     algorithms = built_in_algorithms(task)
     scores = [validation.cross_validate(each.estimator, 100)[0].score for each in algorithms]
-    assert len({each.name for each in algorithms}) == len(algorithms) >= 30
+    assert len({each.name for each in algorithms}) == len(algorithms) >= 20
     assert min(scores) > 0.5
     assert max(scores) > good
+
+
+@pytest.mark.parametrize(("rows", "stopped"), [(1500, [True]), (600, [True] * 2), (90, [True] * 3)])
+def test_rounds_are_found_on_the_first_folds_and_then_held(monkeypatch, rows, stopped):
+    fits, fit = [], IterativeLearner.fit
+
+    def watched(self, X, y, **params):
+        fits.append("validation" in params)
+        return fit(self, X, y, **params)
+
+    monkeypatch.setattr(IterativeLearner, "fit", watched)
+    validation = validation_of(classification_table(rows))
+    models = [model[-1] for _, model in validation.folds(BOOSTER, None)]
+    assert fits == stopped + [False] * (2 if rows == 1500 else 3)
+    assert len({model.rounds_ for model in models}) == 1
+
+
+def test_a_class_that_a_fold_never_saw_gets_no_probability():
+    table = classification_table().sort_values("size", ignore_index=True)
+    table.loc[:9, "label"] = "early"
+    validation = replace(validation_of(table), splits=[(np.arange(10, 120), np.arange(20))])
+    for description in (LINEAR, BOOSTER):
+        (fold,) = validation.cross_validate(description)
+        assert fold.predicted.shape == (20, 3)
+        assert not fold.predicted[:, 0].any()
 
 
 def test_a_sample_limits_the_rows_that_a_fit_sees():

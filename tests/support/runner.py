@@ -3,7 +3,7 @@
 import os
 import signal
 import time
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +25,11 @@ UNRULY = "support.runner.Unruly"
 LINEAR = {"class": "sklearn.linear_model.LogisticRegression"}
 STUMP = {"class": "sklearn.tree.DecisionTreeClassifier", "params": {"max_depth": 1}}
 KNN = {"class": "sklearn.neighbors.KNeighborsClassifier"}
+BOOSTER = {
+    "class": "algorank.runner.learners.LightGBMClassifier",
+    "params": {"learning_rate": 0.3, "leaves": 4},
+    "encode": "native",
+}
 DUMMY = {"class": "sklearn.dummy.DummyClassifier"}
 
 
@@ -88,12 +93,20 @@ class LocalEvaluator(Evaluator):
         return ended
 
     def fit(self, objective, algorithm, deadline):
-        return evaluators._fit(objective, algorithm, deadline, self)
+        with ThreadPoolExecutor(1) as thread:
+            call = self.ready(objective, deadline)
+            return thread.submit(call, "fit", (objective.configuration(algorithm),), {}, deadline)
+
+    def shrink(self, workers):
+        pass
+
+    def load(self, objective):
+        return []
 
     def ready(self, objective, deadline):
-        def call(method, args, seconds):
+        def call(method, args, options, seconds):
             try:
-                return getattr(objective, method)(*args)
+                return getattr(objective, method)(*args, **options)
             except (Exception, OutOfTime) as error:
                 raise CallFailed.from_error(error) from error
 

@@ -17,8 +17,7 @@ PRELOADED = [
     "algorank.server.serve",
     "algorank.jobs.work",
     "algorank.advisor",
-    "algorank.runner.validation",
-    "sklearn.ensemble",
+    "algorank.runner.automl.search",
     __name__,
 ]
 
@@ -36,7 +35,7 @@ def start_command(arguments, environment, folder, stdout, stderr):
     return start(_command, arguments, folder, stdout, stderr, environment=environment)
 
 
-def start_child(args, environment, forked):
+def start_child(args, environment, _how):
     """Stands in for `processes._start`."""
     return start(processes._serve, *args, environment=os.environ | environment, daemon=True)
 

@@ -11,7 +11,7 @@ import typer
 from rich import progress
 
 from algorank.cli.common import UrlOption, console, messages, warn
-from algorank.cli.data_file import AllowOption, TaskOption, with_reading_flags
+from algorank.cli.data_file import AllowOption, OnlyOption, TaskOption, with_reading_flags
 from algorank.client import Client
 from algorank.errors import InvalidInput, NotFound, quote_names
 from algorank.formats.options import DataFileOptions
@@ -52,15 +52,11 @@ def build_history(
         Path | None,
         typer.Option(exists=True, dir_okay=False, help="A JSON list.", show_default="built in"),
     ] = None,
-    only: Annotated[
-        list[str] | None, typer.Option(help="Run only this family or name; * is any text.")
-    ] = None,
+    only: OnlyOption = None,
     tune: Annotated[Tuner | None, typer.Option(help="Tune each algorithm in each fold.")] = None,
     particles: Annotated[int, typer.Option(min=2, max=1000, help="The swarm's size.")] = 6,
     rounds: Annotated[int, typer.Option(min=1, max=1000, help="The swarm's moves.")] = 4,
-    folds: Annotated[
-        int | None, typer.Option(min=2, help="Folds.", show_default="5; 3 from 2,000 rows")
-    ] = None,
+    folds: Annotated[int | None, typer.Option(min=2, help="Folds.", show_default="5")] = None,
     max_rows: Annotated[int | None, typer.Option(min=10, help="Sample larger files.")] = None,
     curves: Annotated[bool, typer.Option(help="Also test on samples of each file.")] = True,
     time_limit: Annotated[
@@ -91,7 +87,7 @@ def build_history(
     """Measure algorithms on your data files. Run it again to go on after a stop."""
     from platformdirs import user_cache_path
 
-    from algorank.runner.catalogue import built_in_algorithms
+    from algorank.runner.catalogue import built_in_algorithms, select_algorithms
     from algorank.runner.history import export, inputs
     from algorank.runner.history.build import HistoryBuild
     from algorank.runner.history.protocol import Protocol
@@ -110,7 +106,7 @@ def build_history(
         )
         scorer_name(metric, protocol.direction)  # refuses one that cannot be computed
         chosen = inputs.read_algorithms(algorithms) if algorithms else built_in_algorithms(kind)
-        chosen = inputs.select_algorithms(chosen, only or ["*"])
+        chosen = select_algorithms(chosen, only or ["*"])
         build = HistoryBuild(
             _tuned(chosen, particles, rounds) if tune else chosen,
             protocol,
@@ -120,9 +116,16 @@ def build_history(
         if retry_failed:
             build.forget_failures()
         if not out:
-            client.create_scenario(scenario, metric=metric, direction=protocol.direction, task=kind)
+            client.create_scenario(
+                scenario,
+                metric=metric,
+                direction=protocol.direction,
+                task=kind,
+                metrics=protocol.metrics,
+            )
         _measure(build, jobs, dask)
         _report_failures(build)
+        build.choose_portfolio()
         if out:
             export.write_folder(build, scenario, out)
         else:

@@ -54,6 +54,9 @@ WeightsOption = Annotated[
 ScenarioOption = Annotated[
     str | None, typer.Option(help="The history to learn from.", show_default="the task's starter")
 ]
+OnlyOption = Annotated[
+    list[str] | None, typer.Option(help="Run only this family or name; * is any text.")
+]
 AllowOption = Annotated[
     list[str] | None,
     typer.Option(metavar="CLASS", help="Also build this class, such as xgboost.XGBClassifier."),

@@ -1,19 +1,25 @@
-"""What `algorank search` shows: a live table, a summary, or JSON."""
+"""What `algorank search` shows: its progress, and then the leaderboard and the model."""
 
+import contextlib
+import threading
 import time
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.live import Live
 from rich.table import Table
 
-from algorank.cli.common import console
+from algorank.cli.common import console, messages
+from algorank.records import Direction
 
 if TYPE_CHECKING:
-    from algorank.interface.session import Session
-    from algorank.runner.search import Result, Search
+    from algorank.runner.automl.outcome import Outcome
+    from algorank.runner.automl.search import ModelSearch
+    from algorank.runner.trials import Result
 
-_ROWS = 12
+_ROWS, _COLUMNS = 12, 5
+_LOG_LINES, _SHORTEST_PAUSE, _LONGEST_PAUSE = 10, 5.0, 60.0
 _STOPS = {
     "interrupted": "you stopped it",
     "server_error": "the server failed",
@@ -22,122 +28,96 @@ _STOPS = {
 }
 
 
-class SearchReport:
-    def __init__(
-        self,
-        search: "Search",
-        session: "Session",
-        started: float,
-        budget: float,
-        warnings: list[str],
-    ) -> None:
-        self._search, self._session = search, session
-        self._started, self._budget = started, budget
-        self._warnings = list(warnings)
-        self._cut_by: str | None = None
+@contextlib.contextmanager
+def showing_progress(search: "ModelSearch") -> Iterator[None]:
+    """A live leaderboard on a terminal, and a line now and then in a log."""
+    if messages.is_terminal:
+        with Live(get_renderable=lambda: _live_table(search), console=messages, transient=True):
+            yield
+        return
+    ended = threading.Event()
+    pause = min(max(search.settings.seconds / _LOG_LINES, _SHORTEST_PAUSE), _LONGEST_PAUSE)
 
-    def cut_short(self, reason: str, *warnings: str) -> None:
-        self._cut_by = reason
-        self._warnings += warnings
+    def log() -> None:
+        while not ended.wait(pause):
+            messages.print(_status(search), soft_wrap=True)
 
-    @property
-    def stop_reason(self) -> str:
-        ran_out = self._session.step.stop_reason == "wall_seconds" or not self._search.has_time
-        statuses = {result.measurement.status for result in self._search.results}
-        return self._cut_by or (
-            "wall_seconds" if ran_out or "cancelled" in statuses else "exhausted"
-        )
+    threading.Thread(target=log, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
-    @property
-    def warnings(self) -> list[str]:
-        refused = (
-            f"Skipped {algorithm.name}: {measurement.refusal}"
-            for algorithm, _, measurement in self._search.results
-            if measurement.refusal
-        )
-        return [*self._warnings, *refused]
 
-    def live(self) -> Live:
-        return Live(get_renderable=self._live_table, console=console, transient=True)
+def print_outcome(outcome: "Outcome", seconds: float) -> None:
+    weights = {id(member.result): member.weight for member in outcome.members}
+    console.print(_leaderboard(outcome.results, weights, outcome.metric, outcome.direction))
+    lines = [f"{len(outcome.results)} tests in {seconds:.1f} s; {_STOPS[outcome.stop_reason]}."]
+    if best := outcome.best:
+        score = best.measurement.score_in(outcome.direction)
+        lines.append(f"Best: {best.algorithm.name}, {outcome.metric} {score:#.4g}.")
+    lines.append(
+        f"Expect {outcome.metric} {outcome.score:#.4g} ± {outcome.standard_error:.2g} of the saved "
+        f"model on new rows. A constant guess gets {outcome.baseline:#.4g}."
+    )
+    columns = [(name, rise) for name, rise in outcome.importances.items() if rise > 0][:_COLUMNS]
+    if columns:
+        listed = ", ".join(f"{name} ({rise:.2g})" for name, rise in columns)
+        lines.append(f"Most important columns, by the {outcome.metric} lost if shuffled: {listed}.")
+    console.print("\n".join(lines), soft_wrap=True)
 
-    def table(self) -> Table:
-        """The best tests, and the failures while there is room."""
-        results = list(self._search.results)
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-        table.add_column("Test", justify="right", no_wrap=True)
-        table.add_column("Algorithm", overflow="fold")
-        table.add_column(self._session.step.metric, justify="right", no_wrap=True)
-        table.add_column("Seconds", justify="right", no_wrap=True)
-        numbered = sorted(enumerate(results, start=1), key=lambda entry: _standing(entry[1]))
-        for number, result in numbered[:_ROWS]:
-            score, size = self._score(result), result.sample_size
+
+def describe_model(outcome: "Outcome", rows: int) -> str:
+    if not outcome.members:
+        return "a constant guess"
+    count, fitted = len(outcome.members), max(member.rows for member in outcome.members)
+    what = f"an ensemble of {count} algorithms" if count > 1 else "one algorithm"
+    return (
+        f"{what}, fitted on {'all' if fitted == rows else f'up to {fitted:,} of the'} {rows:,} rows"
+    )
+
+
+def _live_table(search: "ModelSearch") -> Table:
+    weights = {id(member.result): weight for member, weight in search.board.members.items()}
+    table = _leaderboard(list(search.board.results), weights, search.metric, search.direction)
+    table.caption = _status(search)
+    return table
+
+
+def _status(search: "ModelSearch") -> str:
+    elapsed, best = time.monotonic() - search.started, search.board.best
+    running = ", ".join(trial.algorithm.name.partition("(")[0] for trial in search.schedule.running)
+    status = f"{elapsed:.0f} of {search.settings.seconds:g} s: {search.schedule.stage} {running}"
+    score = best.measurement.score_in(search.direction) if best else None
+    return status.rstrip() + ("" if score is None else f"; best {search.metric} {score:#.4g}")
+
+
+def _leaderboard(
+    results: Sequence["Result"], weights: Mapping[int, float], metric: str, direction: Direction
+) -> Table:
+    """The members, the best other tests, and the failures while there is room."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column("Test", justify="right", no_wrap=True)
+    table.add_column("Algorithm", overflow="fold")
+    for heading in (metric, "Weight", "Seconds"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    numbered = sorted(enumerate(results, start=1), key=lambda entry: _standing(entry[1]))
+    others = [number for number, result in numbered if id(result) not in weights]
+    hidden = others[max(_ROWS - len(weights), 0) :]
+    for number, result in numbered:
+        score, size = result.measurement.score_in(direction), result.sample_size
+        if number not in hidden:
             table.add_row(
                 str(number),
                 result.algorithm.name + (f" on {size:,} rows" if size else ""),
                 result.measurement.status if score is None else f"{score:#.4g}",
+                f"{weights[id(result)]:.0%}" if id(result) in weights else "",
                 f"{result.measurement.runtime:,.2f}",
-                style="bold" if result is self._search.best else None,
+                style="bold" if id(result) in weights else None,
             )
-        return table
-
-    def summary(self) -> str:
-        best = self._search.best
-        assert best
-        return (
-            f"{len(self._search.results)} tests in {self._elapsed():.1f} s; "
-            f"{_STOPS[self.stop_reason]}.\n"
-            f"Best: {best.algorithm.name}, {self._session.step.metric} {self._score(best):#.4g}."
-        )
-
-    def why_nothing_was_found(self) -> str:
-        for result in self._search.results:
-            if result.measurement.status in ("crash", "memout", "not_applicable"):
-                cause = f"{result.algorithm.name}: {result.measurement.error}"
-                return f"No algorithm gave a model. The first failure was {cause}"
-        if self._cut_by:
-            return f"No model was ready when {_STOPS[self._cut_by]}, so nothing was saved."
-        return f"No model was ready within {self._budget:g} s. Raise --seconds."
-
-    def as_json(self) -> dict[str, Any]:
-        step, best = self._session.step, self._search.best
-        assert best
-        return {
-            "session": str(step.id),
-            "scenario": step.scenario,
-            "metric": step.metric,
-            "direction": step.direction,
-            "seconds": round(self._elapsed(), 3),
-            "stop_reason": self.stop_reason,
-            "best": self._result(best) | {"estimator": best.algorithm.estimator},
-            "results": [self._result(result) for result in self._search.results],
-            "warnings": self.warnings,
-        }
-
-    def _result(self, result: "Result") -> dict[str, Any]:
-        return {
-            "algorithm": result.algorithm.name,
-            "parameters": result.algorithm.parameters,
-            "sample_size": result.sample_size,
-            "status": result.measurement.status,
-            "score": self._score(result),
-            "runtime": result.measurement.runtime,
-            "error": result.measurement.error,
-        }
-
-    def _live_table(self) -> Table:
-        table, running = self.table(), self._session.next
-        table.caption = f"{self._elapsed():.0f} of {self._budget:g} s" + (
-            f", testing {running.algorithm}" if running else ""
-        )
-        return table
-
-    def _score(self, result: "Result") -> float | None:
-        return result.measurement.score_in(self._session.step.direction)
-
-    def _elapsed(self) -> float:
-        return time.monotonic() - self._started
+    return table
 
 
-def _standing(result: "Result") -> tuple[bool, bool, float]:
+def _standing(result: "Result") -> tuple[bool, float]:
     score = result.measurement.score
-    return score is None, result.sample_size is not None, -(score or 0)
+    return score is None, -(score or 0)

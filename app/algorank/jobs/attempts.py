@@ -79,7 +79,7 @@ async def _run_in_child(store: Store, claim: queue.Claim, must_yield: Callable[[
     with tempfile.TemporaryDirectory(prefix="algorank-job-") as scratch:
         clean_up = partial(shutil.rmtree, scratch, ignore_errors=True)
         child = await asyncio.to_thread(
-            Child, settings.max_job_memory_bytes, forked=True, last_words=clean_up
+            Child, settings.max_job_memory_bytes, start="forkserver", last_words=clean_up
         )
         with contextlib.closing(child):
             running = asyncio.wrap_future(

@@ -1,10 +1,13 @@
-"""Where a swarm looks for the parameters of each built-in class."""
+"""Where tuning looks for the parameters of each built-in class."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from algorank.core.spaces.space import Space
 from algorank.records import Algorithm
+from algorank.runner import learners
+from algorank.runner.description import Tuning
 
 Ranges = dict[str, dict[str, Any]]
 
@@ -45,6 +48,34 @@ _RANGES: dict[str, Ranges] = {
     "KernelRidge": {"alpha": _log(1e-3, 10.0), "gamma": _log(1e-3, 1.0)},
     "MLP": {"alpha": _log(1e-4, 10.0), "learning_rate_init": _log(1e-3, 0.03)},
 }
+_BOOSTER = {"learning_rate": _log(0.015, 0.2), "l2": _log(0.01, 30.0)}
+_SAMPLING = {"column_share": _even(0.2, 1.0), "row_share": _even(0.6, 1.0)}
+_EITHER = {"type": "categorical", "choices": [False, True]}
+# Likewise, for the classes of `learners`.
+_LEARNER_RANGES: dict[str, Ranges] = {
+    "LightGBM": _BOOSTER
+    | _SAMPLING
+    | {"leaves": _log(3, 255), "min_leaf": _log(2, 100), "random_splits": _EITHER},
+    "XGBoost": _BOOSTER | _SAMPLING | {"depth": _even(2, 10), "min_leaf_weight": _log(0.1, 30.0)},
+    "CatBoost": _BOOSTER | {"depth": _even(3, 8)},
+    "Forest": {"column_share": _even(0.1, 1.0), "min_leaf": _log(1, 20)},
+    "Network": {
+        "width": _log(32, 256),
+        "depth": _even(1, 4),
+        "learning_rate": _log(0.001, 0.03),
+        "weight_decay": _log(0.001, 0.5),
+        "dropout": _even(0.0, 0.3),
+    },
+    "KernelRidge": {
+        "alpha": _log(0.001, 3.0),
+        "bandwidth": _log(0.3, 20.0),
+        "metric_rounds": _even(0, 5),
+    },
+}
+
+
+def learner_space(learner: type) -> Space:
+    return Tuning.model_validate({"ranges": _LEARNER_RANGES[_stem(learner.__name__)]}).ranges
 
 
 def with_swarm(algorithm: Algorithm, particles: int, rounds: int) -> Algorithm | None:
@@ -64,9 +95,9 @@ def with_swarm(algorithm: Algorithm, particles: int, rounds: int) -> Algorithm |
 
 def _find_ranges(component: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """The ranges of a component and of its parts, under the names that `set_params` takes."""
-    name = str(component.get("class")).rpartition(".")[2]
+    module, _, name = str(component.get("class")).rpartition(".")
     params = component.get("params", {})
-    ranges = _RANGES.get(name.removesuffix("Classifier").removesuffix("Regressor"), {})
+    ranges = (_LEARNER_RANGES if module == learners.__name__ else _RANGES).get(_stem(name), {})
     if name.endswith("DiscriminantAnalysis") and params.get("solver") in ("lsqr", "eigen"):
         ranges = {"shrinkage": _log(1e-3, 1.0)}
     yield from ((prefix + parameter, span) for parameter, span in ranges.items())
@@ -74,3 +105,7 @@ def _find_ranges(component: Mapping[str, Any], prefix: str = "") -> Iterator[tup
     for label, part in parts:
         if isinstance(part, Mapping) and "class" in part:
             yield from _find_ranges(part, f"{prefix}{label}__")
+
+
+def _stem(class_name: str) -> str:
+    return class_name.removesuffix("Classifier").removesuffix("Regressor")

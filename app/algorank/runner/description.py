@@ -8,7 +8,7 @@ import pydantic
 from algorank.core.spaces.space import Space
 from algorank.errors import InvalidInput
 
-Encoding = Literal["onehot", "ordinal"]
+Encoding = Literal["onehot", "ordinal", "target", "native"]
 Scaling = Literal["standard", "quantile", "none"]
 
 

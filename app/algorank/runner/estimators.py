@@ -9,6 +9,7 @@ from typing import Any
 import pydantic
 
 from algorank.errors import InvalidInput, quote_names
+from algorank.runner import learners
 from algorank.runner.description import Component, explain_invalid
 
 _SCIKIT_LEARN = {
@@ -41,7 +42,7 @@ _SCIKIT_LEARN = {
 }
 ALLOWED = frozenset(
     f"sklearn.{module}.{name}" for module, names in _SCIKIT_LEARN.items() for name in names.split()
-)
+).union(f"{learners.__name__}.{name}" for name in learners.__all__)
 
 # Parameters that name a place on disk, such as a Pipeline's `memory`, or that start processes.
 _REFUSED = re.compile(r"(^|_)(memory|dir|directory|folder|path|file|filename|n_jobs)(_|$)")

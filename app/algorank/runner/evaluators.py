@@ -1,19 +1,22 @@
 """Runs trials on this machine, in child processes that cannot harm the caller."""
 
 import contextlib
+import os
 import queue
+import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from math import inf
 from typing import Any, Self
 
 import joblib
 import psutil
+from threadpoolctl import threadpool_limits
 
 from algorank.errors import InvalidInput
-from algorank.processes import CallFailed, Child, OutOfTime
+from algorank.processes import CallFailed, Child, OutOfTime, Start
 from algorank.records import Algorithm
 from algorank.runner.loop import Evaluator
 from algorank.runner.trials import Measurement, Objective, Trial
@@ -25,12 +28,20 @@ _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 class ProcessEvaluator(Evaluator):
     """Runs trials in children on one thread each, so no estimator can hang or kill the caller.
 
-    There are no more children than cores, since a wait for a core would count as runtime. They
-    start at once, and import scikit-learn while the caller is still reading its file.
+    There are no more children than cores, since a wait for a core would count as runtime, and None
+    gives one for each. They start at once, and import while the caller is still reading its file.
+
+    With `fork` they are copies of this process where that is safe, which saves seconds of imports.
+    That is for a command that has just started: a copy hangs if OpenMP has run before.
     """
 
-    def __init__(self, workers: int = 1, memory_bytes: float | None = None) -> None:
-        self._children = [_Worker(memory_bytes) for _ in range(min(workers, joblib.cpu_count()))]
+    def __init__(
+        self, workers: int | None = 1, memory_bytes: float | None = None, *, fork: bool = False
+    ) -> None:
+        cores = joblib.cpu_count()
+        forks = fork and sys.platform == "linux" and threading.active_count() == 1
+        start: Start = "fork" if forks else "spawn"
+        self._children = [_Worker(memory_bytes, start) for _ in range(min(workers or cores, cores))]
         self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
         for child in self._children:
             self._idle.put(child)
@@ -53,10 +64,15 @@ class ProcessEvaluator(Evaluator):
     def submit(self, trial: Trial) -> Future[Measurement]:
         return self._threads.submit(self._measure, trial)
 
-    def fit(self, objective: Objective, algorithm: Algorithm, deadline: float = inf) -> Any:
-        """The model, fitted on all rows. Raises `CallFailed` if that fails or is late."""
-        with self._idle_child() as child:
-            return _fit(objective, algorithm, deadline, child)
+    def fit(self, objective: Objective, algorithm: Algorithm, deadline: float = inf) -> Future[Any]:
+        """The model, fitted on all rows, or `CallFailed` if that fails or is late."""
+        return self._threads.submit(self._fit, objective, algorithm, deadline)
+
+    def shrink(self, workers: int) -> None:
+        """End the children beyond this many. Only while no trial runs."""
+        while self.workers > max(workers, 1):
+            self._children.remove(child := self._idle.get())
+            child.close()
 
     def close(self) -> None:
         for child in self._children:
@@ -66,6 +82,13 @@ class ProcessEvaluator(Evaluator):
     def _measure(self, trial: Trial) -> Measurement:
         with self._idle_child() as child:
             return _measure(trial, child)
+
+    def _fit(self, objective: Objective, algorithm: Algorithm, deadline: float) -> Any:
+        with self._idle_child() as child:
+            call = child.ready(objective, deadline)
+            return call(
+                "fit", (objective.configuration(algorithm),), {}, deadline - time.monotonic()
+            )
 
     @contextlib.contextmanager
     def _idle_child(self) -> Iterator["_Worker"]:
@@ -77,24 +100,25 @@ class ProcessEvaluator(Evaluator):
 
 
 # Calls a method of an objective, by name, within some seconds. Raises `CallFailed` if it fails.
-_Call = Callable[[str, tuple[Any, ...], float], Any]
+_Call = Callable[[str, tuple[Any, ...], Mapping[str, Any], float], Any]
 
 
 class _Worker:
     """Keeps one child and its data for trial after trial, and replaces it when a trial ends it."""
 
-    def __init__(self, memory_bytes: float | None) -> None:
+    def __init__(self, memory_bytes: float | None, start: Start) -> None:
         self._memory_bytes = memory_bytes
         self._replacing = threading.Lock()
         self._closed = False
         self._objective: Objective | None = None
-        self._start()
+        self._loaded: Future[None]
+        self._start(start)
 
     def load(self, objective: Objective) -> Future[None]:
         with self._replacing:
             if not (self._child.alive or self._closed):
                 self._child.close()
-                self._start()
+                self._start("spawn")
             if self._objective is not objective:
                 # It may hold a lambda, or a function of the user's script.
                 portable = joblib.wrap_non_picklable_objects(objective, keep_wrapper=False)
@@ -106,8 +130,8 @@ class _Worker:
         if not wait([loaded], None if deadline == inf else deadline - time.monotonic()).done:
             raise CallFailed.from_error(OutOfTime())
         loaded.result()
-        return lambda method, args, seconds: self._child.submit(
-            _call_kept, method, args, seconds=seconds
+        return lambda method, args, options, seconds: self._child.submit(
+            _call_kept, method, args, options, seconds=seconds
         ).result()
 
     def close(self) -> None:
@@ -115,11 +139,12 @@ class _Worker:
             self._closed = True
             self._child.close()
 
-    def _start(self) -> None:
+    def _start(self, start: Start) -> None:
         memory_bytes = self._memory_bytes or _MEMORY_SHARE * psutil.virtual_memory().available
-        self._child = Child(memory_bytes, environment=_ONE_THREAD)
+        self._child = Child(memory_bytes, environment=_ONE_THREAD, start=start)
         self._objective = None
-        self._loaded = self._child.submit(_import_libraries)
+        if start == "spawn":  # a thread for this would make the next fork unsafe
+            self._child.submit(_import_libraries)
 
 
 def _measure(trial: Trial, where: _Worker) -> Measurement:
@@ -132,7 +157,9 @@ def _measure(trial: Trial, where: _Worker) -> Measurement:
         call = where.ready(trial.objective, trial.deadline)
         started = time.monotonic()
         limit = min(trial.time_limit, trial.deadline - started)
-        folds = call("cross_validate", (configuration, trial.sample_size, limit), limit)
+        folds = call(
+            "cross_validate", (configuration, trial.sample_size, limit), trial.options, limit
+        )
     except CallFailed as failure:
         spent = time.monotonic() - started
         if failure.status != "timeout":
@@ -141,11 +168,6 @@ def _measure(trial: Trial, where: _Worker) -> Measurement:
             return Measurement("cancelled", spent, error="would not end in the time left")
         return Measurement("timeout", limit, error=f"needs over {limit:.3g} s")
     return Measurement.of(folds)
-
-
-def _fit(objective: Objective, algorithm: Algorithm, deadline: float, where: _Worker) -> Any:
-    call = where.ready(objective, deadline)
-    return call("fit", (objective.configuration(algorithm),), deadline - time.monotonic())
 
 
 # The rest runs in the child.
@@ -159,8 +181,11 @@ def _import_libraries() -> None:
 
 def _keep(objective: Objective) -> None:
     global _kept
+    if _kept is None:  # a copy has its parent's threads
+        os.environ.update(_ONE_THREAD)
+        threadpool_limits(1)
     _kept = objective
 
 
-def _call_kept(method: str, args: tuple[Any, ...]) -> Any:
-    return getattr(_kept, method)(*args)
+def _call_kept(method: str, args: tuple[Any, ...], options: Mapping[str, Any]) -> Any:
+    return getattr(_kept, method)(*args, **options)

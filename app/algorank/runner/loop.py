@@ -74,7 +74,11 @@ class SessionTrials:
     ) -> None:
         self._plan, self._join = plan, join
         self._idle = [session]
-        self._busy: dict[Trial, Session] = {}
+        self._busy: dict[Trial, tuple[Session, int | None]] = {}
+
+    @property
+    def ran_out_of_time(self) -> bool:
+        return any(worker.step.stop_reason == "wall_seconds" for worker in self._idle)
 
     def ask(self) -> Trial | None:
         if not self._idle and self._join:
@@ -86,11 +90,11 @@ class SessionTrials:
             return None
         algorithm = Algorithm(test.algorithm, parameters=test.parameters, estimator=test.estimator)
         if trial := self._plan(algorithm, test.sample_size):
-            self._busy[trial] = self._idle.pop()
+            self._busy[trial] = self._idle.pop(), test.sample_size
         return trial
 
     def tell(self, trial: Trial, measurement: Measurement) -> None:
-        worker, name = self._busy.pop(trial), trial.algorithm.name
+        (worker, sample_size), name = self._busy.pop(trial), trial.algorithm.name
         self._idle.append(worker)
         if measurement.status == "cancelled" or measurement.refusal:
             # Neither counts against the algorithm, and a cancelled test would come straight back.
@@ -100,7 +104,8 @@ class SessionTrials:
             name,
             measurement.score_in(worker.step.direction),
             metrics=measurement.metrics or None,
+            fold_scores=measurement.fold_scores_in(worker.step.direction),
             runtime=measurement.runtime,
             status=measurement.status,
-            sample_size=trial.sample_size,
+            sample_size=sample_size,
         )

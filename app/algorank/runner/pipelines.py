@@ -1,6 +1,7 @@
 """A description and a problem give a pipeline: read the columns, prepare them, learn."""
 
 from collections.abc import Collection, Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -20,13 +21,16 @@ from sklearn.utils.validation import has_fit_parameter
 from algorank.errors import InvalidInput, quote_names
 from algorank.metafeatures.problem import Problem
 from algorank.runner.description import Description, parse_description
+from algorank.runner.encoders import LevelCodes, TargetMeans
 from algorank.runner.estimators import build_estimator, check_settable
 from algorank.runner.labels import LabelledClassifier
+from algorank.runner.learners.base import Learner
 from algorank.runner.scoring import DEFAULT_METRICS, make_problem_scorer
 from algorank.runner.swarm import SwarmTuned
 from algorank.tabular.pipeline import TablePipeline
 
 _MOST_DUMMIES = 32  # per column; the rarer levels share one
+_DUMMIES_BESIDE_MEANS = 12
 _QUANTILES = 100
 
 
@@ -46,7 +50,7 @@ def build_pipeline(
     return TablePipeline(
         [
             ("read", FrozenEstimator(problem.schema)),  # learned once, from all rows
-            ("prepare", _build_preparation(description, problem.X, seed)),
+            ("prepare", _build_preparation(description, problem, seed)),
             ("model", _build_model(description, problem, allow, metric, seed)),
         ]
     )
@@ -66,8 +70,13 @@ def weight_parameter(model: Any) -> str:
     return "sample_weight"
 
 
-def _build_preparation(description: Description, X: pd.DataFrame, seed: int) -> ColumnTransformer:
-    nominal = X.select_dtypes("category").columns
+def _build_preparation(description: Description, problem: Problem, seed: int) -> ColumnTransformer:
+    X = problem.X
+    numeric, nominal = _by_kind(X)
+    if description.encode == "native":
+        return ColumnTransformer(
+            [("numeric", "passthrough", numeric), ("nominal", LevelCodes(), nominal)]
+        )
     impute = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
     scale = {
         "none": "passthrough",
@@ -77,20 +86,26 @@ def _build_preparation(description: Description, X: pd.DataFrame, seed: int) -> 
             StandardScaler(),
         ),
     }[description.scale]
+    dummies = partial(OneHotEncoder, handle_unknown="infrequent_if_exist", sparse_output=False)
     encode = {
-        "onehot": OneHotEncoder(
-            handle_unknown="infrequent_if_exist", max_categories=_MOST_DUMMIES, sparse_output=False
-        ),
+        "onehot": dummies(max_categories=_MOST_DUMMIES),
+        "target": make_pipeline(LevelCodes(), dummies(max_categories=_DUMMIES_BESIDE_MEANS)),
         "ordinal": OrdinalEncoder(
             handle_unknown="use_encoded_value", unknown_value=-1, encoded_missing_value=-1
         ),
     }[description.encode]
-    return ColumnTransformer(
-        [
-            ("numeric", make_pipeline(impute, scale), list(X.columns.drop(nominal))),
-            ("nominal", encode, list(nominal)),
-        ]
-    )
+    parts = [("numeric", make_pipeline(impute, scale), numeric), ("nominal", encode, nominal)]
+    if description.encode == "target":
+        many = [name for name in nominal if len(X[name].cat.categories) > _DUMMIES_BESIDE_MEANS]
+        means = TargetMeans(problem.task == "classification", seed)
+        parts.append(("means", make_pipeline(means, scale), many))
+    return ColumnTransformer(parts)
+
+
+def _by_kind(X: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """The numeric columns and the nominal ones, which is their order once prepared."""
+    is_nominal = X.dtypes == "category"
+    return list(X.columns[~is_nominal]), list(X.columns[is_nominal])
 
 
 def _build_model(
@@ -109,6 +124,9 @@ def _build_model(
         raise InvalidInput(f"The parts of {description.class_name} do not fit: {error}.") from None
     if not suits:
         raise InvalidInput(f"{description.class_name} is not an estimator for {problem.task}.")
+    if description.encode == "native" and "categorical_features" in settable:
+        first = len(_by_kind(problem.X)[0])
+        model.set_params(categorical_features=list(range(first, problem.X.shape[1])))
     if tuning := description.tune:
         if unknown := tuning.ranges.root.keys() - settable:
             raise InvalidInput(
@@ -118,4 +136,4 @@ def _build_model(
             check_settable(name)
         scorer = make_problem_scorer(metric or DEFAULT_METRICS[problem.task], problem)
         model = SwarmTuned(model, tuning.model_dump(), scorer, seed)
-    return LabelledClassifier(model) if classifies else model
+    return LabelledClassifier(model) if classifies and not isinstance(model, Learner) else model

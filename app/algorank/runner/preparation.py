@@ -7,6 +7,7 @@ import time
 import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,13 +25,14 @@ class PreparedFold:
     train: np.ndarray
     test: np.ndarray
     seconds: float
+    preparation: Any  # the fitted transformer
 
 
 class PreparedFolds:
-    """Of one problem's `X`."""
+    """Of one problem's `X` and `y`."""
 
-    def __init__(self, X: pd.DataFrame) -> None:
-        self._X = X
+    def __init__(self, X: pd.DataFrame, y: Any) -> None:
+        self._X, self._y = X, np.asarray(y)
         self._kept: dict[Hashable, PreparedFold] = {}
 
     def get(
@@ -42,9 +44,9 @@ class PreparedFolds:
             return self._kept[key]
         started, preparation = time.monotonic(), clone(pipeline["prepare"])
         with warnings.catch_warnings(action="ignore"):
-            train = np.asarray(preparation.fit_transform(self._X.iloc[split[0]]))
+            train = np.asarray(preparation.fit_transform(self._X.iloc[split[0]], self._y[split[0]]))
             test = np.asarray(preparation.transform(self._X.iloc[split[1]]))
-        prepared = PreparedFold(train, test, time.monotonic() - started)
+        prepared = PreparedFold(train, test, time.monotonic() - started, preparation)
         wanted = [prepared, *self._kept.values()]
         if sum(fold.train.nbytes + fold.test.nbytes for fold in wanted) <= _CACHE_BYTES:
             self._kept[key] = prepared

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from difflib import get_close_matches
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,21 @@ from algorank.records import Direction, Task
 Scorer = Callable[[Any, Any, Any], float]
 
 DEFAULT_METRICS: dict[Task, str] = {"classification": "accuracy", "regression": "r2"}
+OFFERED_METRICS: dict[Task, tuple[str, ...]] = {
+    "classification": (
+        "accuracy",
+        "balanced_accuracy",
+        "roc_auc",
+        "log_loss",
+        "f1",
+        "average_precision",
+    ),
+    "regression": ("r2", "rmse", "mae"),
+}
 floored_r2 = r2_score  # pickles from 0.1.0 name it, and now get the true R² from it
 
 
+@cache
 def scorer_name(metric: str, direction: Direction) -> str:
     """The scorer for any spelling of a metric.
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
 from statistics import fmean
-from typing import Any, Literal, Protocol, Self
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 from algorank.core.goal import RUNTIME, Goal, sign_of
 from algorank.records import Algorithm, Direction, Status
@@ -28,6 +28,10 @@ class Fold:
     def seconds(self) -> float:
         return self.fit_seconds + self.score_seconds
 
+    def plain(self) -> "Fold":
+        """Without what a subclass adds, such as predictions."""
+        return Fold(self.score, self.fit_seconds, self.score_seconds, self.metrics, self.error)
+
 
 class Objective(Protocol):
     """The data, folds and scorer by which algorithms are judged. Higher scores are better."""
@@ -40,7 +44,7 @@ class Objective(Protocol):
 
     def cross_validate(
         self, configuration: Any, sample_size: int | None, seconds: float, /
-    ) -> list[Fold]:
+    ) -> Sequence[Fold]:
         """May raise `OutOfTime` as soon as the folds are bound to take over `seconds`."""
 
     def fit(self, configuration: Any, /) -> Any:
@@ -60,6 +64,7 @@ class Trial:
     sample_size: int | None = None
     time_limit: float = inf
     deadline: float = inf
+    options: Mapping[str, Any] = field(default_factory=dict)  # of its `cross_validate`
 
 
 @dataclass(frozen=True)
@@ -89,6 +94,10 @@ class Measurement:
         score = self.score
         return None if score is None else sign_of(direction) * score
 
+    def fold_scores_in(self, direction: Direction) -> list[float] | None:
+        scores = [sign_of(direction) * fold.score for fold in self.folds]
+        return scores if self.status == "ok" and len(scores) > 1 else None
+
     @property
     def metrics(self) -> dict[str, float]:
         """The means of the further metrics that all folds have."""
@@ -108,3 +117,9 @@ class Measurement:
     def refusal(self) -> str | None:
         """Why the estimator was not even built, such as a class that is not allowed."""
         return self.error if self.status == "not_applicable" else None
+
+
+class Result(NamedTuple):
+    algorithm: Algorithm
+    sample_size: int | None
+    measurement: Measurement

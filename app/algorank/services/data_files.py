@@ -77,7 +77,7 @@ def _within(allowed: int, store: Store, file: DataFile, look: Callable[[pd.DataF
         with path.open("wb") as copy:
             shutil.copyfileobj(file.content, copy)
         start_fork_server(PRELOADED)
-        with closing(Child(allowed, forked=True)) as child:
+        with closing(Child(allowed, start="forkserver")) as child:
             reading = child.submit(_read, path, limits, file.options, look, seconds=MOST_SECONDS)
             found = reading.result()
     if isinstance(found, AlgorankError):

@@ -12,7 +12,7 @@ from sklearn.model_selection._validation import _warn_or_raise_about_fit_failure
 from algorank.core.goal import Goal
 from algorank.errors import InvalidInput
 from algorank.integrations.sklearn.validation import Outcome, ScoredFold
-from algorank.runner.search import Result
+from algorank.runner.trials import Result
 
 _CAUSES_SHOWN = 3
 _NOT_RUN = {"fit_error": None, "fit_time": nan, "score_time": nan}

@@ -12,13 +12,13 @@ from sklearn.utils.parallel import Parallel
 from algorank.core.goal import Goal
 from algorank.errors import InvalidInput, quote_names
 from algorank.integrations.sklearn.callbacks import Step
+from algorank.integrations.sklearn.timed_search import TimedSearch
 from algorank.integrations.sklearn.validation import BatchEvaluator, CrossValidation
 from algorank.interface.recommender import Recommender
 from algorank.interface.session import Session
 from algorank.runner.evaluators import ProcessEvaluator
 from algorank.runner.loop import SessionTrials, run_trials
-from algorank.runner.search import Result, Search
-from algorank.runner.trials import Measurement, Trial
+from algorank.runner.trials import Measurement, Result, Trial
 
 
 class SessionRun:
@@ -37,7 +37,7 @@ class SessionRun:
         self._session, self._join = session, partial(recommender.join_session, session.id)
         self._in_space = in_space
         self._results: list[Result] = []
-        self._refitting: Search | None = None  # which has fitted its best on all rows already
+        self._refitting: TimedSearch | None = None  # which has fitted its best on all rows already
 
     def __enter__(self) -> Self:
         return self
@@ -60,7 +60,7 @@ class SessionRun:
     def in_children(self, n_jobs: int | None, deadline: float, refit: bool) -> None:
         """Only a child process can be stopped in the middle of a fit."""
         with ProcessEvaluator(effective_n_jobs(n_jobs)) as evaluator:
-            search = Search(
+            search = TimedSearch(
                 self.validation, evaluator, deadline=deadline, refit=refit, goal=self.goal
             )
             search.follow(self._session, self._join)

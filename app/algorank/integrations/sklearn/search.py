@@ -43,7 +43,7 @@ from algorank.interface.recommender import Recommender
 from algorank.interface.session import Session
 from algorank.metafeatures import extract
 from algorank.records import Task
-from algorank.runner.budgeted_search import described_algorithms
+from algorank.runner.automl.choices import runnable_algorithms
 from algorank.runner.preparation import PreparedFolds
 from algorank.runner.scoring import DEFAULT_METRICS, Scorer, make_class_scorer, make_metric_scorer
 from algorank.starter import starter_for
@@ -256,7 +256,8 @@ class AlgorankSearchCV(TableSearch):
                 raise TypeError(f"Without an estimator, fit takes no {quote_names(fit_params)}.")
             assert data.problem
             candidates = Pipelines(data.problem, self.allow, match.scorer_name, seed, weights)
-            prepared = PreparedFolds(data.problem.X) if sees_only_predictions(scorer) else None
+            folds = PreparedFolds(data.problem.X, data.problem.y)
+            prepared = folds if sees_only_predictions(scorer) else None
         options = {
             "scorer": scorer,
             "score_params": dict(routed.scorer.score),
@@ -282,7 +283,7 @@ class AlgorankSearchCV(TableSearch):
         if self.candidates is not None:
             return {"candidates": self.candidates}
         if self.estimator is None:
-            return {"candidates": described_algorithms(recommender)}
+            return {"candidates": [each.name for each in runnable_algorithms(recommender)]}
         space = distributions.space if distributions else recommender.scenario.space
         if space is None:
             return {"candidates": settings_of(self.estimator, recommender)}

@@ -1,18 +1,30 @@
 """Runs every algorithm on every data file, skipping the tests that the journal has."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
+
+import numpy as np
 
 from algorank.errors import InvalidInput
 from algorank.metafeatures import extract
 from algorank.records import Algorithm, Dataset
-from algorank.runner.history.journal import Journal, Key, algorithm_key, dataset_key
+from algorank.runner.ensembles.losses import Loss
+from algorank.runner.ensembles.portfolio import PastDataset, choose_portfolio, with_places
+from algorank.runner.history.journal import (
+    KEPT_PREDICTIONS,
+    Journal,
+    Key,
+    algorithm_key,
+    dataset_key,
+)
 from algorank.runner.history.protocol import DataFile, Protocol
 from algorank.runner.loop import Evaluator, FixedTrials, run_trials
 from algorank.runner.trials import Measurement, Trial
 from algorank.runner.validation import Validation
+
+_FEWEST_DATASETS_FOR_PORTFOLIO = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +46,7 @@ class HistoryBuild:
         self.tests: list[Test] = []
         self._journal = Journal(journal)
         self._dataset_keys: dict[DataFile, str] = {}
+        self._losses: dict[DataFile, Loss] = {}
         self._algorithm_keys: dict[str, str] = {}
         self._measured: dict[Test, Measurement] = {}
 
@@ -49,6 +62,9 @@ class HistoryBuild:
         found = extract(validation.problem)
         self.datasets.append(Dataset(file.name, found.metafeatures, found.columns, file.group))
         self._dataset_keys[file] = dataset_key(validation)
+        self._losses[file] = validation.loss.take(
+            np.arange(min(len(validation.test_rows), KEPT_PREDICTIONS))
+        )
         known = self._journal.read(self._dataset_keys[file])
         for size in [None, *self.protocol.sample_sizes(validation)]:
             for algorithm in self.algorithms:
@@ -82,7 +98,9 @@ class HistoryBuild:
         def record(trial: Trial, measurement: Measurement) -> None:
             test = running.pop(trial)
             self._journal.add(self._dataset_keys[test.file], self._key(test), measurement)
-            self._measured[test] = measurement
+            self._measured[test] = replace(
+                measurement, folds=[f.plain() for f in measurement.folds]
+            )
             if on_test:
                 on_test(test, measurement)
 
@@ -90,6 +108,26 @@ class HistoryBuild:
 
     def measurements(self) -> list[tuple[Test, Measurement]]:
         return [(test, self._measured[test]) for test in self.tests if test in self._measured]
+
+    def choose_portfolio(self, among: Sequence[Algorithm] | None = None) -> None:
+        """Marks the algorithms that a search should test first, if there are datasets enough."""
+        if len(self.datasets) >= _FEWEST_DATASETS_FOR_PORTFOLIO:
+            names = [algorithm.name for algorithm in among or self.algorithms]
+            datasets = [past for past in map(self.past_dataset, self._losses) if past.errors]
+            self.algorithms = with_places(self.algorithms, choose_portfolio(datasets, names))
+
+    def past_dataset(self, file: DataFile) -> PastDataset:
+        kept, keys = self._journal.predictions(self._dataset_keys[file]), self._algorithm_keys
+        predicted = {name: kept[key] for name, key in keys.items() if key in kept}
+        loss = self._losses[file].take(slice(min(map(len, predicted.values()), default=0)))
+        seconds = {
+            test.algorithm.name: measurement.runtime
+            for test, measurement in self._measured.items()
+            if test.file == file and test.sample_size is None
+        }
+        return PastDataset(
+            loss, {name: loss.errors(each) for name, each in predicted.items()}, seconds
+        )
 
     def _validation(self, file: DataFile) -> Validation:
         protocol = self.protocol

@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pydantic
@@ -75,22 +74,6 @@ def read_algorithms(path: Path) -> list[Algorithm]:
     if repeats := _repeats(entry.name for entry in entries):
         raise InvalidInput(f"{path} lists {quote_names(repeats)} more than once.")
     return [Algorithm(**entry.model_dump()) for entry in entries]
-
-
-def select_algorithms(algorithms: Sequence[Algorithm], patterns: Sequence[str]) -> list[Algorithm]:
-    """Those whose family or name is one of the patterns, in which * stands for any text."""
-
-    def matches(algorithm: Algorithm, pattern: str) -> bool:
-        literal_brackets = pattern.replace("[", "[[]")
-        return pattern == algorithm.family or fnmatchcase(algorithm.name, literal_brackets)
-
-    for pattern in patterns:
-        if not any(matches(algorithm, pattern) for algorithm in algorithms):
-            choices = dict.fromkeys(each.family or each.name for each in algorithms)
-            raise InvalidInput(
-                f"No algorithm matches {pattern!r}. Choose from {quote_names(choices, most=20)}."
-            )
-    return [each for each in algorithms if any(matches(each, pattern) for pattern in patterns)]
 
 
 def _read_listing(listing: Path, target: str | None) -> list[DataFile]:

@@ -3,25 +3,31 @@
 import contextlib
 import hashlib
 import importlib
+import io
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping
 from dataclasses import astuple
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from algorank.errors import InvalidInput
 from algorank.records import Algorithm
+from algorank.runner.catalogue import learner_class
 from algorank.runner.trials import Fold, Measurement
-from algorank.runner.validation import Validation
+from algorank.runner.validation import PredictedFold, Validation
 
 _LIBRARIES = {"algorank", "numpy", "pandas", "scipy", "sklearn"}  # every score depends on them
+KEPT_PREDICTIONS = 25_000  # numbers of one test
+_TEST = "algorithm, sample_size, status, runtime, folds, error"
 _LOCK_SECONDS = 60  # other builds may share the journal
 _SCHEMA = """
-    CREATE TABLE IF NOT EXISTS tests (
+    CREATE TABLE IF NOT EXISTS measurements (
         dataset TEXT, algorithm TEXT, sample_size INTEGER,  -- 0 for all rows
         status TEXT, runtime REAL, folds TEXT, error TEXT,
+        predictions BLOB,
         PRIMARY KEY (dataset, algorithm, sample_size)
     )
 """
@@ -39,20 +45,33 @@ class Journal:
         if not self._path.exists():
             return {}
         with self._transaction() as journal:
-            rows = journal.execute("SELECT * FROM tests WHERE dataset = ?", [dataset]).fetchall()
+            rows = journal.execute(
+                f"SELECT {_TEST} FROM measurements WHERE dataset = ?", [dataset]
+            ).fetchall()
         return {
             (algorithm, size or None): Measurement(
                 status, runtime, [Fold(*fold) for fold in json.loads(folds)], error
             )
-            for _, algorithm, size, status, runtime, folds, error in rows
+            for algorithm, size, status, runtime, folds, error in rows
         }
 
+    def predictions(self, dataset: str) -> dict[str, np.ndarray]:
+        """Of each algorithm that ended on all rows, for the first of the folds' test rows."""
+        query = "SELECT algorithm, predictions FROM measurements WHERE dataset = ?"
+        with self._transaction() as journal:
+            rows = journal.execute(query, [dataset]).fetchall()
+        return {algorithm: np.load(io.BytesIO(saved)) for algorithm, saved in rows if saved}
+
     def add(self, dataset: str, key: Key, test: Measurement) -> None:
-        folds = json.dumps([astuple(fold) for fold in test.folds])
+        folds = json.dumps([astuple(fold.plain()) for fold in test.folds])
         row = (dataset, key[0], key[1] or 0, test.status, test.runtime, folds, test.error)
+        predictions = None if key[1] else _saved_predictions(test)
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with self._transaction() as journal:
-            journal.execute("INSERT OR REPLACE INTO tests VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+            journal.execute(
+                "INSERT OR REPLACE INTO measurements VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (*row, predictions),
+            )
 
     @contextlib.contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
@@ -64,6 +83,14 @@ class Journal:
             raise InvalidInput(
                 f"Cannot use the journal {self._path}: {error}. Name another folder with --journal."
             ) from None
+
+
+def _saved_predictions(test: Measurement) -> bytes | None:
+    if not (folds := [fold.predicted for fold in test.folds if isinstance(fold, PredictedFold)]):
+        return None
+    predicted, saved = np.concatenate(folds), io.BytesIO()
+    np.save(saved, predicted[: KEPT_PREDICTIONS // predicted[0].size].astype(np.float32))
+    return saved.getvalue()
 
 
 def dataset_key(validation: Validation) -> str:
@@ -81,9 +108,10 @@ def dataset_key(validation: Validation) -> str:
 
 def algorithm_key(algorithm: Algorithm) -> str:
     """Changes with the description, and with the version of any library that it runs on."""
+    booster = filter(None, [getattr(learner_class(algorithm), "package", None)])
     versions = {
         name: str(getattr(importlib.import_module(name), "__version__", None))
-        for name in _LIBRARIES.union(_packages_in(algorithm.estimator))
+        for name in _LIBRARIES.union(_packages_in(algorithm.estimator), booster)
     }
     described = json.dumps([algorithm.estimator, versions], sort_keys=True)
     return hashlib.sha256(described.encode()).hexdigest()

@@ -1,18 +1,20 @@
 """What a history is built from: data files, and how algorithms are tested on them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from math import ceil, inf
 from pathlib import Path
 
 import numpy as np
 
-from algorank.core.metrics import usual_direction
+from algorank.core.metrics import sign_between, usual_direction
 from algorank.errors import InvalidInput
 from algorank.formats import read_data_file
 from algorank.formats.options import DataFileOptions
 from algorank.metafeatures.problem import Problem, define_problem
 from algorank.records import Direction, Task
-from algorank.runner.scoring import scorer_name
-from algorank.runner.splits import sample_rows, split_problem
+from algorank.runner.scoring import OFFERED_METRICS, scorer_name
+from algorank.runner.splits import DEFAULT_FOLDS, sample_rows, split_problem
+from algorank.runner.trials import Measurement
 from algorank.runner.validation import Validation
 
 _SMALLEST_SAMPLE, _SAMPLE_GROWTH = 128, 4
@@ -22,27 +24,44 @@ _SMALLEST_SAMPLE, _SAMPLE_GROWTH = 128, 4
 class Protocol:
     task: Task
     metric: str
-    folds: int | None = None  # None goes by the number of rows
+    folds: int | None = None
     max_rows: int | None = None
     curves: bool = True
     time_limit: float = 300  # for the folds of one algorithm on one dataset
     allow: tuple[str, ...] = ()
     seed: int = 0
+    test_rows: int | None = None  # after which the remaining folds are left out
+    largest_sample: float = inf  # of a learning curve
 
     @property
     def direction(self) -> Direction:
         return usual_direction(self.metric) or "maximize"
 
+    @property
+    def metrics(self) -> dict[str, Direction]:
+        """Those that are measured beside the main one."""
+        further = (
+            name for name in OFFERED_METRICS[self.task] if not sign_between(name, self.metric)
+        )
+        return {name: usual_direction(name) or "maximize" for name in further}
+
     def validation(self, problem: Problem) -> Validation:
         splits = split_problem(problem, self.folds, self.seed)
-        return Validation(
-            problem, splits, scorer_name(self.metric, self.direction), self.allow, self.seed
-        )
+        if self.test_rows:
+            splits = splits[: ceil(self.test_rows / len(splits[0][1]))]
+        scoring = scorer_name(self.metric, self.direction)
+        return Validation(problem, splits, scoring, self.allow, self.seed, list(self.metrics))
+
+    def runtime(self, measurement: Measurement) -> float:
+        """Of all folds, with the mean of those that were run for those that were left out."""
+        if not (self.test_rows and measurement.folds):
+            return measurement.runtime
+        return measurement.runtime * (self.folds or DEFAULT_FOLDS) / len(measurement.folds)
 
     def sample_sizes(self, validation: Validation) -> list[int]:
         """The sizes of a learning curve: 128, 512, ... up to half of a fold's training rows."""
         training_rows, sizes, size = len(validation.splits[0][0]), [], _SMALLEST_SAMPLE
-        while self.curves and 2 * size <= training_rows:
+        while self.curves and size <= min(training_rows / 2, self.largest_sample):
             sizes.append(size)
             size *= _SAMPLE_GROWTH
         return sizes
@@ -70,6 +89,4 @@ def _cap_rows(problem: Problem, most: int, seed: int) -> Problem:
     if len(y) <= most:
         return problem
     labels = y if problem.task == "classification" else None
-    rows = np.sort(sample_rows(np.arange(len(y)), labels, most, seed))
-    parts = {name: getattr(problem, name).iloc[rows] for name in ("X", "y", "left_out")}
-    return replace(problem, **{name: part.reset_index(drop=True) for name, part in parts.items()})
+    return problem.take(np.sort(sample_rows(np.arange(len(y)), labels, most, seed)))

@@ -1,10 +1,10 @@
-"""Model selection: runs trials on one objective, and keeps the best model so far."""
+"""Runs a session's tests until a deadline, and keeps the best model so far."""
 
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from math import inf
-from typing import Any, NamedTuple
+from typing import Any
 
 from algorank.core.goal import Goal
 from algorank.interface.session import Session
@@ -12,24 +12,18 @@ from algorank.processes import CallFailed
 from algorank.records import Algorithm
 from algorank.runner.evaluators import ProcessEvaluator
 from algorank.runner.loop import SessionTrials, TrialSource, run_trials
-from algorank.runner.trials import Measurement, Objective, Trial
+from algorank.runner.trials import Measurement, Objective, Result, Trial
 
 _SHORTEST_TEST = 0.05
 _REFIT_MARGIN = 1.25  # most fits grow faster than their rows
 
 
-class Result(NamedTuple):
-    algorithm: Algorithm
-    sample_size: int | None
-    measurement: Measurement
-
-
-class Search:
+class TimedSearch:
     """`follow` a session to run its tests. It may be left at any moment, by Ctrl-C too.
 
     With `refit`, each new best is fitted on all rows at once, so `model` is always ready and always
-    belongs to `best`. All work ends by `deadline`, a time of `time.monotonic`, and no test takes
-    over `time_limit` seconds. The best meets the constraints of `goal`.
+    belongs to `best`. All work ends by `deadline`, a time of `time.monotonic`. The best meets the
+    constraints of `goal`.
     """
 
     def __init__(
@@ -38,12 +32,11 @@ class Search:
         evaluator: ProcessEvaluator,
         *,
         deadline: float = inf,
-        time_limit: float = inf,
         refit: bool = True,
         goal: Goal | None = None,
     ) -> None:
         self._objective, self._evaluator, self._goal = objective, evaluator, goal
-        self._deadline, self._time_limit, self._refit = deadline, time_limit, refit
+        self._deadline, self._refit = deadline, refit
         self.results: list[Result] = []
         self.refit_seconds = 0.0  # of `model`
         self._kept: tuple[Result, Any] | None = None
@@ -77,7 +70,7 @@ class Search:
         refit_share = _REFIT_MARGIN / max(len(self._objective.splits) - 1, 1)
         now = time.monotonic()
         deadline = now + (self._deadline - now) / (1 + refit_share)
-        return Trial(self._objective, algorithm, sample_size, self._time_limit, deadline)
+        return Trial(self._objective, algorithm, sample_size, deadline=deadline)
 
     def _record(self, trial: Trial, measurement: Measurement) -> None:
         result = Result(trial.algorithm, trial.sample_size, measurement)
@@ -91,7 +84,7 @@ class Search:
 
     def _fit(self, algorithm: Algorithm) -> Any:
         started = time.monotonic()
-        model = self._evaluator.fit(self._objective, algorithm, self._deadline)
+        model = self._evaluator.fit(self._objective, algorithm, self._deadline).result()
         self.refit_seconds = time.monotonic() - started
         return model
 

@@ -1,0 +1,1 @@
+"""`algorank search`: from a table to a fitted ensemble, within a budget of seconds."""

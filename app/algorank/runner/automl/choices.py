@@ -1,0 +1,61 @@
+"""Which algorithms a search may run, and which it runs first."""
+
+from collections.abc import Sequence
+
+from algorank.errors import InvalidInput
+from algorank.interface.recommender import Recommender
+from algorank.records import Algorithm
+from algorank.runner.catalogue import is_installed, learner_class, select_algorithms
+from algorank.runner.ensembles.portfolio import portfolio_of
+from algorank.runner.learners.boosters import Booster
+from algorank.runner.pipelines import weight_parameter
+from algorank.runner.validation import Validation
+
+# A booster grows a tree for each class in each round.
+_MOST_CLASSES_TO_BOOST_FIRST, _MOST_CLASSES_TO_BOOST = 12, 100
+
+
+def runnable_algorithms(recommender: Recommender) -> list[Algorithm]:
+    """Those that have a description, and whose library is installed."""
+    listed = [Algorithm(**dict(each)) for each in recommender.algorithms() if not each.retired]
+    if not (runnable := [each for each in listed if each.estimator and is_installed(each)]):
+        raise InvalidInput(
+            f"No algorithm of {recommender.scenario.name!r} has an `estimator` description, so "
+            "there is nothing to run. Add descriptions, or use a history that "
+            "`algorank build-history` made."
+        )
+    return runnable
+
+
+def suited_algorithms(
+    algorithms: Sequence[Algorithm], validation: Validation, only: Sequence[str]
+) -> list[Algorithm]:
+    """Where none suits, all stay, so that their tests tell why."""
+    if only:
+        return select_algorithms(algorithms, only)
+    too_many = len(validation.classes) > _MOST_CLASSES_TO_BOOST
+    suited = [
+        algorithm
+        for algorithm in algorithms
+        if not (too_many and _boosts(algorithm)) and _takes_weights(algorithm, validation)
+    ]
+    return suited or list(algorithms)
+
+
+def first_tests(algorithms: Sequence[Algorithm], validation: Validation) -> list[str]:
+    too_many = len(validation.classes) > _MOST_CLASSES_TO_BOOST_FIRST
+    return [each.name for each in portfolio_of(algorithms) if not (too_many and _boosts(each))]
+
+
+def _boosts(algorithm: Algorithm) -> bool:
+    return issubclass(learner_class(algorithm) or object, Booster)
+
+
+def _takes_weights(algorithm: Algorithm, validation: Validation) -> bool:
+    if validation.problem.weights is None:
+        return True
+    try:
+        weight_parameter(validation.pipeline(algorithm.estimator or {}))
+    except InvalidInput:
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""Ensembles of tested models, chosen from their out-of-fold predictions."""
