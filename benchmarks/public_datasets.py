@@ -17,7 +17,7 @@ import pandas as pd
 from algorank.metafeatures.target import Task
 
 TARGET = "target"
-MOST_ROWS = 5000
+MOST_ROWS = 60_000
 
 
 @dataclass(frozen=True)

@@ -1,94 +1,101 @@
-"""The contenders of search.py. Each clock starts once its libraries are imported."""
+"""The contenders of search.py. Each runs as a process of its own, on one core."""
 
-import contextlib
+import json
+import os
 import random
+import subprocess
+import sys
+import tempfile
 import time
-import warnings
-from collections.abc import Callable, Iterator
-from concurrent.futures import wait
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Any
 
+import joblib
+import numpy as np
 import pandas as pd
 
-from algorank import Advisor
-from algorank.metafeatures import Problem, define_problem
-from algorank.metafeatures.target import Task
-from algorank.runner.budgeted_search import SearchSettings, start_search
+from algorank.formats import ScenarioContent, write_export
+from algorank.records import RESULT_DTYPES, Algorithm, Dataset, Task
 from algorank.runner.catalogue import built_in_algorithms
-from algorank.runner.evaluators import ProcessEvaluator
-from algorank.runner.loop import FixedTrials
-from algorank.runner.pipelines import build_pipeline
 from algorank.runner.scoring import DEFAULT_METRICS
-from algorank.runner.search import Search
-from algorank.runner.validation import Validation
-from algorank.starter import starter_for
 from public_datasets import TARGET
 
-# What predicts a table, or None if no model was ready in time; and the seconds that it took.
-Entry = tuple[Callable[[pd.DataFrame], Any] | None, float]
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
 @dataclass(frozen=True)
 class Contest:
-    train: pd.DataFrame
+    folder: Path  # with train.csv, test.csv (which lacks the target) and truth.csv
     task: Task
     seconds: float
-
-    def problem(self) -> Problem:
-        return define_problem(self.train, TARGET, self.task)
+    peers: Path  # the Python of the peers' environment
 
 
-def algorank_search(contest: Contest) -> Entry:
-    with _warm_evaluator(contest) as evaluator:
-        started, settings = time.monotonic(), SearchSettings(contest.seconds)
-        advisor = Advisor(starter_for(contest.task))
-        search, session, _ = start_search(advisor, evaluator, contest.problem(), settings, started)
-        search.follow(session)
-        return search.model and search.model.predict, time.monotonic() - started
+# The predictions for the test rows, and what else is known: at least `seconds`.
+Entry = tuple[np.ndarray, dict[str, Any]]
 
 
-def random_search(contest: Contest) -> Entry:
-    algorithms, settings = built_in_algorithms(contest.task), SearchSettings(contest.seconds)
-    random.Random(f"{contest.train.shape}").shuffle(algorithms)
-    with _warm_evaluator(contest) as evaluator:
-        started = time.monotonic()
-        validation = settings.validation(contest.problem(), DEFAULT_METRICS[contest.task])
-        deadline = started + contest.seconds
-        search = Search(validation, evaluator, deadline=deadline, time_limit=settings.test_seconds)
-        search.run(FixedTrials(filter(None, map(search.plan, algorithms))))
-        return search.model and search.model.predict, time.monotonic() - started
+def search(contest: Contest, *options: str) -> Entry:
+    """The whole command is on the clock: the interpreter, the imports and saving the model."""
+    out = contest.folder / "model.joblib"
+    command = [sys.executable, "-m", "algorank", "search", contest.folder / "train.csv", "--json"]
+    settings = {"target": TARGET, "task": contest.task, "seconds": contest.seconds, "out": out}
+    started = time.monotonic()
+    report = json.loads(_run(*command, *(f"--{k}={v}" for k, v in settings.items()), *options))
+    seconds = time.monotonic() - started
+    predicted = joblib.load(out).predict(pd.read_csv(contest.folder / "test.csv"))
+    out.unlink()
+    return predicted, {**report, "seconds": seconds}
 
 
-def flaml(contest: Contest) -> Entry:
-    from flaml import AutoML
+def search_without_history(contest: Contest) -> Entry:
+    """The catalogue's usual guess comes first, and then the rest in random order."""
+    first, *rest = built_in_algorithms(contest.task)
+    rest = [algorithm for algorithm in rest if in_default_install(algorithm)]
+    random.Random(contest.folder.name).shuffle(rest)
+    order = [first, *rest]
+    scores = [1 - place / len(order) for place in range(len(order))]
+    rows = {"algorithm": [each.name for each in order], "score": scores, "dataset": "made-up"}
+    results = pd.DataFrame(rows | {"status": "ok", "repetition": 1}, columns=list(RESULT_DTYPES))
+    content = ScenarioContent(
+        name="order",
+        metric=DEFAULT_METRICS[contest.task],
+        direction="maximize",
+        failure_score=None,
+        datasets=[Dataset("made-up")],
+        algorithms=order,
+        results=[results.astype(RESULT_DTYPES)],
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        write_export(content, "parquet", folder := Path(scratch, "order"))
+        return search(contest, f"--history={folder}", "--history-option=method=average_rank")
 
-    started, problem = time.monotonic(), contest.problem()
-    automl = AutoML(metric=DEFAULT_METRICS[contest.task], n_jobs=1, seed=0, verbose=0)
-    with warnings.catch_warnings(action="ignore"):
-        automl.fit(problem.X, problem.y.to_numpy(), task=contest.task, time_budget=contest.seconds)
-    return lambda table: automl.predict(problem.schema.transform(table)), time.monotonic() - started
+
+def in_default_install(algorithm: Algorithm) -> bool:
+    return not algorithm.name.startswith(("catboost", "xgboost"))
 
 
-def random_forest(contest: Contest) -> Entry:
-    started, problem = time.monotonic(), contest.problem()
-    kind = "Classifier" if contest.task == "classification" else "Regressor"
-    forest = {"class": f"sklearn.ensemble.RandomForest{kind}", "scale": "none"}
-    pipeline = build_pipeline(forest, problem).fit(problem.X, problem.y.to_numpy())
-    return pipeline.predict, time.monotonic() - started
+def peer(name: str, contest: Contest) -> Entry:
+    script = Path(__file__).with_name("search_peers.py")
+    files = [contest.folder / f"{part}.csv" for part in ("train", "test", "predicted")]
+    printed = _run(contest.peers, script, name, contest.task, contest.seconds, *files)
+    return pd.read_csv(files[-1])[TARGET].to_numpy(), {"seconds": float(printed.split()[-1])}
 
 
-@contextlib.contextmanager
-def _warm_evaluator(contest: Contest) -> Iterator[ProcessEvaluator]:
-    """One whose child has done its imports, and has no folds to test on yet."""
-    with ProcessEvaluator() as evaluator:
-        wait(evaluator.load(Validation(contest.problem(), [], DEFAULT_METRICS[contest.task])))
-        yield evaluator
+def _run(*command: object) -> str:
+    environment = os.environ | ONE_THREAD
+    words = [str(word) for word in command]
+    return subprocess.run(
+        words, env=environment, check=True, stdout=subprocess.PIPE
+    ).stdout.decode()
 
 
 CONTENDERS: dict[str, Callable[[Contest], Entry]] = {
-    "`algorank search`": algorank_search,
-    "FLAML": flaml,
-    "random search": random_search,
-    "random forest": random_forest,
+    "search": search,
+    "no-history": search_without_history,
+    "flaml": partial(peer, "flaml"),
+    "autogluon": partial(peer, "autogluon"),
 }

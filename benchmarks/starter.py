@@ -1,52 +1,50 @@
-"""Rebuilds the starter scenarios with `algorank build-history`.
+"""Rebuilds the starter scenarios, as `algorank build-history` would with a cheaper protocol.
 
+    pip install '.[boosters]'
     python benchmarks/starter.py PACKAGES WORK [--jobs N]
 
 PACKAGES is described in public_datasets.py. WORK keeps the data files and the journal, so a second
-run goes on where the first one stopped.
+run goes on where the first one stopped. Run starter_models.py afterwards.
 """
 
 import argparse
 import shutil
-import subprocess
-import sys
+import zlib
+from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
+from algorank.runner.catalogue import built_in_algorithms
+from algorank.runner.evaluators import ProcessEvaluator
+from algorank.runner.history.build import HistoryBuild, Test
+from algorank.runner.history.export import write_folder
+from algorank.runner.history.protocol import DataFile, Protocol
+from algorank.runner.scoring import DEFAULT_METRICS
+from algorank.starter import STARTERS, starter_for
+from public_datasets import TARGET, PublicDataset, public_datasets
 
-import algorank
-from public_datasets import TARGET, public_datasets
-
-STARTER = Path(algorank.__file__).parent / "starter"
-
-
-def write_listing(task: str, packages: Path, folder: Path) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
-    entries = []
-    for dataset in public_datasets("starter"):
-        if dataset.task == task:
-            path = folder / f"{dataset.name}.parquet"
-            if not path.exists():
-                dataset.load(packages).to_parquet(path)
-            entries.append({"file": path.name, "target": TARGET, "group": dataset.group})
-    listing = folder / f"{task}.csv"
-    pd.DataFrame(entries).to_csv(listing, index=False)
-    return listing
+CATBOOST_EVERY = 5  # tables, since it takes half as long as all the others together
 
 
-def rebuild(task: str, packages: Path, work: Path, jobs: int) -> None:
-    scenario = f"starter-{task}"
-    options = {
-        "--listing": write_listing(task, packages, work / "data"),
-        "--task": task,
-        "--journal": work / "journal",
-        "--out": work / scenario,
-        "--jobs": jobs,
-    }
-    command = [Path(sys.executable).with_name("algorank"), "build-history", scenario]
-    subprocess.run([*command, *(f"{name}={value}" for name, value in options.items())], check=True)
-    shutil.rmtree(STARTER / scenario, ignore_errors=True)
-    shutil.move(work / scenario, STARTER / scenario)
+def is_wanted(test: Test) -> bool:
+    is_drawn = zlib.crc32(test.file.name.encode()) % CATBOOST_EVERY == 0
+    return not test.algorithm.name.startswith("catboost") or (is_drawn and not test.sample_size)
+
+
+def plan(tables: Sequence[PublicDataset], packages: Path, work: Path) -> HistoryBuild:
+    """For tables of one task."""
+    task = tables[0].task
+    protocol = Protocol(
+        task, DEFAULT_METRICS[task], time_limit=30, test_rows=1000, largest_sample=512
+    )
+    build = HistoryBuild(built_in_algorithms(task), protocol, work / "journal")
+    (work / "data").mkdir(parents=True, exist_ok=True)
+    for table in tables:
+        path = work / "data" / f"{table.name}.parquet"
+        if not path.exists():
+            table.load(packages).to_parquet(path)
+        build.add(DataFile(table.name, path, TARGET, table.group or None))
+    build.tests = list(filter(is_wanted, build.tests))
+    return build
 
 
 def main() -> None:
@@ -55,8 +53,13 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--jobs", type=int, default=1)
     args = parser.parse_args()
-    for task in ("classification", "regression"):
-        rebuild(task, args.packages, args.work, args.jobs)
+    for task in DEFAULT_METRICS:
+        tables = [table for table in public_datasets("starter") if table.task == task]
+        build, starter = plan(tables, args.packages, args.work), STARTERS[starter_for(task)]
+        with ProcessEvaluator(args.jobs) as evaluator:
+            build.run(evaluator)
+        shutil.rmtree(starter.folder)
+        write_folder(build, starter.name, starter.folder)
 
 
 if __name__ == "__main__":
