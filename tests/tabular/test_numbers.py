@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from algorank.tabular.numbers import parse_number, parse_numbers
+from algorank.tabular.cells import Cells
+from algorank.tabular.numbers import WORD, parse_number, parse_numbers
 
 SPELLINGS = {
     "85.3%": 0.853,
@@ -72,3 +73,19 @@ def test_reading_files_loads_no_scikit_learn():
     subprocess.run(
         [sys.executable, "-c", f"import {modules}; assert 'sklearn' not in sys.modules"], check=True
     )
+
+
+def test_a_cell_is_read_alike_among_thousands_of_words():
+    cells = [
+        *("US$ 5", "5 zł", "7 KR.", "(3) EUR", "12元", "-Infinity", "1 000e3", "2 ± a bit", "２％"),  # noqa: RUF001
+        *("#DIV/0!", "N/A", "None", "—", "", None, "007", "-1.234", "1,5", "2021-03-04", "5 mg"),
+        *(" a", "a\xa0", "e\u0301", "TRUE", "True", " "),
+    ]
+    few, many = (
+        Cells.of(pd.Series(cells + [f"word {n}" for n in range(words)], dtype="str"))
+        for words in (0, 6000)
+    )
+    np.testing.assert_equal(vars(many.numbers[: len(cells)]), vars(few.numbers[:]))
+    assert many.numbers.having(WORD)[len(cells) :].all()
+    assert many.labels.texts()[: len(cells)].tolist() == few.labels.texts().tolist()
+    assert list(many.labels.levels) == sorted(set(many.labels.levels))

@@ -112,14 +112,18 @@ def read_problem(
     weights: str | None = None,
 ) -> "Problem":
     from algorank.formats import read_data_file
+    from algorank.formats.tables.table import free_arrow_memory
     from algorank.metafeatures import define_problem
 
     with working(f"Reading {file.name}"):
         table = read_data_file(file, options=reading)
     with working(f"Finding the kinds of {table.shape[1]:,} columns"):
-        return define_problem(
+        problem = define_problem(
             table, target, task, groups=groups, time_column=time_column, weights=weights
         )
+    del table
+    free_arrow_memory()
+    return problem
 
 
 def check_output(out: Path, *inputs: Path) -> Path:

@@ -8,6 +8,7 @@ import pandas as pd
 from algorank.core.arrays import Floats, Ints
 from algorank.metafeatures.measures import (
     Values,
+    count_codes,
     discretize,
     entropy,
     is_nominal,
@@ -97,7 +98,7 @@ def _outlier_share(values: Floats) -> float:
 
 def _information_beyond_chance(first: Ints, second: Ints) -> float:
     """Mutual information less the Miller-Madow bias, which makes many levels look informative."""
-    freedom = (len(np.unique(first)) - 1) * (len(np.unique(second)) - 1)
+    freedom = (len(count_codes(first)) - 1) * (len(count_codes(second)) - 1)
     return max(0.0, mutual_information(first, second) - freedom / (2 * len(first) * np.log(2)))
 
 

@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.linear_model import HuberRegressor, LogisticRegression, Ridge
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import SVC, SVR
@@ -51,14 +52,32 @@ class QuickBoosting(BaseEstimator):
         return 0.3 * tree.predict(X, check_input=False).reshape(len(X), -1)
 
 
+class QuickKernel(BaseEstimator):
+    """An SVM with its default RBF kernel, which BLAS computes much faster than libsvm does."""
+
+    def __init__(self, machine: SVC | SVR) -> None:
+        self.machine = machine
+
+    def fit(self, X: Floats, y: Floats | Ints) -> Self:
+        self.rows_, self.gamma_ = X, 1 / (X.shape[1] * X.var())
+        self.machine.set_params(kernel="precomputed").fit(self._kernel(X), y)
+        return self
+
+    def predict(self, X: Floats) -> Floats | Ints:
+        return self.machine.predict(self._kernel(X))
+
+    def _kernel(self, X: Floats) -> Floats:
+        return rbf_kernel(X, self.rows_, self.gamma_)
+
+
 def classifiers(rows: int) -> dict[str, BaseEstimator]:
     """Fresh learners for a training set of so many rows."""
     return {
         "Linear": LogisticRegression(max_iter=40, tol=1e-3),
         "Discriminant": LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.01),
         "Bayes": GaussianNB(var_smoothing=1e-3),
-        "Kernel": SVC(tol=0.01),
-        "TightKernel": SVC(C=20, tol=0.01),
+        "Kernel": QuickKernel(SVC(tol=0.01)),
+        "TightKernel": QuickKernel(SVC(C=20, tol=0.01)),
         "Neighbour": KNeighborsClassifier(1, algorithm="brute"),
         "Neighbours": KNeighborsClassifier(min(10, rows), algorithm="brute"),
         "Stump": DecisionTreeClassifier(max_depth=1, random_state=0),
@@ -73,8 +92,8 @@ def regressors(rows: int) -> dict[str, BaseEstimator]:
     return {
         "Linear": Ridge(),
         "RobustLinear": HuberRegressor(alpha=1.0, max_iter=20),
-        "Kernel": SVR(tol=0.01),
-        "TightKernel": SVR(C=10, tol=0.05),
+        "Kernel": QuickKernel(SVR(tol=0.01)),
+        "TightKernel": QuickKernel(SVR(C=10, tol=0.05)),
         "Neighbour": KNeighborsRegressor(1, algorithm="brute"),
         "Neighbours": KNeighborsRegressor(min(10, rows), algorithm="brute"),
         "Stump": DecisionTreeRegressor(max_depth=1, random_state=0),

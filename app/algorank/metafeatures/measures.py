@@ -48,9 +48,17 @@ def standardize(values: Floats) -> Floats:
     return np.nan_to_num(values / std - mean / std) if std > 0 else np.zeros(len(values))
 
 
+def count_codes(codes: Ints) -> Ints:
+    """How often each code from 0 occurs, for those that do."""
+    if int(codes.max(initial=0)) > 10 * len(codes):  # pairs of codes can be far apart
+        return np.unique(codes, return_counts=True)[1]
+    counts = np.bincount(codes)
+    return counts[counts > 0]
+
+
 def entropy(codes: Ints) -> float:
     """In bits."""
-    shares = np.unique(codes, return_counts=True)[1] / len(codes)
+    shares = count_codes(codes) / len(codes)
     return float(shares @ np.log2(1 / shares))
 
 
@@ -72,8 +80,10 @@ def discretize(column: pd.Series) -> Ints:
     )
     # A value that fills a bin alone, as the zeros of a sparse column do, gets its own code.
     heavy = cuts[np.searchsorted(present, cuts, "right") - np.searchsorted(present, cuts) > 1]
-    codes = np.searchsorted(cuts, values, "right") + np.searchsorted(heavy, values, "left")
-    return np.where(np.isnan(values), 0, codes + 1)
+    codes = (~np.isnan(values)).astype(np.int8)
+    for passed in [*(values >= cut for cut in cuts), *(values > cut for cut in heavy)]:
+        codes += passed
+    return codes.astype(np.int64)
 
 
 def summarize(name: str, values: Iterable[float], *, quartiles: bool = False) -> Values:

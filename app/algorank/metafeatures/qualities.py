@@ -10,6 +10,7 @@ from algorank.core.arrays import Ints
 from algorank.metafeatures.measures import (
     Moments,
     Values,
+    count_codes,
     entropy,
     is_nominal,
     moments,
@@ -27,7 +28,7 @@ def count_qualities(predictors: pd.DataFrame, target: pd.Series) -> Values:
     nominal += [target.array] if is_nominal(target) else []
     # OpenML calls a column binary by the levels it declares, but counts only those that occur.
     declared = [len(column.categories) for column in nominal]
-    levels = [len(np.unique(column.codes[column.codes >= 0])) for column in nominal]
+    levels = [len(count_codes(column.codes[column.codes >= 0])) for column in nominal]
     gaps = predictors.isna().to_numpy()
     counts = {
         "NumericFeatures": (sum(dtype.kind == "f" for dtype in dtypes), width),

@@ -16,6 +16,7 @@ MISSING = frozenset(
     {"", "?", "na", "n/a", "n.a.", "#na", "#n/a", "#n/a n/a", "<na>", "nan", "-nan", "nat", "null"}
     | {"1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan"}
 )
+_MANY_LEVELS = 2000
 _TRUTHS = {"true": Decimal(1), "false": Decimal(0)}
 _REGIONS = {"AMER", "APAC", "EMEA", "LATAM"}
 
@@ -56,10 +57,21 @@ def read_labels(cells: np.ndarray | pd.api.extensions.ExtensionArray) -> Labels:
             # Through text, because cells may be lists or dicts, which cannot be hashed.
             cells = pd.Series(cells).map(as_label, na_action="ignore").to_numpy(object)
         codes, distinct = pd.factorize(cells, sort=cells.dtype.kind in "iuf")
+        if isinstance(cells.dtype, pd.StringDtype) and len(distinct) > _MANY_LEVELS:
+            return _read_many_texts(codes, pd.Series(distinct, dtype="str"))
     labels = [as_label(cell) for cell in distinct.tolist()]
     is_in_order = isinstance(cells, pd.Categorical) or cells.dtype.kind in "iuf"
     order = () if is_in_order else sorted(filter(None, labels))
     return Labels(codes, ()).relabel([*labels, None], first=order)
+
+
+def _read_many_texts(codes: np.ndarray, distinct: pd.Series) -> Labels:
+    """Only the few that could change go through Python."""
+    untidy = distinct.str.contains(r"^[^!-~]|[^!-~]$|[^\x00-~]|^(?i:true|false)$")
+    if untidy.any():
+        distinct[untidy] = distinct[untidy].map(as_label)
+    merged, levels = pd.factorize(distinct.mask(distinct == ""), sort=True)
+    return Labels(np.append(merged, -1)[codes], tuple(levels.to_numpy(object)))
 
 
 def as_categories(values: pd.Series) -> pd.Series:

@@ -104,8 +104,8 @@ class Learner:
                 found = labels.levels
                 is_code = "NA" in found and "None" not in found and na_is_a_code(found)
                 words = ["NA"] if is_code else []
-            kept = [t if t.lower() not in MISSING or t in words else None for t in labels.levels]
-            labels = labels.relabel([*kept, None])
+            if gaps := {t for t in labels.levels if t.lower() in MISSING and t not in words}:
+                labels = labels.relabel([*(None if t in gaps else t for t in labels.levels), None])
         column = Column(cells.name, "nominal", levels=labels.levels)
         return column, labels
 

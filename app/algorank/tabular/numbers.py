@@ -33,6 +33,16 @@ DOUBTFUL = POINT_OR_GROUP | COMMA_OR_GROUP
 
 EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _PLAIN = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$"
+_DIGIT = 1 << 7
+# What each byte shows of its cell. Looking them up is several times as quick as matching `_PLAIN`.
+_BYTE_CLASSES = bytes(
+    _DIGIT
+    if byte in b"0123456789"
+    else 0
+    if byte in b"+-eE"
+    else {".": POINT, ",": COMMA}.get(chr(byte), WORD)
+    for byte in range(256)
+)
 NO_NUMBER = MISSING | {"none", "-", "--", "–", "—", ".", "[]"}
 _SPREADSHEET_ERROR = re.compile(r"#[a-z/0]+[!?]")
 _SYMBOL = "[a-z]{0,2}[$¢-¥฿₠-⃀元円]"
@@ -59,6 +69,11 @@ _UNGROUP = {
 }
 # One run of digits, short enough for a float to hold exactly, and no exponent or spread.
 _ONE_RUN = r"^\PN*\d[\d.,'\pZ]{0,13}\PN*$"
+# Every letter belongs to a unit, an exponent or a word for missing, or may be normalised to one.
+_COULD_BE_NO_WORD = (
+    rf"(?i)^(?:[\PL\x{{2100}}-\x{{214f}}\x{{ff00}}-\x{{10ffff}}]|{_SYMBOL}|{_CURRENCY}|e|inf(inity)?"
+    rf"|{_SPREADSHEET_ERROR.pattern}|{'|'.join(map(re.escape, sorted(NO_NUMBER)))})*(?:$|±|\+/-)"
+)
 _PROBED_CELLS = 5000
 
 
@@ -156,27 +171,44 @@ def _scan_text(text: pa.Array) -> Numbers:
 
 def _scan_distinct(text: pa.Array) -> Numbers:
     text = pc.ascii_trim_whitespace(text)
-    is_plain = np.asarray(pc.match_substring_regex(text, _PLAIN).fill_null(False))
-    plain = text.filter(is_plain)
-    point, comma = (np.asarray(pc.match_substring(plain, mark)) for mark in ".,")
-    marks = point * np.uint8(POINT) | comma * np.uint8(COMMA)
-    # Patterns are slow, so each gets only the cells that could match it.
-    short = np.flatnonzero(np.asarray(pc.binary_length(plain)) <= len("-123.456"))
-    doubtful = pc.match_substring_regex(plain.take(short), f"^{EITHER_WAY.pattern}$")
-    marks[short[np.asarray(doubtful)]] <<= 2
-    zero = np.flatnonzero(pc.and_not(pc.starts_with(plain, "0"), pc.starts_with(plain, "0.")))
-    marks[zero[np.asarray(pc.match_substring_regex(plain.take(zero), r"^0\d"))]] |= CODE
-    with_points = pc.replace_substring(plain, ",", ".") if comma.any() else plain
+    offsets = np.frombuffer(text.buffers()[1], np.int64, len(text) + 1, 8 * text.offset)
+    starts, ends = offsets[:-1], offsets[1:]
+    written = (text.buffers()[2] or pa.py_buffer(b"")).to_pybytes() + b"\0\0"
+    classes = np.frombuffer(written.translate(_BYTE_CLASSES), np.uint8)
+    held = np.bitwise_or.reduceat(classes, offsets)[:-1] * (ends > starts)
+    is_plain = (held & (_DIGIT | WORD) == _DIGIT) & np.asarray(text.is_valid())
+    try:
+        plain = _as_floats(text, is_plain, held)
+    except pa.ArrowInvalid:  # such as 2021-03-04 or 1,234.5
+        is_plain &= np.asarray(pc.match_substring_regex(text, _PLAIN).fill_null(False))
+        plain = _as_floats(text, is_plain, held)
 
-    values, traits = np.full(len(text), np.nan), np.zeros(len(text), np.uint8)
-    values[is_plain], traits[is_plain] = np.asarray(with_points.cast(pa.float64())), marks
+    values, traits = np.full(len(text), np.nan), (held & (POINT | COMMA)) * is_plain
+    values[is_plain] = plain
+    # Patterns are slow, so this one gets only the cells that could match it.
+    has_three_places = classes[np.maximum(ends - 4, starts)] & traits > 0
+    short = np.flatnonzero(has_three_places & (ends - starts <= len("-123.456")))
+    doubtful = pc.match_substring_regex(text.take(short), f"^{EITHER_WAY.pattern}$")
+    traits[short[np.asarray(doubtful)]] <<= 2
+    has_zero = np.frombuffer(written, np.uint8)[starts] == ord("0")
+    traits[is_plain & has_zero & (classes[starts + 1] == _DIGIT) & (ends - starts > 1)] |= CODE
     left = ~is_plain & np.asarray(text.is_valid())
+    if left.sum() > _PROBED_CELLS:  # prose and identifiers are spared a scan in Python
+        traits[left] = WORD
+        left &= np.asarray(pc.match_substring_regex(text, _COULD_BE_NO_WORD).fill_null(False))
     others, units = _scan_by_shape(text.filter(left)), None
     values[left], traits[left] = others.values, others.traits
     if others.units is not None:
         units = np.full(len(text), "", dtype=object)
         units[left] = others.units
     return Numbers(values, traits, units)
+
+
+def _as_floats(text: pa.Array, chosen: np.ndarray, held: np.ndarray) -> np.ndarray:
+    plain = text if chosen.all() else text.filter(chosen)
+    if (held[chosen] & COMMA).any():
+        plain = pc.replace_substring(plain, ",", ".")
+    return np.asarray(plain.cast(pa.float64()))
 
 
 def _scan_by_shape(text: pa.Array) -> Numbers:

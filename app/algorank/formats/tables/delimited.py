@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import TextIO
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
@@ -144,11 +145,15 @@ def _parse_regular(
     block: str, delimiter: str, width: int, skip_empty_lines: bool
 ) -> pd.DataFrame | None:
     """None if rows differ in length, or if a quote is left open or follows a space."""
-    is_sparse = max(map(block.count, "\r\n")) * width > 2 * len(block)
-    if width > _ARROW_COLUMNS or is_sparse or block.count('"') % 2 or f'{delimiter} "' in block:
+    if width > _ARROW_COLUMNS:
+        return None
+    data = block.encode()
+    codes = np.frombuffer(data, np.uint8)  # NumPy counts faster than `str.count`
+    returns, lines, quotes = (np.count_nonzero(codes == byte) for byte in b'\r\n"')
+    is_sparse = max(returns, lines) * width > 2 * len(block)
+    if is_sparse or quotes % 2 or (quotes and f'{delimiter} "' in block):
         return None
     names = [str(column) for column in range(width)]
-    data = block.encode()
     try:
         cells = pyarrow.csv.read_csv(
             pa.BufferReader(data),

@@ -110,6 +110,8 @@ def _groups_next_row(top: Sequence[Row], position: int) -> bool:
 def _without_blank_rows(rows: pd.DataFrame) -> pd.DataFrame:
     first = rows.iloc[:, 0]
     suspects = np.flatnonzero(first.isna() | (first.astype("str").str.strip() == ""))
+    if not len(suspects):
+        return rows
     cells = rows.iloc[suspects].to_numpy(object)
     blank = suspects[np.array([all(map(_is_blank, row)) for row in cells], dtype=bool)]
     return rows.drop(rows.index[blank]) if len(blank) else rows
