@@ -149,10 +149,12 @@ def assert_same(first, second):
 def assert_sound(seen, history):
     for prediction in seen["rankings"]:
         figures = [prediction.merit, prediction.expected, prediction.low, prediction.high]
+        if prediction.expected is None:  # a score is that of a success
+            assert np.isnan(history.successes).all()
+            figures = [prediction.merit, *np.zeros((3, len(history.algorithms)))]
         assert np.shape(figures) == (4, len(history.algorithms))
         assert np.isfinite(figures).all()
-        assert (prediction.low <= prediction.expected).all()
-        assert (prediction.expected <= prediction.high).all()
+        assert (np.diff([figures[2], figures[1], figures[3]], axis=0) >= 0).all()
         assert prediction.chance_best.min() >= 0
         assert prediction.chance_best.sum() == pytest.approx(1)
         assert prediction.runtime is None or np.isfinite(prediction.runtime).all()

@@ -6,8 +6,9 @@ from numpy.testing import assert_allclose
 
 from algorank.core.explain import explain
 from algorank.core.model import Model
-from algorank.core.predictive_distribution import PredictiveDistribution, prediction_interval
+from algorank.core.predictive_distribution import PredictiveDistribution
 from algorank.core.query import Query
+from algorank.core.score_forecast import prediction_interval
 from support.histories import history_of
 
 NAN = np.nan
@@ -59,12 +60,12 @@ def test_intervals_narrow_where_held_out_weights_centre_on_the_truth():
 
     def width(held_out_weights):
         distribution = PredictiveDistribution(history, held_out_weights)
-        _, low, high = distribution.scores(places, np.full(200, 1 / 200), idle[0])
+        _, low, high = distribution.scores(np.ones(200), Query({"f00": idle[0, 0]}), None)
         return (high - low).mean() / 200
 
     assert width(lambda rows: None) == pytest.approx(0.8, abs=0.06)
     assert width(lambda rows: 1.0 * (abs(places - rows[:, None]) < 20)) == pytest.approx(
-        0.4, abs=0.01
+        0.36, abs=0.01
     )
 
 

@@ -41,12 +41,14 @@ from algorank.errors import InvalidInput
 from algorank.formats.options import DataFileOptions
 
 _ROWS_IN_A_TABLE = 10
+_RARE = 0.05  # a chance of failure that is not worth a column
 # A heading, the field of a ranked algorithm that fills the column, and how it is written.
 _FIGURES: tuple[tuple[str, str, Callable[[Any], str]], ...] = (
     ("Expected", "expected_score", format_score),
     ("80% interval", "interval", lambda span: format_interval(span.low, span.high)),
     ("Seconds", "expected_runtime", lambda seconds: f"{seconds:,.{2 if seconds < 10 else 0}f}"),
     ("Chance best", "chance_best", lambda chance: f"{chance:.0%}"),
+    ("Chance to fail", "chance_failure", lambda chance: f"{chance:.0%}"),
     ("Chance allowed", "chance_allowed", lambda chance: f"{chance:.0%}"),
 )
 
@@ -141,7 +143,7 @@ def recommend(
         context = {"scenario": scenario, "task": problem.task}
         print_json(context | answer.model_dump(mode="json") | {"warnings": warnings})
         return
-    rows, predictors = problem.X.shape
+    rows, predictors = len(problem.X), len(problem.schema.outputs)
     console.print(f"{file.name}: {problem.task}, {rows:,} rows, {predictors:,} predictors")
     _print_ranking(answer, scenario)
     warn(warnings)
@@ -176,7 +178,8 @@ def _as_table(answer: Ranking) -> Table:
     rows = [[str(entry.rank), entry.algorithm] for entry in answer.ranking]
     for heading, field, write in _FIGURES:
         values = [getattr(entry, field) for entry in answer.ranking]
-        if any(value is not None for value in values):
+        is_negligible = field == "chance_failure" and all((each or 0) < _RARE for each in values)
+        if any(value is not None for value in values) and not is_negligible:
             table.add_column(heading, justify="right", no_wrap=True)
             for row, value in zip(rows, values, strict=True):
                 row.append("" if value is None else write(value))

@@ -84,10 +84,11 @@ class RankedAlgorithm(Answer):
     family: str | None
     parameters: dict[str, Any]
     estimator: dict[str, Any] | None
-    expected_score: float | None
+    expected_score: float | None = Field(description="If its test succeeds.")
     interval: Interval | None = Field(description="Holds the score four times in five.")
     expected_runtime: float | None = Field(description="Seconds.")
     chance_best: float | None
+    chance_failure: float | None = Field(None, description="That its test crashes or times out.")
     chance_allowed: float | None = Field(None, description="That it meets the constraints.")
     coverage: float = Field(description="The share of past datasets with a result for it.")
 

@@ -62,6 +62,10 @@ class Method(Generic[OptionsT]):
         """The fitted model as text, where it is readable: its tree, rules or portfolio."""
         return None
 
+    def runtimes(self, query: Query, dataset_weights: Floats | None) -> Floats | None:
+        """The seconds that its sessions expect of each test at first, so that a ranking agrees."""
+        return None
+
     def held_out_weights(self, rows: Ints) -> Floats | None:
         """The `dataset_weights` that these past datasets would get if the fit had not seen them.
 
@@ -85,6 +89,7 @@ class Prediction:
     low: Floats | None = None  # with `high`, an 80% interval for that score
     high: Floats | None = None
     chance_best: Floats | None = None
+    chance_failure: Floats | None = None  # the scores are those of a test that succeeds
     chance_allowed: Floats | None = None  # of meeting the goal's constraints
     runtime: Floats | None = None  # seconds
     dataset_weights: Floats | None = None  # per past dataset: its say in this answer; sums to 1

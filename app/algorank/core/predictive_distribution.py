@@ -5,20 +5,22 @@ from functools import cached_property
 
 import numpy as np
 
-from algorank.core.arrays import Floats, Ints, Mask, known_max, known_mean
-from algorank.core.difficulty import DifficultyTrend
+from algorank.core.arrays import Floats, Ints, Mask, known_max
 from algorank.core.groups import group_codes
+from algorank.core.growth import Growth, new_sizes, past_sizes
 from algorank.core.history import History
-from algorank.core.learners.imputation import additive_effects
 from algorank.core.neighbours import QuantileSpace
-from algorank.core.scales import log_runtimes, possible_scores
+from algorank.core.novelty import Extent
+from algorank.core.query import Query
+from algorank.core.scales import log_runtimes, possible_scores, seconds_from_logs
+from algorank.core.score_forecast import TAIL, Neighbours, ScoreForecaster
+from algorank.core.yardstick import Anchor, Yardstick
 
-TAIL = 0.1  # on either side of an 80% interval
-NORMAL_TAIL = 1.2816  # the standard deviations that leave that tail
 MAX_CELLS = 1_000_000  # of the score matrix that one answer reads, so that it stays quick
 MIN_ROWS = 30
 NEIGHBOURS = 20  # the fewest that leave two datasets in each tail of an 80% interval
-CALIBRATING_ROWS, CALIBRATING_COLUMNS = 100, 100
+CALIBRATING_ROWS = 200
+EVEN_SAY = 1.0  # of all past datasets beside the similar ones, once landmarkers level their scores
 
 
 class PredictiveDistribution:
@@ -27,48 +29,76 @@ class PredictiveDistribution:
     def __init__(self, history: History, held_out_weights: Callable[[Ints], Floats | None]) -> None:
         self.history = history
         self._held_out_weights = held_out_weights
+        # By whether a query has an anchor, and whether that has a landmark.
+        self._forecasters: dict[tuple[bool, bool], ScoreForecaster] = {}
+        self._tails: dict[ScoreForecaster, float] = {}
 
     @cached_property
     def space(self) -> QuantileSpace:
         return QuantileSpace(self.history.metafeatures)
 
     @cached_property
+    def yardstick(self) -> Yardstick:
+        return Yardstick(self.history)
+
+    @cached_property
+    def extent(self) -> Extent:
+        return Extent(self.history)
+
+    @cached_property
     def possible_scores(self) -> tuple[float, float]:
         return possible_scores(self.history)
 
-    def rows_to_go_by(self, weights: Floats | None, vector: Floats) -> tuple[Ints, Floats]:
-        """With their weights. From a weight for every dataset, or else the nearest ones."""
+    def rows_to_go_by(self, weights: Floats | None, vector: Floats) -> Neighbours:
+        """From a weight for every dataset, or else the nearest ones."""
         return self._heaviest(
             self.space.weights(vector, NEIGHBOURS) if weights is None else weights
         )
 
-    def _heaviest(self, weights: Floats) -> tuple[Ints, Floats]:
-        most = max(MIN_ROWS, MAX_CELLS // len(self.history.algorithms))
-        # Equal weights are thinned in a scattered order, since similar datasets have similar names.
-        scattered = np.random.default_rng(0).permutation(np.flatnonzero(weights > 0))
-        rows = scattered[np.argsort(-weights[scattered], kind="stable")[:most]]
-        return rows, weights[rows] / weights[rows].sum()
+    def anchor(self, query: Query) -> Anchor | None:
+        """What the scores are forecast relative to, if anything.
 
-    def scores(self, rows: Ints, weights: Floats, vector: Floats) -> tuple[Floats, Floats, Floats]:
-        """Each algorithm's expected score, and the two ends of an 80% interval."""
-        datasets, algorithms, deviation = self._additive_model
-        known = self.history.known[rows]
-        scores = np.where(known, self.history.scores[rows], datasets[rows, None] + algorithms)
-        scores += self._shifts(vector, rows)
-        tail = TAIL if np.isnan(vector).all() else self._tail_among_similar
-        expected = weights @ scores
-        low, high = prediction_interval(scores, weights, tail)
-        # Filled cells lack the scatter of real ones.
-        lacking = NORMAL_TAIL * deviation * np.sqrt(weights @ ~known)
-        low, high = np.minimum(low, expected), np.maximum(high, expected)
-        low -= np.hypot(expected - low, lacking) - (expected - low)
-        high += np.hypot(high - expected, lacking) - (high - expected)
-        expected, low, high = np.clip([expected, low, high], *self._score_range)
-        return expected, low, high
+        A blind guess alone tells less than a metafeature that follows the scores as they are,
+        such as another tool's landmarker. But that one cannot tell a unit, or leave its range.
+        """
+        anchor = self.yardstick.anchor(query.metafeatures)
+        if anchor is None or anchor.has_landmark or self.yardstick.units_vary:
+            return anchor
+        trend = self._forecaster(None).trend
+        is_told = trend and not np.isnan(query.vector(self.history)[trend.feature])
+        return None if is_told and not self.extent.novelty(query).warnings else anchor
 
-    def runtimes(self, rows: Ints, weights: Floats) -> Floats | None:
-        """Geometric means, in seconds."""
-        return np.exp(weights @ self._log_runtimes[rows]) if self.history.has_runtimes else None
+    def scores(
+        self, weights: Floats | None, query: Query, anchor: Anchor | None, widening: float = 1
+    ) -> Floats | None:
+        """Shape (3, m): expected scores and 80% intervals. None if no test ever succeeded."""
+        vector, forecaster, tail = query.vector(self.history), self._forecaster(anchor), TAIL
+        if not forecaster.usable.any():
+            return None
+        if not np.isnan(vector).all():
+            if forecaster not in self._tails:
+                held_out = self._held_out(forecaster.usable, bool(anchor and anchor.has_landmark))
+                self._tails[forecaster] = forecaster.tail_among(held_out)
+            tail = self._tails[forecaster]
+        weights = self.space.weights(vector, NEIGHBOURS) if weights is None else weights
+        neighbours = self._comparable(weights, forecaster.usable, anchor)
+        return forecaster.forecast(neighbours, vector, anchor, tail, widening)
+
+    def runtimes(self, rows: Ints, weights: Floats, query: Query) -> Floats | None:
+        """Geometric means in seconds, each past one scaled to the size of the new table."""
+        if not self.history.has_runtimes:
+            return None
+        past, new = self._sizes[rows], new_sizes(query)
+        both = [np.where(np.isnan(past + new), np.nan, sizes) for sizes in (new, past)]
+        grown = np.subtract(*(self._growth.within(sizes) for sizes in both))
+        logs = weights @ (self._log_runtimes[rows] + grown)
+        return seconds_from_logs(logs + self._growth.beyond(new))
+
+    def chance_failure(self, rows: Ints, weights: Floats) -> Floats:
+        """The weighted share of failed runs, with one imagined dataset at the algorithm's rate."""
+        history, imagined = self.history, weights @ weights
+        failures = weights @ history.failure_shares(rows) + imagined * self._failure_rates
+        return failures / (weights @ history.known[rows] + imagined)
 
     def chance_best(self, rows: Ints, weights: Floats, candidates: Mask) -> Floats:
         """The weighted share of datasets that each candidate won. Sums to 1; ties are shared.
@@ -85,94 +115,73 @@ class PredictiveDistribution:
         chances = (credit @ won + imagined / count) / (weights @ ran + imagined) * candidates
         return chances / (chances.sum() or 1)
 
-    def _shifts(self, vector: Floats, rows: Ints) -> Floats:
-        trend = self._level_trend
-        return np.zeros((1, 1)) if trend is None else trend.shifts(vector, rows)[:, None]
+    def _forecaster(self, anchor: Anchor | None) -> ScoreForecaster:
+        kind = anchor is not None, anchor is not None and anchor.has_landmark
+        if kind not in self._forecasters:
+            yardstick = self.yardstick if anchor else None
+            self._forecasters[kind] = ScoreForecaster(self.history, self._pairs, yardstick, kind[1])
+        return self._forecasters[kind]
+
+    def _heaviest(self, weights: Floats) -> Neighbours:
+        most = max(MIN_ROWS, MAX_CELLS // len(self.history.algorithms))
+        # Equal weights are thinned in a scattered order, since similar datasets have similar names.
+        scattered = self._scattered[weights[self._scattered] > 0]
+        rows = scattered[np.argsort(-weights[scattered], kind="stable")[:most]]
+        return rows, weights[rows] / weights[rows].sum()
+
+    def _comparable(self, weights: Floats, usable: Mask, anchor: Anchor | None) -> Neighbours:
+        """Those whose scores can stand for the new dataset's. Some must be `usable`."""
+        if anchor and anchor.has_landmark:
+            weights = weights / weights.sum() + EVEN_SAY / len(weights)
+            weights *= self.yardstick.likeness(anchor)
+        return self._heaviest(weights * usable if weights[usable].any() else usable * 1.0)
+
+    def _held_out(self, usable: Mask, by_landmark: bool) -> Iterator[tuple[int, Neighbours]]:
+        """Some past datasets, each with the neighbours that it would go by if it were new."""
+        held_out = self._held_out_weights(np.array([row for row, _ in self._neighbourhoods]))
+        groups = group_codes(self.history)
+        for at, (row, nearest) in enumerate(self._neighbourhoods):
+            others = usable & (groups != groups[row])
+            weights = (
+                np.bincount(nearest, minlength=len(groups)) * 1.0
+                if held_out is None
+                else held_out[at]
+            )
+            if weights[others].any():
+                anchor = self.yardstick.past.of(row) if by_landmark else None
+                yield row, self._comparable(weights, others, anchor)
+
+    @cached_property
+    def _scattered(self) -> Ints:
+        return np.random.default_rng(0).permutation(len(self.history.datasets))
 
     @cached_property
     def _neighbourhoods(self) -> list[tuple[int, Ints]]:
         """Some past datasets, each with its nearest ones from other groups."""
         groups, found = group_codes(self.history), []
-        for row in np.random.default_rng(0).permutation(len(groups))[:CALIBRATING_ROWS]:
+        for row in self._scattered[:CALIBRATING_ROWS]:
             nearest = self.space.nearest(self.history.metafeatures[row], len(groups))
             found.append((row, nearest[groups[nearest] != groups[row]][:NEIGHBOURS]))
         return found
 
     @cached_property
-    def _level_trend(self) -> DifficultyTrend | None:
+    def _pairs(self) -> Ints:
         pairs = [(row, other) for row, rows in self._neighbourhoods for other in rows]
-        levels, metafeatures = self._additive_model[0], self.history.metafeatures
-        return DifficultyTrend.find(
-            metafeatures, levels, np.array(pairs, dtype=np.int64).reshape(-1, 2)
-        )
+        return np.array(pairs, dtype=np.int64).reshape(-1, 2)
 
     @cached_property
-    def _tail_among_similar(self) -> float:
-        """How much of similar datasets' scores to cut off on either side for an 80% interval.
-
-        A dataset tends to lie in the middle of its neighbours, so cutting a tenth leaves too much.
-        This asks past datasets how deep they lie among their own.
-        """
-        history, rng = self.history, np.random.default_rng(0)
-        columns = rng.permutation(len(history.algorithms))[:CALIBRATING_COLUMNS]
-        scores, depths = history.scores[:, columns], []
-        for row, rows, weights in self._held_out_neighbours():
-            others = scores[rows] + self._shifts(history.metafeatures[row], rows)
-            others, known = np.clip(others, *self._score_range), ~np.isnan(others)
-            ran = (history.known[row] & ~history.failed[row])[columns]
-            ran &= 2 * known.sum(0) >= NEIGHBOURS
-            own, others, known = scores[row, ran], others[:, ran], known[:, ran]
-            beyond = np.minimum(weights @ (others <= own), weights @ (others >= own))
-            total = weights @ known
-            one_more = weights**2 @ known / total
-            # A score lies anywhere in its gap between two neighbours.
-            depths += list((beyond + one_more * rng.random(len(columns))[ran]) / (total + one_more))
-        if not depths:
-            return TAIL
-        return float(np.clip(np.quantile(depths, 2 * TAIL), TAIL / 2, 3 * TAIL))
-
-    def _held_out_neighbours(self) -> Iterator[tuple[int, Ints, Floats]]:
-        """Some past datasets, each with the rows and weights that it would go by if it were new."""
-        held_out = self._held_out_weights(np.array([row for row, _ in self._neighbourhoods]))
-        groups = group_codes(self.history)
-        for at, (row, nearest) in enumerate(self._neighbourhoods):
-            if held_out is None:
-                yield row, nearest, np.ones(len(nearest))
-            elif (weights := held_out[at] * (groups != groups[row])).any():
-                yield row, *self._heaviest(weights)
-
-    @cached_property
-    def _additive_model(self) -> tuple[Floats, Floats, float]:
-        datasets, algorithms = additive_effects(self.history.scores, shrinkage=1.0)
-        residuals = self.history.scores - datasets[:, None] - algorithms
-        return datasets, algorithms, float(np.sqrt(known_mean(residuals**2)))
-
-    @cached_property
-    def _score_range(self) -> tuple[float, float]:
-        return float(np.nanmin(self.history.scores)), float(np.nanmax(self.history.scores))
+    def _failure_rates(self) -> Floats:
+        failures = self.history.failure_shares(self._scattered).sum(0)
+        return failures / np.maximum(self.history.result_counts, 1)
 
     @cached_property
     def _log_runtimes(self) -> Floats:
         return log_runtimes(self.history)
 
+    @cached_property
+    def _sizes(self) -> Floats:
+        return past_sizes(self.history)
 
-def prediction_interval(values: Floats, weights: Floats, tail: float) -> tuple[Floats, Floats]:
-    """Per column, the range that one more row misses with a chance of `tail` on either side.
-
-    k equal rows leave k + 1 gaps that are equally likely, so few rows give a wider interval than
-    their plain quantiles. Unequal rows count as their effective number.
-    """
-    order = np.argsort(values, axis=0, kind="stable")
-    ordered, shares = np.take_along_axis(values, order, 0), weights[order]
-    one_more = weights @ weights
-    levels = (shares.cumsum(0) - shares / 2 + one_more / 2) / (1 + one_more)
-    columns = np.arange(values.shape[1])
-
-    def quantile(level: float) -> Floats:
-        passed = (levels <= level).sum(0)
-        below, above = (np.clip(at, 0, len(values) - 1) for at in (passed - 1, passed))
-        start, width = levels[below, columns], levels[above, columns] - levels[below, columns]
-        share = (level - start) / np.where(width > 0, width, np.inf)
-        return ordered[below, columns] + share * (ordered[above, columns] - ordered[below, columns])
-
-    return quantile(tail), quantile(1 - tail)
+    @cached_property
+    def _growth(self) -> Growth:
+        return Growth.learn(self.history)

@@ -9,12 +9,13 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from algorank.core.arrays import Mask
-from algorank.core.curves.table import ROWS_METAFEATURE
+from algorank.core.growth import ROWS_METAFEATURE
 from algorank.core.history import History, Results, orient
 from algorank.core.history.tempering import temper, wild_limit
 from algorank.core.metrics import find_metric
 from algorank.core.model import Model
 from algorank.core.query import Outcome, Query
+from algorank.core.yardstick import OPTIONAL_METAFEATURES
 from algorank.errors import InvalidInput, quote_names
 from algorank.records import Scalar, Task
 
@@ -136,6 +137,7 @@ def question_warnings(question: Question, model: Model) -> list[str]:
     """Metafeatures that do not match the model's, and the model's own caveats."""
     given, known = question.metafeatures or {}, model.history.metafeature_names
     unknown = {name for name, value in given.items() if value is not None}.difference(known)
+    unknown -= OPTIONAL_METAFEATURES
     warnings = []
     if unknown:
         names = quote_names(sorted(unknown))

@@ -37,6 +37,7 @@ class RankedAlgorithm:
     interval: Interval | None
     expected_runtime: float | None
     chance_best: float | None
+    chance_failure: float | None
     chance_allowed: float | None
     coverage: float
 
@@ -105,7 +106,7 @@ def _entries(history: History, prediction: Prediction, order: Ints) -> list[Rank
     if history.sign < 0:
         lows, highs = highs, lows
     runtimes, chances = figures(prediction.runtime), figures(prediction.chance_best)
-    allowed = figures(prediction.chance_allowed)
+    failures, allowed = figures(prediction.chance_failure), figures(prediction.chance_allowed)
 
     entries = []
     for place, column in enumerate(order):
@@ -121,6 +122,7 @@ def _entries(history: History, prediction: Prediction, order: Ints) -> list[Rank
                 interval=None if low is None or high is None else Interval(low=low, high=high),
                 expected_runtime=runtimes[place],
                 chance_best=chances[place],
+                chance_failure=failures[place],
                 chance_allowed=allowed[place],
                 coverage=history.coverage[column],
             )

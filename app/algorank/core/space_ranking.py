@@ -44,6 +44,7 @@ def _entry(place: int, point: RankedPoint) -> RankedAlgorithm:
         interval=None if low is None or high is None else Interval(*sorted((low, high))),
         expected_runtime=point.expected_runtime,
         chance_best=None,
+        chance_failure=None,
         chance_allowed=point.chance_allowed,
         coverage=0.0,
     )

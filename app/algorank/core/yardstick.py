@@ -41,6 +41,7 @@ class _Source:
 
 
 _CLASSES = "NumberOfClasses"
+_LANDMARKED_CLASSES = 30
 _SOURCES = {
     "accuracy": _Source("MajorityClassPercentage", lambda share: 1 - share / 100, "Accuracy"),
     "balanced_accuracy": _Source(_CLASSES, lambda count: 1 - 1 / max(count, 1), "BalancedAccuracy"),
@@ -67,12 +68,19 @@ class Anchor:
     blind_error: Floats
     landmark: Floats  # the landmarker's progress
 
+    def of(self, row: int) -> "Anchor":
+        return Anchor(self.perfect, self.blind_error[row, 0], self.landmark[row, 0])
+
     def progress(self, scores: Floats | float) -> Floats:
         return _progress(np.maximum(self.perfect - scores, 0) / self.blind_error)
 
     def scores(self, progress: Floats | float) -> Floats:
         share = (1 + ERROR_FLOOR) * np.exp(-np.maximum(progress, -log(MAX_SCORE))) - ERROR_FLOOR
         return self.perfect - np.maximum(share, 0) * self.blind_error
+
+    @property
+    def has_landmark(self) -> bool:
+        return not np.isnan(self.landmark).any()
 
     @property
     def spread(self) -> Floats:
@@ -86,6 +94,9 @@ class Yardstick:
     def __init__(self, history: History) -> None:
         self._lowest, self._perfect = possible_scores(history)
         self._source = _SOURCES.get(identity(history.metric)) if isfinite(self._perfect) else None
+        skill = self._source and self._source.skill
+        count = sum(each.metafeatures.get(skill or "") is not None for each in history.datasets)
+        self._has_skills = 2 * count >= len(history.datasets)
         anchors = [self._read(dataset.metafeatures) for dataset in history.datasets]
         self.past = Anchor(self._perfect, *np.reshape(anchors, (-1, 2)).T[..., None])
         self.is_anchored = ~np.isnan(self.past.blind_error[:, 0])
@@ -144,8 +155,16 @@ class Yardstick:
             return nan, nan
         if not 1 / MAX_SCORE < (error := self._source.blind_error(value)) < MAX_SCORE:
             return nan, nan
-        skill = metafeatures.get(self._source.skill)
+        skill = metafeatures.get(self._source.skill) if self._has_skills else _skill(metafeatures)
         return error, nan if skill is None else float(_progress(np.clip(1 - skill, 0, 10)))
+
+
+def _skill(metafeatures: Metafeatures) -> float | None:
+    """From the best balanced accuracy of the other landmarkers, which is all that 0.1.0 stored."""
+    best, classes = metafeatures.get("LandmarkBestScore"), metafeatures.get(_CLASSES) or 0
+    if best is None or classes < 2:
+        return None
+    return 1 - (1 - best) / (1 - 1 / min(classes, _LANDMARKED_CLASSES))
 
 
 def _progress(share_of_error: Floats) -> Floats:

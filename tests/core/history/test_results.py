@@ -1,5 +1,7 @@
 """The long form: which rows count, how they add up, and what is stored."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -116,6 +118,7 @@ def test_both_versions_of_a_snapshot_give_the_matrix_back(count, penalty):
         },
     }
     old = unpack_results(pack(first_version), "rmse")
+    history = replace(history, mixed_shares=None, mixed_scores=None)  # it kept only their means
     assert_same_history(old.matrix(), history)
     assert_same_history(unpack_results(pack_results(old)).matrix(), history)
 

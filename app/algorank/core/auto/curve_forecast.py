@@ -1,7 +1,7 @@
 """The ranking from partial learning curves: a forecast of each algorithm's full score."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,12 +10,12 @@ from algorank.core.arrays import Floats, Ints, Mask, average_ranks, known_mean
 from algorank.core.auto.constants import Constants
 from algorank.core.auto.dataset_regression import DatasetRegression
 from algorank.core.curves.samples import Samples
-from algorank.core.curves.table import ROWS_METAFEATURE, CurveTable
-from algorank.core.history import History
+from algorank.core.curves.table import CurveTable
+from algorank.core.growth import ROWS_METAFEATURE, Growth, new_sizes
+from algorank.core.history import MAX_SCORE, History, Points
 from algorank.core.learners.imputation import fill_additively
 from algorank.core.method import Prediction
 from algorank.core.neighbours import QuantileSpace
-from algorank.core.predictive_distribution import NORMAL_TAIL
 from algorank.core.query import Outcome, Query
 from algorank.core.scales import (
     log_runtimes,
@@ -23,6 +23,8 @@ from algorank.core.scales import (
     rank_merit,
     seconds_from_logs,
 )
+from algorank.core.score_forecast import NORMAL_TAIL
+from algorank.core.yardstick import Yardstick
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +78,10 @@ class CurveForecaster:
         samples = Samples(query, outcomes)
         if not len(samples) or not self._history.datasets:
             return None
-        points = np.vstack([self._past_points(samples), samples.score])
+        points, scores = np.vstack([self._past_points(samples), samples.score]), self._scores
+        if self._units_vary:  # the curves themselves show the units
+            sizes = np.maximum(np.abs(points).mean(1, keepdims=True), 1 / MAX_SCORE)
+            points, scores = points * (sizes[-1] / sizes), scores * (sizes[-1] / sizes[:-1])
         last = samples.last(points)
         rise, level = last - samples.mean(points), last.mean(1, keepdims=True)
         growth = self._growth(query, samples)
@@ -93,17 +98,17 @@ class CurveForecaster:
             return features[-1, :, 0] + correction, errors
 
         merit, _ = forecast(self._merits, [*extended, _ranks(rise), _standardize(last.T).T])
-        above_level, errors = forecast(self._scores - level[:-1], [last - level, rise])
-        seen = np.append(self._past.scores[self._past.known], samples.score)
+        above_level, errors = forecast(scores - level[:-1], [last - level, rise])
+        seen = np.append(scores[self._succeeded], samples.score)
         expected = np.clip(level[-1] + above_level, seen.min(), seen.max())
         merit = np.round(merit, 10)  # equal merits must tie exactly
         merit[samples.failing], expected[samples.failing] = merit.min() - 0.01, expected.min()
         return Forecast(
             merit=merit,
             expected=expected,
-            deviation=self._deviation(errors, regression.weights),
+            deviation=self._deviation(errors, scores, regression.weights),
             sampled=np.isin(np.arange(len(merit)), samples.algorithms),
-            runtime=self._runtimes(samples, regression, growth),
+            runtime=self._runtimes(query, samples, regression, growth),
             dataset_weights=self._weights_of_all(regression.weights),
             score_range=(float(seen.min()), float(seen.max())),
         )
@@ -120,7 +125,24 @@ class CurveForecaster:
 
     @cached_property
     def _past(self) -> History:
-        return self._history.take(self._rows)
+        """Without the points of failed samples, whose penalty is no score."""
+        past = self._history.take(self._rows)
+        kept = past.curves.score != past.failure_score
+        return replace(past, curves=Points(*(each[kept] for each in vars(past.curves).values())))
+
+    @cached_property
+    def _succeeded(self) -> Mask:
+        """Or, in a history of failures alone, those."""
+        succeeded = ~np.isnan(self._past.successes)
+        return succeeded if succeeded.any() else self._past.known
+
+    @cached_property
+    def _units_vary(self) -> bool:
+        return Yardstick(self._history).units_vary
+
+    @cached_property
+    def _law(self) -> Growth:
+        return Growth.learn(self._past)
 
     @cached_property
     def _table(self) -> CurveTable:
@@ -128,7 +150,7 @@ class CurveForecaster:
 
     @cached_property
     def _scores(self) -> Floats:
-        return fill_additively(self._past.scores)
+        return fill_additively(self._past.successes)
 
     @cached_property
     def _merits(self) -> Floats:
@@ -161,18 +183,18 @@ class CurveForecaster:
         new = self._space.scale(query.vector(self._past))
         return np.vstack([self._space.points, new])[:, ~np.isnan(new)]
 
-    def _deviation(self, errors: Floats, weights: Floats) -> Floats:
+    def _deviation(self, errors: Floats, scores: Floats, weights: Floats) -> Floats:
         """From the errors on like datasets. Their mean size, since a few of them are huge."""
-        known = self._past.known
+        known = self._succeeded
         if not len(self._past.curves):  # flat stand-ins are forecast far too well
-            errors = self._scores - self._scores.mean(1, keepdims=True)
+            errors = scores - scores.mean(1, keepdims=True)
         typical = np.abs(errors[known]).mean()
         one_more = weights @ weights  # a dataset with the typical error, for rare algorithms
         total = weights @ (np.abs(errors) * known) + one_more * typical
         return np.sqrt(np.pi / 2) * total / (weights @ known + one_more)
 
     def _runtimes(
-        self, samples: Samples, regression: DatasetRegression, growth: Floats
+        self, query: Query, samples: Samples, regression: DatasetRegression, growth: Floats
     ) -> Floats | None:
         if not self._past.has_runtimes:
             return None
@@ -191,7 +213,8 @@ class CurveForecaster:
             features[:, samples.algorithms[timed], 2] = own
         usual = logs.mean(0)
         offsets, _ = regression.predict(logs - usual, features)
-        return seconds_from_logs(usual + offsets)
+        rows_alone = new_sizes(query) * [1, np.nan, np.nan]  # the samples' timings show the rest
+        return seconds_from_logs(usual + offsets + self._law.beyond(rows_alone))
 
     def _weights_of_all(self, weights: Floats) -> Floats | None:
         spread = np.zeros(len(self._history.datasets))

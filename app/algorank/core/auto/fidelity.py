@@ -7,7 +7,7 @@ import numpy as np
 from algorank.core.arrays import Floats
 from algorank.core.auto.constants import Constants
 from algorank.core.auto.scores import ScoreModel
-from algorank.core.curves.table import ROWS_METAFEATURE
+from algorank.core.growth import ROWS_METAFEATURE
 from algorank.core.query import Search
 
 

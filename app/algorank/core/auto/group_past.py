@@ -10,11 +10,11 @@ from algorank.core.auto.policy import Policy
 from algorank.core.groups import Timeline
 from algorank.core.history import History
 from algorank.core.method import Prediction
-from algorank.core.predictive_distribution import TAIL
 from algorank.core.query import Query
 from algorank.core.recurrence.constants import CONSTANTS
 from algorank.core.recurrence.forecast import GroupForecaster, NextDataset
 from algorank.core.recurrence.recognition import GroupRecogniser
+from algorank.core.score_forecast import TAIL
 
 KEPT_CELLS = 10_000_000  # of the particles of the groups that were last asked about
 

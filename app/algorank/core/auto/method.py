@@ -78,6 +78,9 @@ class Auto(Method[Options]):
             return self._best_never_run(search, proposal)
         return proposal
 
+    def runtimes(self, query: Query, dataset_weights: Floats | None) -> Floats | None:
+        return self._policy.first_runtimes(self._policy.prior(query, dataset_weights))
+
     def warnings(self) -> list[str]:
         return [] if self.history.datasets else [NO_RESULTS]
 

@@ -11,15 +11,19 @@ from scipy.special import stdtr
 from algorank.core.arrays import Floats, Ints
 from algorank.core.auto.constants import Constants
 from algorank.core.auto.regression import Regression
+from algorank.core.auto.runtimes import RuntimeModel
 from algorank.core.auto.warping import Warping
 from algorank.core.goal import Bounds
 from algorank.core.history import MAX_SCORE, History
 from algorank.core.learners.gaussian_process import GaussianProcess
+from algorank.core.learners.imputation import fill_additively
 from algorank.core.learners.kernels import Matern
 from algorank.core.query import Query
 from algorank.core.scales import log_seconds
+from algorank.core.yardstick import Yardstick
 
 Warp = Callable[[Floats], Floats]  # rising, from a metric's own values to units
+Predict = Callable[[Query], tuple[Floats, Floats]]
 Measured = Mapping[int, float]  # the session's values, by column and in order of arrival
 
 TYPICAL_VALUES = np.linspace(0, 1, 201)  # as quantiles of the history
@@ -144,43 +148,60 @@ class MetricModel:
 
 
 class LearnedMetricModel(MetricModel):
-    """Starts from a `Regression` on the history's (n, m) `values`, in which NaN is unknown."""
+    """Starts from the history's (n, m) `values`, in which NaN is unknown.
+
+    `predict` gives the (m,) warped values to expect, and the (n, m) errors of such a forecast.
+    """
 
     has_history = True
 
     def __init__(
-        self, history: History, values: Floats, warp: Warp, points: Floats, constants: Constants
+        self, values: Floats, warp: Warp, predict: Predict, points: Floats, constants: Constants
     ) -> None:
         super().__init__(points, constants)
         known = ~np.isnan(values)
-        state = Regression.learn(history, constants, np.where(known, warp(values), np.nan), points)
-        self._regression, self._warp = Regression(history, constants, state), warp
+        self._predict, self._warp = predict, warp
         self._typical = np.quantile(values[known], TYPICAL_VALUES, method="nearest")
-        self._counts, self._variance = known.sum(0), max(float(state["logs"].var()), 1.0)
+        self._counts, self._variance = known.sum(0), max(float(warp(values[known]).var()), 1.0)
         self._noise, self._offset = constants.metric_noise, 0.0
         self._priors: WeakKeyDictionary[Query, _Prior] = WeakKeyDictionary()
 
     @classmethod
     def of_runtimes(cls, history: History, points: Floats, constants: Constants) -> Self:
-        model = cls(history, history.runtimes, log_seconds, points, constants)
+        state = Regression.learn(history, constants, log_seconds(history.runtimes), points)
+        timing = RuntimeModel(history, constants, state)
+        model = cls(history.runtimes, log_seconds, timing.predict, points, constants)
         model._noise, model._offset = constants.runtime_noise, constants.machine_variance
         return model
 
     @classmethod
     def of_scores(cls, history: History, points: Floats, constants: Constants) -> Self:
         """A failed run measured nothing. At least one run must have succeeded."""
-        measured = replace(history, scores=np.where(history.failed, np.nan, history.scores))
+        measured = replace(history, scores=history.successes)
         measured = measured.take(np.flatnonzero(measured.known.any(1)))
         warping, sign = Warping.learn(measured, constants), history.sign
+        state = Regression.learn(measured, constants, sign * warping.warp(measured.scores), points)
+        regression, yardstick = Regression(measured, constants, state), Yardstick(measured)
 
         def warp(values: Floats) -> Floats:
             return sign * warping.warp(sign * values)
 
-        return cls(measured, sign * measured.scores, warp, points, constants)
+        def predict(query: Query) -> tuple[Floats, Floats]:
+            anchor = yardstick.anchor(query.metafeatures)
+            if not (anchor and anchor.has_landmark):
+                return regression.predict(query)
+            carried = yardstick.carried(measured.scores, query.metafeatures)
+            assert carried is not None
+            units = fill_additively(sign * warping.warp(carried))
+            say = yardstick.likeness(anchor)
+            centres = np.average(units, 0, say)
+            return centres, (units - centres) * np.sqrt(say / say.mean())[:, None]
+
+        return cls(sign * measured.scores, warp, predict, points, constants)
 
     def _prior(self, query: Query, values: Floats) -> tuple[Warp, _Prior]:
         if (prior := self._priors.get(query)) is None:
-            constants, (centres, errors) = self._constants, self._regression.predict(query)
+            constants, (centres, errors) = self._constants, self._predict(query)
             unknown = self._variance / (1 + self._counts) ** constants.exploration_decay
             # Filled cells lack the scatter of real ones.
             unseen = 1 - self._counts / (len(errors) + constants.metric_unseen_datasets)

@@ -15,7 +15,7 @@ from algorank.core.auto.fidelity import FidelityRule
 from algorank.core.auto.gains import GainModel
 from algorank.core.auto.observations import ALL_ROWS, Rows
 from algorank.core.auto.regression import Regression
-from algorank.core.auto.runtimes import RuntimePrior, median_so_far
+from algorank.core.auto.runtimes import RuntimeModel, RuntimePrior, median_so_far
 from algorank.core.auto.scores import ScoreModel
 from algorank.core.curves.samples import Samples
 from algorank.core.history import History
@@ -55,7 +55,7 @@ class Policy:
         self._gains = GainModel(self._scores, constants)
         self._fidelity = FidelityRule(self._scores, constants)
         timed = state["runtimes"]
-        self._runtimes = Regression(history, constants, timed) if timed else None
+        self._runtimes = RuntimeModel(history, constants, timed) if timed else None
         self._n, m = history.scores.shape
         self._max_particles = max(constants.step_cells // m, constants.min_particles)
         # Equal weights are thinned in a scattered order, since like datasets have like names.
@@ -90,6 +90,13 @@ class Policy:
             runtimes = RuntimePrior(logs, errors[sources], constants)
         log_weights = constants.prior_exponent * np.log(shares + constants.prior_floor)
         return Prior(log_weights[sources], runtimes)
+
+    def first_runtimes(self, prior: Prior) -> Floats | None:
+        """Shape (m,): what a session's first step expects."""
+        if (runtimes := prior.runtimes) is None:
+            return None
+        weights = np.exp(prior.log_weights - prior.log_weights.max())
+        return runtimes.seconds(runtimes.observe(()), ALL_ROWS, weights / weights.sum())
 
     def propose(self, search: Search, prior: Prior) -> Proposal:
         constants, runtimes = self._constants, prior.runtimes

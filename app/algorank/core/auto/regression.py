@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from algorank.core.arrays import Floats, known_mean
+from algorank.core.arrays import Floats, known_max, known_mean, known_min
 from algorank.core.auto.completion import complete
 from algorank.core.auto.constants import Constants
 from algorank.core.history import History
@@ -20,11 +20,16 @@ class Regression:
 
     How slow a dataset is can be told far better than which algorithms it slows down most. So a
     dataset's mean value and the departures from it each get a penalty of their own. With few
-    measured datasets, or without metafeatures, the forecast is each algorithm's mean.
+    measured datasets, or without metafeatures, the forecast is each algorithm's mean. Unless it
+    `extrapolates`, a metafeature beyond the history's range counts as at its end.
     """
 
-    def __init__(self, history: History, constants: Constants, state: State) -> None:
+    def __init__(
+        self, history: History, constants: Constants, state: State, extrapolates: bool = True
+    ) -> None:
         self._history, self._state = history, state
+        seen = known_min(history.metafeatures, 0), known_max(history.metafeatures, 0)
+        self._bounds = (None, None) if extrapolates else seen
         self._means = state["logs"].mean(0, dtype=np.float64)
         self._departures = (state["logs"] - self._means).astype(np.float32)
         self._features = None
@@ -60,9 +65,14 @@ class Regression:
             "errors": errors.astype(np.float32),
         }
 
+    def knows_predictors(self, query: Query) -> bool:
+        """Whether any were selected, and the query gives most of them."""
+        is_known = ~np.isnan(query.vector(self._history)[self._state.get("drivers", [])])
+        return bool(2 * is_known.sum() > len(is_known))
+
     def predict(self, query: Query) -> tuple[Floats, Floats]:
         """The (m,) forecast, and the (n, m) errors of such a forecast on the past datasets."""
-        vector = query.vector(self._history)
+        vector = np.clip(query.vector(self._history), *self._bounds)
         if self._features is None or not self._features.can_read(vector):
             return self._means, self._departures
         offsets = (self._features(vector) - self._state["centre"]) @ self._state["slopes"]

@@ -1,7 +1,7 @@
 """How long each test will take: from the metafeatures, corrected by the tests so far."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from statistics import median
 
@@ -10,13 +10,43 @@ import numpy as np
 from algorank.core.arrays import Floats
 from algorank.core.auto.constants import Constants
 from algorank.core.auto.observations import Observations, Rows
-from algorank.core.query import Outcome, Search
+from algorank.core.auto.regression import Regression
+from algorank.core.growth import Growth, new_sizes, past_sizes
+from algorank.core.history import History
+from algorank.core.method import State
+from algorank.core.query import Outcome, Query, Search
 from algorank.core.scales import MIN_RUNTIME, log_seconds, seconds_from_logs
+
+
+class RuntimeModel:
+    """A `Regression` of log runtimes, which `Growth` carries on past the history's largest table.
+
+    For a query that gives little but its size, the law answers alone.
+    """
+
+    def __init__(self, history: History, constants: Constants, state: State) -> None:
+        self._growth, self._sizes = Growth.learn(history), past_sizes(history)
+        is_sized = not np.isnan(self._growth.median[0])
+        self._regression = Regression(history, constants, state, extrapolates=not is_sized)
+
+    def predict(self, query: Query) -> tuple[Floats, Floats]:
+        """The (m,) log runtimes, and the (n, m) errors of such a forecast on the past datasets."""
+        growth, sizes = self._growth, new_sizes(query)
+        if self._regression.knows_predictors(query) or np.isnan(sizes + growth.median).all():
+            logs, errors = self._regression.predict(query)
+            described = new_sizes(replace(query, rows=None))  # maybe a sample of the rows
+            logs = logs + growth.within(sizes) - growth.within(described)
+        else:
+            logs, errors = self._regression.predict(Query())
+            past = growth.within(np.where(np.isnan(sizes), np.nan, self._sizes))
+            logs = logs + growth.within(sizes) - past.mean(0)
+            errors = errors - (past - past.mean(0)).astype(np.float32)
+        return logs + growth.beyond(sizes), errors
 
 
 @dataclass(frozen=True, eq=False)
 class RuntimePrior:
-    """The new dataset's log runtimes before any test, as their `Regression` forecasts them.
+    """The new dataset's log runtimes before any test, as a `RuntimeModel` forecasts them.
 
     Attributes
     ----------

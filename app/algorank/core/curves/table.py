@@ -3,10 +3,9 @@
 import numpy as np
 
 from algorank.core.arrays import Floats, Ints
+from algorank.core.growth import ROWS_METAFEATURE
 from algorank.core.history import History
 from algorank.core.scales import log_seconds
-
-ROWS_METAFEATURE = "NumberOfInstances"
 
 
 def full_sizes(history: History) -> Floats:

@@ -62,6 +62,9 @@ class History:
     task: Task | None
     # (n, m); below 1 where a score is the mean of fewer folds than a rival's. None where none is.
     fold_shares: Floats | None = None
+    # (n, m), for tests of which only some runs failed: their share, and the others' mean score.
+    mixed_shares: Floats | None = None
+    mixed_scores: Floats | None = None
 
     def __post_init__(self) -> None:
         for matrix in (self.scores, self.failed, self.runtimes):
@@ -74,6 +77,18 @@ class History:
     @cached_property
     def known(self) -> Mask:
         return ~np.isnan(self.scores)
+
+    @property
+    def successes(self) -> Floats:
+        """Shape (n, m): the scores without any failed run. NaN where no run succeeded."""
+        scores = np.where(self.failed, np.nan, self.scores)
+        mixed = self.mixed_scores
+        return scores if mixed is None else np.where(np.isnan(mixed), scores, mixed)
+
+    def failure_shares(self, rows: Ints) -> Floats:
+        """For these datasets, the share of each test's runs that failed; 0 where none ran."""
+        mixed = np.nan if self.mixed_shares is None else self.mixed_shares[rows]
+        return np.where(np.isnan(mixed), self.failed[rows], mixed)
 
     @cached_property
     def result_counts(self) -> Ints:
@@ -126,4 +141,6 @@ class History:
             curves=self.curves.take(kept),
             fold_scores=self.fold_scores.take(kept),
             fold_shares=None if self.fold_shares is None else self.fold_shares[kept],
+            mixed_shares=None if self.mixed_shares is None else self.mixed_shares[kept],
+            mixed_scores=None if self.mixed_scores is None else self.mixed_scores[kept],
         )

@@ -171,7 +171,7 @@ class Results:
             rows["pruned"] = pruned
         if not (is_used := is_measured & is_listed.repeat(counts)).all():
             rows = rows[is_used]
-        tests, curves, folds, partial = score_tests(rows, penalty, self.failures_are_scored)
+        tests, curves, folds, partial, mixed = score_tests(rows, penalty, self.failures_are_scored)
 
         splits = folds.groupby(["repetition", "fold"]).ngroup()
         return History(
@@ -187,6 +187,8 @@ class Results:
             metric=metric,
             task=self.task,
             fold_shares=_spread(partial, "share", shape, 1.0) if len(partial) else None,
+            mixed_shares=_spread(mixed, "share", shape, np.nan) if len(mixed) else None,
+            mixed_scores=_spread(mixed, "score", shape, np.nan) if len(mixed) else None,
         )
 
 

@@ -22,6 +22,7 @@ class Scored(NamedTuple):
     curves: pd.DataFrame  # a row for each test on a sample
     folds: pd.DataFrame  # the rows of folds of a full dataset
     partial: pd.DataFrame  # the tests with fewer folds than a rival, and the `share` that they have
+    mixed: pd.DataFrame  # those of which only a `share` of the runs failed; `score` is the others'
 
 
 def score_tests(rows: pd.DataFrame, penalty: float | None, failures_are_scored: bool) -> Scored:
@@ -46,11 +47,13 @@ def score_tests(rows: pd.DataFrame, penalty: float | None, failures_are_scored: 
         rows = _count_failures_as(floor, rows)
     full = rows if is_full.all() else rows[is_full]
     samples = rows.iloc[np.flatnonzero(~is_full)]
-    tests, curves = (_merge_runs(_merge_folds(part), penalty) for part in (full, samples))
+    runs = _merge_folds(full)
+    tests, curves = _merge_runs(runs, penalty), _merge_runs(_merge_folds(samples), penalty)
     if floor is not None:
         tests, curves = _count_failures_as(floor, tests), _count_failures_as(floor, curves)
     folds = full.iloc[np.flatnonzero(full["fold"] != WHOLE)]
-    return Scored(tests, curves, folds, _partial_tests(full if len(folds) else folds))
+    partial = _partial_tests(full if len(folds) else folds)
+    return Scored(tests, curves, folds, partial, _mixed_tests(runs))
 
 
 def _settle_pruned(rows: pd.DataFrame) -> pd.DataFrame:
@@ -82,6 +85,14 @@ def _partial_tests(rows: pd.DataFrame) -> pd.DataFrame:
     shares = (folds / most).mask(is_complete, 1.0).rename("share")
     tests = shares.groupby([runs["dataset"], runs["algorithm"]]).mean()
     return tests[tests < 1].reset_index()
+
+
+def _mixed_tests(runs: pd.DataFrame) -> pd.DataFrame:
+    if not runs["failed"].any() or _starts(runs, _TEST).all():
+        runs = runs.iloc[:0]
+    apart = pd.DataFrame({"share": runs["failed"], "score": runs["score"].mask(runs["failed"])})
+    tests = apart.groupby([runs["dataset"], runs["algorithm"]]).mean()
+    return tests[tests["share"].between(0, 1, "neither")].reset_index()
 
 
 def _in_run_that(rows: pd.DataFrame, ended: Literal["failed", "pruned"]) -> pd.Series:

@@ -33,11 +33,12 @@ def tempered(history: History) -> History:
     def points(of: Points) -> Points:
         return replace(of, score=temper(of.score, limit))
 
-    penalty = history.failure_score
+    penalty, mixed = history.failure_score, history.mixed_scores
     return replace(
         history,
         scores=temper(history.scores, limit),
         curves=points(history.curves),
         fold_scores=points(history.fold_scores),
+        mixed_scores=None if mixed is None else temper(mixed, limit),
         failure_score=None if penalty is None else float(temper(penalty, limit)),
     )

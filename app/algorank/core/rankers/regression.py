@@ -14,7 +14,7 @@ from algorank.core.history import History
 from algorank.core.learners.ensemble import Ensemble, fit_ensemble
 from algorank.core.learners.regressors import REGRESSORS, Task
 from algorank.core.method import Prediction, Progress, State, ignore_progress
-from algorank.core.predictive_distribution import TAIL
+from algorank.core.novelty import Extent
 from algorank.core.query import Query
 from algorank.core.rankers.base import (
     FeatureOptions,
@@ -31,6 +31,8 @@ from algorank.core.rankers.targets import (
     score_scales,
     to_scores,
 )
+from algorank.core.score_forecast import TAIL
+from algorank.core.yardstick import Yardstick
 
 MOST_PROCESS_DATASETS = 2_000
 MOST_TREE_ALGORITHMS = 2_000
@@ -91,6 +93,8 @@ class Regression(FeatureRanker[RegressionOptions]):
         merit = expected = scores.predict(vector)
         if scales is not None:
             merit, expected = np.round(merit, 10), to_scores(merit, scales.predict(vector))
+        if self._misreads(query):
+            return Prediction(merit)
         expected = np.clip(expected, *self.state["limits"])
         low, high = np.clip(expected + self.state["margins"], *self.state["limits"])
         return Prediction(merit, expected, low, high)
@@ -100,6 +104,22 @@ class Regression(FeatureRanker[RegressionOptions]):
             return None
         weights = zip(self.options.learners, self.state["scores"]["weights"], strict=True)
         return "Weights in the blend: " + ", ".join(f"{name} {w:.2f}" for name, w in weights) + "."
+
+    def _misreads(self, query: Query) -> bool:
+        """Whether its scores would hold a penalty, or ignore what the dataset itself shows."""
+        history, (yardstick, extent) = self.history, self._bearings
+        has_failures = history.failed.any() or history.mixed_scores is not None
+        anchor = yardstick.anchor(query.metafeatures)
+        return bool(
+            (has_failures and history.failure_score is not None)
+            or (anchor and anchor.has_landmark)
+            or yardstick.units_vary
+            or extent.novelty(query).warnings
+        )
+
+    @cached_property
+    def _bearings(self) -> tuple[Yardstick, Extent]:
+        return Yardstick(self.history), Extent(self.history)
 
     @cached_property
     def _models(self) -> tuple[Ensemble, Ensemble | None]:

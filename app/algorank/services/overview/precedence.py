@@ -77,6 +77,8 @@ def _narrowed(history: History, columns: Ints) -> History:
         curves=history.curves.take(columns, of="algorithm"),
         fold_scores=folds,
         fold_shares=None,
+        mixed_shares=None,
+        mixed_scores=None,
     )
     rows = np.random.default_rng(0).permutation(np.unique(folds.dataset))
     return narrow.take(rows[:MOST_DATASETS])
