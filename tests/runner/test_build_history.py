@@ -35,7 +35,9 @@ ALGORITHMS = {"linear": LINEAR, "stump": STUMP, "broken": unruly("raise", above=
 def write_inputs(folder):
     classification_table(400).to_csv(folder / "large.csv", index=False)
     classification_table(60, seed=1).to_csv(folder / "00003.csv.gz", sep=";", index=False)
-    (folder / "listing.csv").write_text("File;Group\nlarge.csv;twins\n00003.csv.gz;\n")
+    (folder / "listing.csv").write_text(
+        "File;Group;Time\nlarge.csv;twins;31.03.2025\n00003.csv.gz;;\n"
+    )
     entries = [{"name": name, "estimator": estimator} for name, estimator in ALGORITHMS.items()]
     (folder / "algorithms.json").write_text(json.dumps(entries))
 
@@ -98,9 +100,27 @@ def test_the_folder_has_folds_runtimes_curves_failures_and_descriptions(built):
         "00003": None,
         "large": "twins",
     }
+    assert datasets["large"].time.isoformat() == "2025-03-31T00:00:00+00:00"
     assert datasets["large"].metafeatures["NumberOfInstances"] == 400
     assert datasets["large"].columns[2]["kind"] == "nominal"
     assert {each.name: each.estimator for each in source.algorithms} == ALGORITHMS
+
+
+@pytest.mark.slow
+def test_a_log_shows_progress_from_the_start(built):
+    lines = built[1].stderr.splitlines()
+    assert lines[0].startswith("Loading")
+    assert {"Describing: 0 of 2", "Describing: 1 of 2, last large", "Testing: 0 of 9"} <= {*lines}
+    assert any(line.startswith("Testing: 9 of 9") for line in lines)
+
+
+@pytest.mark.slow
+def test_the_same_file_name_makes_a_dataset_for_each_time(built, client, scenario_name):
+    for month in ("2025-03", "2025-04"):
+        flags = ["--group=acme", f"--time={month}", f"--url={client.url}"]
+        build_history(built[0], scenario_name, built[0] / "00003.csv.gz", *flags)
+    stored = [(each.name, each.time.month) for each in client.datasets(scenario_name, group="acme")]
+    assert stored == [("00003", 3), ("00003 2025-04-01", 4)]
 
 
 @pytest.mark.slow
@@ -214,6 +234,7 @@ def test_a_dask_cluster_tunes_and_measures(inputs):
         (["large.csv", "large.csv"], "Several files would be the dataset 'large'"),
         (["large.csv", "--target=lable"], r"large.csv: There is no column 'lable'"),
         (["large.csv", "amounts.csv"], "large.csv looks like classification and amounts.csv"),
+        (["large.csv", "amounts.csv", "--jobs=2"], "^large.csv looks like classification and"),
         (["amounts.csv"], "'linear': .* is not an estimator for regression"),
         (["large.csv", "--only=svm"], "No algorithm matches 'svm'"),
         (["large.csv", "--metric=lift"], "'lift' cannot be computed"),

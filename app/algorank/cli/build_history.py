@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich import progress
 
-from algorank.cli.common import UrlOption, console, messages, warn
+from algorank.cli.common import GroupOption, TimeOption, UrlOption, console, messages, warn
 from algorank.cli.data_file import AllowOption, OnlyOption, TaskOption, with_reading_flags
+from algorank.cli.progress import counting
 from algorank.client import Client
 from algorank.errors import InvalidInput, NotFound, quote_names
 from algorank.formats.options import DataFileOptions
@@ -39,8 +40,12 @@ def build_history(
     ] = None,
     listing: Annotated[
         Path | None,
-        typer.Option(exists=True, dir_okay=False, help="A table of file, target, group and name."),
+        typer.Option(
+            exists=True, dir_okay=False, help="A table of file, target, group, time and name."
+        ),
     ] = None,
+    group: GroupOption = None,
+    time: TimeOption = None,
     task: TaskOption = None,
     metric: Annotated[
         str | None,
@@ -65,7 +70,7 @@ def build_history(
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For folds and fits.")] = 0,
     allow: AllowOption = None,
     jobs: Annotated[
-        int, typer.Option(min=1, max=1024, help="Tests at once; at most one a core.")
+        int, typer.Option(min=1, max=1024, help="Files, then tests, at once; one a core at most.")
     ] = 1,
     dask: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
@@ -85,6 +90,7 @@ def build_history(
     reading: DataFileOptions,
 ) -> None:
     """Measure algorithms on your data files. Run it again to go on after a stop."""
+    messages.print("Loading the libraries, and listing the files.")
     from platformdirs import user_cache_path
 
     from algorank.runner.catalogue import built_in_algorithms, select_algorithms
@@ -93,13 +99,17 @@ def build_history(
     from algorank.runner.history.protocol import Protocol
     from algorank.runner.scoring import DEFAULT_METRICS, scorer_name
 
-    data_files = inputs.list_data_files(files or [], listing, target, reading)
+    data_files = inputs.list_data_files(
+        files or [], listing, target, reading, group=group, time=time
+    )
     with Client(url) as client:
         if out:
             _check_free(out)
         else:
             metric = _settle_metric(client, scenario, metric)
-        kind = task.value if task else inputs.detect_task(data_files)
+            with suppress(NotFound):
+                data_files = inputs.apart_from(client.datasets(scenario), data_files)
+        kind = task.value if task else data_files[0].read(task=None).task
         metric = metric or DEFAULT_METRICS[kind]
         protocol = Protocol(
             kind, metric, folds, max_rows, curves, time_limit, tuple(allow or ()), seed
@@ -112,7 +122,7 @@ def build_history(
             protocol,
             journal or user_cache_path("algorank") / "journal",
         )
-        _describe(build, data_files)
+        _describe(build, data_files, None if task else data_files[0], jobs)
         if retry_failed:
             build.forget_failures()
         if not out:
@@ -164,10 +174,16 @@ def _tuned(algorithms: Sequence[Algorithm], particles: int, rounds: int) -> list
     return [tuned or plain for plain, tuned in pairs]
 
 
-def _describe(build: "HistoryBuild", files: Sequence["DataFile"]) -> None:
-    with _progress_bar() as bar:
-        for file in bar.track(files, description="Describing"):
-            warn([f"{file.name}: {warning}" for warning in build.add(file)])
+def _describe(
+    build: "HistoryBuild", files: Sequence["DataFile"], task_shown_by: "DataFile | None", jobs: int
+) -> None:
+    from algorank.runner.history.describing import describe_all
+
+    with counting("Describing", len(files)) as count:
+        for each in describe_all(files, build.protocol, build.algorithms, task_shown_by, jobs):
+            build.include(each)
+            warn([f"{each.file.name}: {warning}" for warning in each.warnings])
+            count(each.file.name)
 
 
 def _measure(build: "HistoryBuild", jobs: int, dask: str | None) -> None:
@@ -179,12 +195,11 @@ def _measure(build: "HistoryBuild", jobs: int, dask: str | None) -> None:
     messages.print(f"{left.total():,} tests to run; {done:,} are in the journal already.")
     if not left:
         return
-    with _progress_bar() as bar:
-        task = bar.add_task("Testing", total=total, completed=done)
+    with counting("Testing", total, done) as count:
 
         def advance(test: "Test", _: "Measurement") -> None:
             left[test.file] -= 1
-            bar.update(task, advance=1, description=test.file.name)
+            count(test.file.name)
             if not left[test.file]:
                 messages.print(f"{test.file.name} is done; {left.total():,} tests are left.")
 
@@ -218,15 +233,3 @@ def _upload(build: "HistoryBuild", client: Client, scenario: str) -> None:
         client.add_datasets(scenario, [given(**asdict(dataset))])
     for rows in rows_by_dataset(build):
         client.add_results(scenario, rows)
-
-
-def _progress_bar() -> progress.Progress:
-    return progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(),
-        console=messages,
-        transient=True,
-        disable=not messages.is_terminal,
-    )

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from math import inf
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import joblib
 import psutil
@@ -20,6 +20,8 @@ from algorank.processes import CallFailed, Child, OutOfTime, Start
 from algorank.records import Algorithm
 from algorank.runner.loop import Evaluator
 from algorank.runner.trials import Measurement, Objective, Trial
+
+T = TypeVar("T")
 
 _MEMORY_SHARE = 0.8
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -68,6 +70,10 @@ class ProcessEvaluator(Evaluator):
         """The model, fitted on all rows, or `CallFailed` if that fails or is late."""
         return self._threads.submit(self._fit, objective, algorithm, deadline)
 
+    def call(self, function: Callable[..., T], *args: Any) -> Future[T]:
+        """Any other work, in the next child that is free. The future may have `CallFailed`."""
+        return self._threads.submit(self._call, function, args)
+
     def shrink(self, workers: int) -> None:
         """End the children beyond this many. Only while no trial runs."""
         while self.workers > max(workers, 1):
@@ -89,6 +95,10 @@ class ProcessEvaluator(Evaluator):
             return call(
                 "fit", (objective.configuration(algorithm),), {}, deadline - time.monotonic()
             )
+
+    def _call(self, function: Callable[..., T], args: tuple[Any, ...]) -> T:
+        with self._idle_child() as child:
+            return child.submit(function, *args).result()
 
     @contextlib.contextmanager
     def _idle_child(self) -> Iterator["_Worker"]:
@@ -116,14 +126,17 @@ class _Worker:
 
     def load(self, objective: Objective) -> Future[None]:
         with self._replacing:
-            if not (self._child.alive or self._closed):
-                self._child.close()
-                self._start("spawn")
+            self._revive()
             if self._objective is not objective:
                 # It may hold a lambda, or a function of the user's script.
                 portable = joblib.wrap_non_picklable_objects(objective, keep_wrapper=False)
                 self._objective, self._loaded = objective, self._child.submit(_keep, portable)
             return self._loaded
+
+    def submit(self, function: Callable[..., T], *args: Any) -> Future[T]:
+        with self._replacing:
+            self._revive()
+            return self._child.submit(function, *args)
 
     def ready(self, objective: Objective, deadline: float) -> _Call:
         loaded = self.load(objective)
@@ -138,6 +151,11 @@ class _Worker:
         with self._replacing:
             self._closed = True
             self._child.close()
+
+    def _revive(self) -> None:
+        if not (self._child.alive or self._closed):
+            self._child.close()
+            self._start("spawn")
 
     def _start(self, start: Start) -> None:
         memory_bytes = self._memory_bytes or _MEMORY_SHARE * psutil.virtual_memory().available

@@ -5,15 +5,12 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
-import numpy as np
-
 from algorank.errors import InvalidInput
-from algorank.metafeatures import extract
 from algorank.records import Algorithm, Dataset
 from algorank.runner.ensembles.losses import Loss
 from algorank.runner.ensembles.portfolio import PastDataset, choose_portfolio, with_places
+from algorank.runner.history.describing import DescribedFile, describe
 from algorank.runner.history.journal import (
-    KEPT_PREDICTIONS,
     Journal,
     Key,
     algorithm_key,
@@ -50,28 +47,22 @@ class HistoryBuild:
         self._algorithm_keys: dict[str, str] = {}
         self._measured: dict[Test, Measurement] = {}
 
-    def add(self, file: DataFile) -> list[str]:
-        """Read, check and describe a file, so that no bad one turns up hours later.
+    def add(self, file: DataFile) -> None:
+        self.include(describe(file, self.protocol, () if self.datasets else self.algorithms))
 
-        Returns the warnings about it.
-        """
-        validation = self._validation(file)
+    def include(self, described: DescribedFile) -> None:
+        """The first one's description must have checked the algorithms, whose keys import them."""
         if not self.datasets:
-            _check_buildable(self.algorithms, validation)
             self._algorithm_keys = {each.name: algorithm_key(each) for each in self.algorithms}
-        found = extract(validation.problem)
-        self.datasets.append(Dataset(file.name, found.metafeatures, found.columns, file.group))
-        self._dataset_keys[file] = dataset_key(validation)
-        self._losses[file] = validation.loss.take(
-            np.arange(min(len(validation.test_rows), KEPT_PREDICTIONS))
-        )
-        known = self._journal.read(self._dataset_keys[file])
-        for size in [None, *self.protocol.sample_sizes(validation)]:
+        file = described.file
+        self.datasets.append(described.dataset)
+        self._dataset_keys[file], self._losses[file] = described.key, described.loss
+        known = self._journal.read(described.key)
+        for size in [None, *described.sample_sizes]:
             for algorithm in self.algorithms:
                 self.tests.append(test := Test(file, algorithm, size))
                 if (measurement := known.get(self._key(test))) and self._stands(measurement):
                     self._measured[test] = measurement
-        return validation.problem.warnings
 
     def forget_failures(self) -> None:
         self._measured = {test: m for test, m in self._measured.items() if m.status == "ok"}
@@ -132,21 +123,10 @@ class HistoryBuild:
     def _validation(self, file: DataFile) -> Validation:
         protocol = self.protocol
         problem = file.read(protocol.task, protocol.max_rows, protocol.seed)
-        try:
-            return protocol.validation(problem)
-        except InvalidInput as error:
-            raise InvalidInput(f"{file.path}: {error}") from None
+        return protocol.validation_of(file, problem)
 
     def _key(self, test: Test) -> Key:
         return self._algorithm_keys[test.algorithm.name], test.sample_size
 
     def _stands(self, known: Measurement) -> bool:
         return known.status != "timeout" or known.runtime >= self.protocol.time_limit
-
-
-def _check_buildable(algorithms: Sequence[Algorithm], validation: Validation) -> None:
-    for algorithm in algorithms:
-        try:
-            validation.configuration(algorithm)
-        except InvalidInput as error:
-            raise InvalidInput(f"The algorithm {algorithm.name!r}: {error}") from None

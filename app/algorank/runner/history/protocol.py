@@ -1,6 +1,7 @@
 """What a history is built from: data files, and how algorithms are tested on them."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from math import ceil, inf
 from pathlib import Path
 
@@ -52,6 +53,12 @@ class Protocol:
         scoring = scorer_name(self.metric, self.direction)
         return Validation(problem, splits, scoring, self.allow, self.seed, list(self.metrics))
 
+    def validation_of(self, file: "DataFile", problem: Problem) -> Validation:
+        try:
+            return self.validation(problem)
+        except InvalidInput as error:
+            raise InvalidInput(f"{file.path}: {error}") from None
+
     def runtime(self, measurement: Measurement) -> float:
         """Of all folds, with the mean of those that were run for those that were left out."""
         if not (self.test_rows and measurement.folds):
@@ -73,6 +80,7 @@ class DataFile:
     path: Path
     target: str | None = None  # None is the last column
     group: str | None = None
+    time: datetime | None = None
     reading: DataFileOptions | None = None
 
     def read(self, task: Task | None, max_rows: int | None = None, seed: int = 0) -> Problem:
