@@ -6,14 +6,15 @@ from dataclasses import replace
 
 import pytest
 import sklearn
-from algorank.runner.budgeted_search import described_algorithms
 from distributed import LocalCluster
 from typer.testing import CliRunner
 
 from algorank.cli import app
 from algorank.errors import InvalidInput
 from algorank.records import Algorithm
+from algorank.runner.ensembles.portfolio import portfolio_of
 from algorank.runner.history.build import HistoryBuild
+from algorank.runner.history.describing import describe
 from algorank.runner.history.export import write_folder
 from algorank.runner.history.inputs import list_data_files, read_algorithms
 from algorank.runner.history.journal import algorithm_key
@@ -89,6 +90,8 @@ def test_the_folder_has_folds_runtimes_curves_failures_and_descriptions(built):
     assert sorted(folds["fold"]) == [1, 2, 3, 4, 5]
     assert whole["score"] == pytest.approx(folds["score"].mean())
     assert whole["runtime"] == pytest.approx(folds["runtime"].sum(), abs=1e-4)
+    assert whole["metric:log_loss"] == pytest.approx(folds["metric:log_loss"].mean())
+    assert source.metrics["log_loss"] == "minimize"
     broken = large[large["algorithm"] == "broken"]
     assert set(zip(broken["sample_size"].fillna(0), broken["status"], strict=True)) == {
         (0, "crash"),
@@ -291,5 +294,20 @@ def test_a_scenario_keeps_its_spelling_of_the_metric_and_its_space(built, client
         build_history(folder, *arguments, "--metric=f1")
     assert "0 tests to run" in build_history(folder, *arguments, "--metric=accuracy").stderr
     assert client.scenario(scenario_name).space.keys() == {"C"}
-    # A search runs what has a description, and makes up no points of the space.
-    assert sorted(described_algorithms(client.recommender(scenario_name))) == sorted(ALGORITHMS)
+
+
+@pytest.mark.slow
+def test_from_ten_files_on_a_portfolio_is_chosen_from_the_journals_predictions(built):
+    build = library_build(built[0], algorithms=ALGORITHMS)
+    described = describe(build.tests[0].file, build.protocol)
+
+    def portfolio_after_adding(copies):
+        for number in copies:
+            build.include(replace(described, file=replace(described.file, name=f"copy {number}")))
+        build.choose_portfolio()
+        return [algorithm.name for algorithm in portfolio_of(build.algorithms)]
+
+    assert portfolio_after_adding(range(8)) == []
+    portfolio = portfolio_after_adding([8])
+    assert portfolio[0] == "linear"
+    assert "broken" not in portfolio
