@@ -15,7 +15,7 @@ from algorank.metafeatures import Problem, define_problem
 from algorank.runner.per_example import RowDifficulty
 from public_datasets import TARGET, public_datasets
 
-ROWS = 1200
+ROWS = 1000
 ALGORITHMS = {
     "classification": ("linear_model.LogisticRegression", "tree.DecisionTreeClassifier", "svm.SVC"),
     "regression": ("linear_model.Ridge", "tree.DecisionTreeRegressor"),
@@ -43,12 +43,14 @@ def measure(table: pd.DataFrame, task: str) -> Iterator[dict[str, object]]:
                 found.predictions == truth if classifies else np.abs(found.predictions - truth)
             )
             unit = 0.01 if classifies else actual / 100  # points, or percent of the true error
+            low, high = found.interval or (np.nan, np.nan)
             yield {
                 "task": task,
                 "rows": shift,
                 "estimate is off by": abs(found.mean - actual) / unit,
                 "cross-validation is off by": abs(found.cross_validated - actual) / unit,
-                "interval holds, %": 100 * (found.interval[0] <= actual <= found.interval[1]),
+                "has an interval, %": 100 * bool(found.interval),
+                "which holds, %": 100 * (low <= actual <= high) if found.interval else np.nan,
             }
 
 

@@ -32,8 +32,18 @@ def test_rows_at_the_boundary_are_expected_to_go_wrong():
     assert found.outcomes[:50].mean() > 0.98
     assert found.outcomes[50:].mean() == pytest.approx(norm.cdf(abs(HARD) / 0.15).mean(), abs=0.1)
     assert set(found.predictions[:50]) == {"up"}
-    assert found.interval[0] < found.mean < found.interval[1] < found.cross_validated
+    assert found.mean < found.cross_validated
+    assert found.interval is None  # the new rows are no random ones
     assert unfamiliar < 0.1
+
+
+def test_rows_like_the_labelled_ones_get_an_interval():
+    x = np.random.default_rng(1).uniform(-1, 1, 600)
+    table = pd.DataFrame({"x": x, "y": x + noise(x)})
+    difficulty = RowDifficulty(define_problem(table[:300], "y"), table[300:][["x"]])
+    low, high = difficulty.estimate({"class": "sklearn.linear_model.Ridge"}).interval
+    # The absolute value of Gaussian noise has a deviation of 0.6.
+    assert high - low == pytest.approx(2 * 1.28 * 0.6 * (2 / 300) ** 0.5, rel=0.2)
 
 
 def test_regression_errors_follow_the_noise_where_the_rows_lie():

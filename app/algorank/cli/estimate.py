@@ -82,6 +82,7 @@ def estimate(
             task=problem.task,
             metafeatures=described.metafeatures,
             columns=described.columns,
+            metric=metric,
             candidates=algorithm or None,
             top=None if algorithm else top,
         )
@@ -147,6 +148,11 @@ def _estimate_each(
                 failures.append(f"{entry.algorithm!r} could not be run: {error}")
     if not estimates:
         raise InvalidInput(" ".join(failures))
+    if difficulty.is_shifted:
+        failures.append(
+            "The unlabelled rows differ from the labelled ones, so the estimates have no interval. "
+            "Only labels can tell how much a shift matters."
+        )
     if difficulty.unfamiliar_share > _MOST_UNFAMILIAR:
         failures.append(
             f"{difficulty.unfamiliar_share:.0%} of the unlabelled rows are unlike any labelled "
@@ -160,7 +166,7 @@ def _as_record(algorithm: str, found: "Estimate", unlabelled: "pd.DataFrame") ->
     return {
         "algorithm": algorithm,
         "estimate": found.mean,
-        "interval": {"low": found.interval[0], "high": found.interval[1]},
+        "interval": found.interval and {"low": found.interval[0], "high": found.interval[1]},
         "cross_validated": found.cross_validated,
         "rows": [
             {"row": row, "prediction": prediction, "expected": expected}
@@ -175,6 +181,6 @@ def _as_table(estimates: dict[str, "Estimate"]) -> Table:
     for heading in ("Estimate", "80% interval", "On labelled rows"):
         table.add_column(heading, justify="right", no_wrap=True)
     for name, found in estimates.items():
-        interval = format_interval(*found.interval)
+        interval = format_interval(*found.interval) if found.interval else "none"
         table.add_row(name, format_score(found.mean), interval, format_score(found.cross_validated))
     return table

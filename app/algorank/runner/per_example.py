@@ -7,10 +7,12 @@ meta-model learns that from signs of difficulty that need no label, and applies 
 import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import mannwhitneyu
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.neighbors import NearestNeighbors
@@ -24,6 +26,8 @@ _TREES = 60
 _NEIGHBOURS = 10
 _MOST_WITNESS_ROWS = 10_000
 _FAMILIAR_SHARE = 0.99
+_MOST_COMPARED_ROWS = 2000
+_SHIFT_SIGNIFICANCE = 0.01
 _Z_OF_80_PERCENT = 1.2816
 
 
@@ -34,7 +38,7 @@ class Estimate:
     predictions: np.ndarray  # for the new rows, from a fit on all labelled ones
     outcomes: np.ndarray  # expected, for each new row
     cross_validated: float  # the mean outcome on the labelled rows
-    interval: tuple[float, float]  # 80%, of the mean outcome on the new rows
+    interval: tuple[float, float] | None  # 80%, of the new rows' mean; None if they are shifted
 
     @property
     def mean(self) -> float:
@@ -71,6 +75,20 @@ class RowDifficulty:
         *usual, new = (witnesses.distance for witnesses in self._witnesses)
         return float((new > np.quantile(np.concatenate(usual), _FAMILIAR_SHARE)).mean())
 
+    @cached_property
+    def is_shifted(self) -> bool:
+        """Whether a forest tells new rows from labelled ones: a classifier two-sample test."""
+        parts = [
+            rows.sample(min(len(rows), _MOST_COMPARED_ROWS), random_state=self._seed)
+            for rows in (self._problem.X, self._rounds[-1][1])
+        ]
+        prepare = self._preparation().fit(self._problem.X, self._y)
+        X = np.vstack([prepare.transform(rows) for rows in parts])
+        is_new = np.arange(len(X)) >= len(parts[0])
+        chances = self._meta_model().fit(X, is_new).oob_prediction_
+        test = mannwhitneyu(chances[is_new], chances[~is_new], alternative="greater")
+        return bool(test.pvalue < _SHIFT_SIGNIFICANCE)
+
     def estimate(self, estimator: Mapping[str, Any], allow: Collection[str] = ()) -> Estimate:
         pipeline = build_pipeline(estimator, self._problem, allow, seed=self._seed)
         predicted, signs = [], []
@@ -82,19 +100,27 @@ class RowDifficulty:
 
         truth, guesses = self._y[self._tested], np.concatenate(predicted[:-1])
         outcomes = (truth == guesses) * 1.0 if self._classifies else np.abs(truth - guesses)
-        meta_model = ExtraTreesRegressor(_TREES, min_samples_leaf=5, random_state=self._seed)
-        expected = meta_model.fit(np.vstack(signs[:-1]), outcomes).predict(signs[-1])
+        meta_model = self._meta_model().fit(np.vstack(signs[:-1]), outcomes)
+        expected = meta_model.predict(signs[-1])
         predictions = pd.unique(self._labels)[predicted[-1]] if self._classifies else predicted[-1]
-        return Estimate(
-            predictions, expected, float(outcomes.mean()), self._interval(outcomes, expected)
+        interval = self._interval(outcomes - meta_model.oob_prediction_, expected)
+        return Estimate(predictions, expected, float(outcomes.mean()), interval)
+
+    def _meta_model(self) -> ExtraTreesRegressor:
+        return ExtraTreesRegressor(
+            _TREES, min_samples_leaf=5, bootstrap=True, oob_score=True, random_state=self._seed
         )
+
+    def _preparation(self) -> Any:
+        kind = "Classifier" if self._classifies else "Regressor"
+        forest = {"class": f"sklearn.ensemble.ExtraTrees{kind}"}
+        return build_pipeline(forest, self._problem)["prepare"]
 
     def _hear_witnesses(self, train: np.ndarray, rows: pd.DataFrame) -> _Witnesses:
         labels = self._y if self._classifies else None
         train = sample_rows(train, labels, _MOST_WITNESS_ROWS, self._seed)
         kind = ExtraTreesClassifier if self._classifies else ExtraTreesRegressor
-        description = {"class": f"sklearn.ensemble.{kind.__name__}"}
-        prepare = build_pipeline(description, self._problem)["prepare"]
+        prepare = self._preparation()
         X, y = prepare.fit_transform(self._problem.X.iloc[train]), self._y[train]
         asked = prepare.transform(rows)
 
@@ -128,15 +154,18 @@ class RowDifficulty:
             ]
         return np.column_stack([*signs, witnesses.distance])
 
-    def _interval(self, outcomes: np.ndarray, expected: np.ndarray) -> tuple[float, float]:
-        """Allows for the luck of the labelled rows and of the new ones, but not for a drift."""
-        mean = float(expected.mean())
+    def _interval(self, misses: np.ndarray, expected: np.ndarray) -> tuple[float, float] | None:
+        """Allows for the luck of both sets of rows. What a shift adds, no unlabelled row can tell.
+
+        `misses` are the meta-model's on labelled rows that it did not see.
+        """
+        if self.is_shifted:
+            return None
+        mean, variance = float(expected.mean()), float(misses.var())
         if self._classifies:
-            smoothed = (mean * len(outcomes) + 1) / (len(outcomes) + 2)  # never quite certain
+            smoothed = (mean * len(misses) + 1) / (len(misses) + 2)  # never quite certain
             variance = smoothed * (1 - smoothed)
-        else:
-            variance = float(outcomes.var())
-        reach = _Z_OF_80_PERCENT * (variance / len(outcomes) + variance / len(expected)) ** 0.5
+        reach = _Z_OF_80_PERCENT * (variance / len(misses) + variance / len(expected)) ** 0.5
         return max(0.0, mean - reach), min(1.0 if self._classifies else np.inf, mean + reach)
 
 
