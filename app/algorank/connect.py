@@ -7,31 +7,43 @@ import pydantic
 
 from algorank.client import Client
 from algorank.client.transport import RETRY_SECONDS, stated_url
-from algorank.errors import AlgorankError, NoAnswer, Unavailable
+from algorank.errors import AccessDenied, AlgorankError, NoAnswer, NotFound, Unavailable
 from algorank.interface.recommender import Recommender
-from algorank.starter import STARTERS
+from algorank.starter import STARTERS, Starter
 
 log = logging.getLogger("algorank")
 
 
 def connect(
-    scenario: str | Recommender,
+    scenario: str | Starter | Recommender,
     *,
     url: str | None = None,
     retry_seconds: float = RETRY_SECONDS,
     notify: Callable[[str], None] = log.warning,
 ) -> Recommender:
-    """A URL that the user set is never replaced, since their history may differ from ours."""
+    """A URL that the user set is never replaced, since their history may differ from ours.
+
+    A name is that very scenario, and a `Starter` its newest edition on the server.
+    """
     if isinstance(scenario, Recommender):
         return scenario
     client = Client(url, retry_seconds=retry_seconds)
-    if scenario not in STARTERS or stated_url(url) or _answers(client):
-        return client.recommender(scenario)
+    name = scenario if isinstance(scenario, str) else scenario.name
+    if name not in STARTERS or stated_url(url) or _answers(client):
+        return client.recommender(name) if isinstance(scenario, str) else _newest(client, scenario)
     from algorank.advisor import Advisor  # loads pandas and the methods
 
     client.close()
-    notify(f"No server answers at {client.url}, so {scenario} is answered in this process.")
-    return Advisor(scenario)
+    notify(f"No server answers at {client.url}, so {name} is answered in this process.")
+    return Advisor(name)
+
+
+def _newest(client: Client, starter: Starter) -> Recommender:
+    try:
+        client.scenario(starter.edition_name)
+    except (NotFound, AccessDenied):  # a key may be limited to the earlier edition
+        return client.recommender(starter.name)
+    return client.recommender(starter.edition_name)
 
 
 def _answers(client: Client) -> bool:

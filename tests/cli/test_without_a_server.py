@@ -10,6 +10,7 @@ from algorank import Advisor, Unavailable
 from algorank.cli import main
 from algorank.client import transport
 from algorank.connect import connect
+from algorank.records import metric_column
 from support.runner import classification_table, messy_table
 from support.server import answering
 from support.service import ladder
@@ -87,6 +88,18 @@ def test_a_regression_file_is_not_ranked_on_the_classification_history(run):
 def test_recommend_learns_from_a_file(run):
     _, output, _ = run(f"recommend data.csv --target label --json {PAST}")
     assert [entry["algorithm"] for entry in json.loads(output)["ranking"]] == list("abcd")
+
+
+def test_recommend_ranks_by_a_further_metric_of_a_file(run, tmp_path):
+    (past := tmp_path / "past").mkdir()
+    stated = {"metric": "accuracy", "direction": "maximize", "metrics": {"log_loss": "minimize"}}
+    (past / "scenario.json").write_text(json.dumps(stated | {"format_version": 2}))
+    rows = pd.DataFrame(ladder())
+    rows.assign(**{metric_column("log_loss"): rows["score"]}).to_csv(
+        past / "results.csv", index=False
+    )
+    _, output, _ = run("recommend data.csv --target label --json --history past --metric log_loss")
+    assert [entry["algorithm"] for entry in json.loads(output)["ranking"]] == list("dcba")
 
 
 def test_evaluate_back_tests_a_file(run):

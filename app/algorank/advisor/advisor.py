@@ -22,6 +22,7 @@ from algorank.core.history import History, Results
 from algorank.core.model import Model
 from algorank.core.model_set import ModelSet, check_searches_spaces
 from algorank.core.registry import resolve
+from algorank.core.shipped import shipped_results
 from algorank.core.storage import pack_results, unpack_results
 from algorank.errors import NotFound
 from algorank.formats.options import ImportOptions
@@ -78,11 +79,11 @@ class Advisor(Recommender):
         )
         starter = STARTERS.get(source) if isinstance(source, str) else None
         options = read_request(ImportOptions, stated)
-        results, notes = read_history(starter.folder if starter else source, options)
+        ready = shipped_results(starter.folder) if starter and not stated else None
+        results, notes = read_history(ready or (starter.folder if starter else source), options)
         for note in notes:
             warnings.warn(note, stacklevel=2)
-        fitted = starter.fitted() if starter and wanted.method == "auto" and not stated else None
-        self._open(history_name(source), results, wanted.model_dump(), uuid4(), fitted)
+        self._open(history_name(source), results, wanted.model_dump(), uuid4(), None)
 
     @property
     def scenario(self) -> Scenario:

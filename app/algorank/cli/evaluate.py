@@ -66,8 +66,7 @@ def evaluate(
 ) -> None:
     """Back-test methods on a history, holding out whole groups or later periods."""
     choices = [_choice(text) for text in methods or ()]
-    of_file, of_scenario = (metric, None) if history else (None, metric)
-    source = HistorySource(scenario, url, history, of_file, direction, history_options)
+    source = HistorySource(scenario, url, history, metric, direction, history_options)
     source.check()
     with source.open() as recommender:
         if isinstance(recommender, RemoteScenario):
@@ -75,7 +74,7 @@ def evaluate(
         with job_progress("Evaluating") as on_progress:
             report = recommender.evaluate(
                 choices or None,
-                metric=of_scenario,
+                metric=metric,
                 folds=_folds(folds) if folds else None,
                 settings=read_assignments(settings or []),
                 on_progress=on_progress,

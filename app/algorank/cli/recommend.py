@@ -35,6 +35,7 @@ from algorank.cli.source import (
     HistoryOption,
     HistorySource,
     ImportOption,
+    MetricOption,
 )
 from algorank.contract.rankings import Ranking
 from algorank.errors import InvalidInput
@@ -74,9 +75,7 @@ def recommend(
         ),
     ] = None,
     seed: Annotated[int | None, typer.Option(help="Of the configurations in a space.")] = None,
-    metric: Annotated[
-        str | None, typer.Option(help="The one to rank by. With --history, what its scores are.")
-    ] = None,
+    metric: MetricOption = None,
     at_most: Annotated[
         list[str] | None,
         typer.Option("--max", metavar="METRIC=X", help="A constraint, such as runtime=5."),
@@ -111,7 +110,7 @@ def recommend(
         scenario,
         url,
         history,
-        metric if history else None,
+        metric,
         direction,
         history_options,
         space=searched or space,
@@ -130,7 +129,7 @@ def recommend(
             columns=described.columns,
             space=searched,
             seed=seed,
-            metric=None if history else metric,
+            metric=metric,
             constraints=constraints or None,
             objectives=objectives,
             exclude=exclude,

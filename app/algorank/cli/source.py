@@ -1,6 +1,7 @@
 """Where a command's history is: in a file, on a server, or among the starters."""
 
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +12,7 @@ from algorank.cli.common import messages, read_assignments, warn
 from algorank.client import Client
 from algorank.client.transport import RETRY_SECONDS, stated_url
 from algorank.connect import connect
+from algorank.core.metric_names import spelling
 from algorank.errors import InvalidInput
 from algorank.formats.storages import is_storage_url
 from algorank.interface.recommender import Recommender
@@ -27,7 +29,11 @@ HistoryOption = Annotated[
     ),
 ]
 MetricOption = Annotated[
-    str | None, typer.Option(help="Its metric, where it does not say.", rich_help_panel=_PANEL)
+    str | None,
+    typer.Option(
+        help="The one to rank by. With --history it also names scores that the file does not.",
+        show_default="the history's main one",
+    ),
 ]
 DirectionOption = Annotated[
     Direction | None, typer.Option(help="Which of its scores are best.", rich_help_panel=_PANEL)
@@ -48,7 +54,7 @@ class HistorySource:
     scenario: str | None
     url: str | None
     history: str | None = None
-    metric: str | None = None
+    metric: str | None = None  # to pass on to rankings and sessions
     direction: Direction | None = None
     history_options: list[str] | None = None
     retry_seconds: float = RETRY_SECONDS
@@ -62,8 +68,8 @@ class HistorySource:
             raise typer.BadParameter(
                 f"Path {self.history!r} does not exist.", param_hint="--history"
             )
-        if not self.history and (self.metric or self.direction or self.history_options):
-            raise InvalidInput("--metric, --direction and --history-option go with --history.")
+        if not self.history and (self.direction or self.history_options):
+            raise InvalidInput("--direction and --history-option go with --history.")
         needs_server = stated_url(self.url) or self.scenario not in (None, *STARTERS)
         if needs_server and not self.history:
             with Client(self.url, retry_seconds=self.retry_seconds) as client:
@@ -80,9 +86,21 @@ class HistorySource:
         )
 
     def _read(self, history: str) -> Recommender:
+        try:
+            return self._advisor(history, self.metric)
+        except InvalidInput:
+            if self.metric is None:
+                raise
+            with suppress(InvalidInput):  # the metric may be a further one of the file's
+                advisor = self._advisor(history, None)
+                if spelling(self.metric, advisor.scenario.metrics):
+                    return advisor
+            raise
+
+    def _advisor(self, history: str, metric: str | None) -> Recommender:
         from algorank.advisor import Advisor
 
-        options: dict[str, Any] = {"metric": self.metric, "direction": self.direction}
+        options: dict[str, Any] = {"metric": metric, "direction": self.direction}
         options |= {"space": self.space} if self.space else {}
         options |= read_assignments(self.history_options or [])
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as notes:

@@ -14,6 +14,7 @@ from algorank.core.goal import Goal
 from algorank.core.history import History, Results
 from algorank.core.history.columns import compact
 from algorank.core.model import Model
+from algorank.core.shipped import shipped_model
 from algorank.core.spaces.model import SpaceModel
 from algorank.core.spaces.space import Space
 from algorank.errors import InvalidInput
@@ -57,7 +58,7 @@ class ModelSet:
 
         def fit() -> tuple[None, int]:
             history = self.results.matrix(self.metric)
-            model = self._restore(history) or Model.fit(history, self.method, self._options)
+            model = self._restore(history) or self._fit(history)
             self.fitted = replace(model, results=self.results)
             return None, RECORD_BYTES
 
@@ -80,10 +81,7 @@ class ModelSet:
         def fit() -> tuple[Model, int]:
             results = self.results if among is None else _of_algorithms(self.results, among)
             history = results.matrix(metric)
-            if history.datasets:
-                model = Model.fit(history, self.method, self._options)
-            else:
-                model = Model.fit(history, WITHOUT_RESULTS)
+            model = self._fit(history) if history.datasets else Model.fit(history, WITHOUT_RESULTS)
             return replace(model, results=results), results_bytes(results, has_matrix=True)
 
         return self._cache.get((self.id, metric, among), fit)
@@ -96,6 +94,9 @@ class ModelSet:
         return self._cache.get(
             (self._history_key, space.model_dump_json(), goal.model_dump_json()), fit
         )
+
+    def _fit(self, history: History) -> Model:
+        return shipped_model(history, self.method) or Model.fit(history, self.method, self._options)
 
 
 def searches_space(results: Results, method: str) -> bool:

@@ -158,9 +158,10 @@ class PredictiveDistribution:
     @cached_property
     def _neighbourhoods(self) -> list[tuple[int, Ints]]:
         """Some past datasets, each with its nearest ones from other groups."""
-        groups, found = group_codes(self.history), []
+        groups, points, found = group_codes(self.history), self.space.points, []
         for row in self._scattered[:CALIBRATING_ROWS]:
-            nearest = self.space.nearest(self.history.metafeatures[row], len(groups))
+            known = points[:, ~np.isnan(self.history.metafeatures[row])]
+            nearest = np.argsort(((known - known[row]) ** 2).sum(1), kind="stable")
             found.append((row, nearest[groups[nearest] != groups[row]][:NEIGHBOURS]))
         return found
 

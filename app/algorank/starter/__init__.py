@@ -1,11 +1,12 @@
-"""The histories that ship with the package, each with `auto` fitted to it."""
+"""The histories that ship with the package."""
 
-import lzma
 from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
 from algorank.records import Task
+
+EDITION = 2  # raise it when a release measures the starters anew
 
 
 @dataclass(frozen=True)
@@ -17,17 +18,13 @@ class Starter:
         return Path(__file__).parent / self.name
 
     @property
-    def model_file(self) -> Path:
-        """A fit compiles its learners first, which would hold up a first answer for seconds."""
-        return self.folder.with_suffix(".auto.xz")
-
-    def fitted(self) -> bytes:
-        """For `Model.load`."""
-        return lzma.decompress(self.model_file.read_bytes())
+    def edition_name(self) -> str:
+        """What it is called in a store where an earlier edition has its name."""
+        return f"{self.name}-v{EDITION}"
 
 
-def starter_for(task: Task) -> str:
-    return f"starter-{task}"
+def starter_for(task: Task) -> Starter:
+    return Starter(f"starter-{task}")
 
 
-STARTERS = {name: Starter(name) for name in map(starter_for, get_args(Task))}
+STARTERS = {starter.name: starter for starter in map(starter_for, get_args(Task))}

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
-from scipy.optimize import minimize
 
 from algorank.core.arrays import Floats, Ints
 
@@ -42,6 +41,8 @@ class Relevance:
         centre = np.log([*self.lengths, self.noise])
         spreads = np.append(np.full(len(self.lengths), length_spread), noise_spread)
         # Scaling by the number of points keeps the optimiser's first step short.
+        from scipy.optimize import minimize  # slow to import, and only a space needs it
+
         size = sum(len(values) for _, values in samples)
 
         def at(logs: Floats) -> "Relevance":

@@ -12,7 +12,8 @@ from algorank.errors import NotFound
 from algorank.formats.options import DataFileOptions
 from algorank.services import data_files, rankings, scenarios
 from algorank.services.paging import Window
-from algorank.starter import STARTERS, starter_for
+from algorank.services.starter import newest_starter
+from algorank.starter import STARTERS
 from algorank.web.charts.ranking import interval_bars, trade_off
 from algorank.web.fields import fields_of
 from algorank.web.forms import Form, TheForm, blaming, refusal
@@ -41,7 +42,7 @@ def home_page(request: Request, store: TheStore, cursor: str | None = None) -> H
         "home.html",
         scenarios=page,
         cursor=cursor,
-        has_starter=any(scenario.name in STARTERS for scenario in page.items),
+        has_starter=any(scenario.name.startswith(tuple(STARTERS)) for scenario in page.items),
         lengths=get_args(Length),
         layout_fields=fields_of(DataFileOptions, skip=_SPELLING),
         spelling_fields=[field for field in fields_of(DataFileOptions) if field.key in _SPELLING],
@@ -73,7 +74,7 @@ def ranking_of_file(request: Request, store: TheStore, form: TheForm) -> HTMLRes
         except data_files.UnusableTarget as error:
             raise refusal("target", str(error)) from None
 
-    scenario = form.text("scenario") or starter_for(described.task)
+    scenario = form.text("scenario") or newest_starter(store, described.task)
     require_scenario(request, scenario)
     question = RankingRequest(
         metafeatures=described.metafeatures,
