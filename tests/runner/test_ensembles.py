@@ -56,7 +56,7 @@ def test_members_are_those_that_err_differently_and_fit_the_cost():
 
 def test_a_portfolio_prefers_a_complement_to_a_better_twin_and_a_quick_twin_to_a_slow_one():
     seconds = {"first": 30, "second": 1, "copy": 1, "useless": 1}
-    past = [PastDataset(*regressors(seed=seed), seconds) for seed in range(4)]
+    past = [PastDataset(*regressors(seed=seed), seconds, 500) for seed in range(4)]
     chosen = choose_portfolio(past, list(seconds))
     assert set(chosen[:2]) == {"copy", "second"}
     marked = with_places([Algorithm(name) for name in seconds], chosen)

@@ -15,6 +15,7 @@ from algorank.runner.ensembles.selection import select
 TRAIT = "portfolio"  # an algorithm's place in it, from 1
 SIZE = 6
 _COST_EXPONENT = 0.5
+_LARGE_ROWS = 20_000
 _WORST_REGRET = 1.0  # the log of the ratio of losses; one easy dataset must not decide
 
 
@@ -23,6 +24,7 @@ class PastDataset:
     loss: Loss
     errors: Mapping[str, np.ndarray]  # out of fold, by algorithm
     seconds: Mapping[str, float]
+    rows: int
 
     def ensemble_loss(self, names: Sequence[str]) -> float:
         """Each half of the rows gets the weights that the other half chooses."""
@@ -38,12 +40,16 @@ class PastDataset:
 
 
 def choose_portfolio(datasets: Sequence[PastDataset], names: Sequence[str]) -> list[str]:
-    """Greedily, by the fall in mean regret over a power of the algorithm's relative cost."""
+    """Greedily, by the fall in mean regret over a power of the algorithm's relative cost.
+
+    Small datasets count for less, since a search on one has time for every algorithm anyway.
+    """
+    weights = [min(dataset.rows, _LARGE_ROWS) for dataset in datasets]
     ideal = np.array([dataset.ensemble_loss(names) for dataset in datasets])
 
     def regret(portfolio: list[str]) -> float:
         losses = np.array([dataset.ensemble_loss(portfolio) for dataset in datasets])
-        return float(np.minimum(np.log(losses / ideal), _WORST_REGRET).mean())
+        return float(np.average(np.log(losses / ideal).clip(max=_WORST_REGRET), weights=weights))
 
     costs = {name: _relative_cost(name, datasets) ** _COST_EXPONENT for name in names}
     chosen: list[str] = []

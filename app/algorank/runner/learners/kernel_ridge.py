@@ -18,6 +18,7 @@ _PART_ROWS, _HURRIED_PART_ROWS = 3600, 500
 _METRIC_ROWS = 1500
 _MOST_METRIC_COLUMNS = 400  # beyond them, only each column's scale is learned
 _OVERLAP = 0.1  # of a node's rows go to both halves, so that no fit ends at a border
+_LEAST_ALPHA = 1e-5
 _CLIP = 5.0
 _ROWS_AT_ONCE = 256
 _LEAST_CHANCE = 1e-3  # shared among the classes
@@ -118,11 +119,17 @@ class _KernelRidge(Learner):
         halves = (rows.take(np.sort(half)) for half in (order[:size], order[-size:]))
         return _Halves(axis, float(np.median(position)), *(self._grow(h, deadline) for h in halves))
 
-    def _solve(self, rows: Rows) -> _Part:
+    def _solve(self, rows: Rows, alpha: float | None = None) -> _Part:
+        alpha = alpha or max(self.alpha, _LEAST_ALPHA)
         kernel, mean = _kernel(rows.X, rows.X), np.average(rows.y, axis=0, weights=rows.weights)
         weights = 1.0 if rows.weights is None else rows.weights.clip(1e-6)
-        np.fill_diagonal(kernel, 1 + self.alpha / weights)
-        factor = cho_factor(kernel.T, overwrite_a=True, check_finite=False)
+        np.fill_diagonal(kernel, 1 + alpha / weights)
+        try:
+            factor = cho_factor(kernel.T, overwrite_a=True, check_finite=False)
+        except np.linalg.LinAlgError:  # many equal rows, whose distances are rounding errors
+            if alpha > len(kernel):
+                raise
+            return self._solve(rows, 10 * alpha)
         centred = (rows.y - mean).astype(np.float32)
         return _Part(rows.X, cho_solve(factor, centred, check_finite=False), mean)
 
