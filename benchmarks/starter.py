@@ -21,6 +21,7 @@ from algorank.runner.history.protocol import DataFile, Protocol
 from algorank.runner.scoring import DEFAULT_METRICS
 from algorank.starter import STARTERS, starter_for
 from public_datasets import TARGET, PublicDataset, public_datasets
+from search_contenders import in_default_install
 
 CATBOOST_EVERY = 5  # tables, since it takes half as long as all the others together
 
@@ -58,6 +59,7 @@ def main() -> None:
         build, starter = plan(tables, args.packages, args.work), STARTERS[starter_for(task)]
         with ProcessEvaluator(args.jobs) as evaluator:
             build.run(evaluator)
+        build.choose_portfolio(list(filter(in_default_install, build.algorithms)))
         shutil.rmtree(starter.folder)
         write_folder(build, starter.name, starter.folder)
 

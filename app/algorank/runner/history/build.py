@@ -7,7 +7,6 @@ from pathlib import Path
 
 from algorank.errors import InvalidInput
 from algorank.records import Algorithm, Dataset
-from algorank.runner.ensembles.losses import Loss
 from algorank.runner.ensembles.portfolio import PastDataset, choose_portfolio, with_places
 from algorank.runner.history.describing import DescribedFile, describe
 from algorank.runner.history.journal import (
@@ -42,8 +41,7 @@ class HistoryBuild:
         self.datasets: list[Dataset] = []
         self.tests: list[Test] = []
         self._journal = Journal(journal)
-        self._dataset_keys: dict[DataFile, str] = {}
-        self._losses: dict[DataFile, Loss] = {}
+        self._described: dict[DataFile, DescribedFile] = {}
         self._algorithm_keys: dict[str, str] = {}
         self._measured: dict[Test, Measurement] = {}
 
@@ -56,7 +54,7 @@ class HistoryBuild:
             self._algorithm_keys = {each.name: algorithm_key(each) for each in self.algorithms}
         file = described.file
         self.datasets.append(described.dataset)
-        self._dataset_keys[file], self._losses[file] = described.key, described.loss
+        self._described[file] = described
         known = self._journal.read(described.key)
         for size in [None, *described.sample_sizes]:
             for algorithm in self.algorithms:
@@ -79,7 +77,7 @@ class HistoryBuild:
             """Lazily, so that only the files at work are in memory."""
             for file, tests in groupby(self.missing(), key=lambda test: test.file):
                 validation, limit = self._validation(file), self.protocol.time_limit
-                if dataset_key(validation) != self._dataset_keys[file]:
+                if dataset_key(validation) != self._described[file].key:
                     raise InvalidInput(f"{file.path} has changed meanwhile. Run the command again.")
                 for test in tests:
                     trial = Trial(validation, test.algorithm, test.sample_size, limit)
@@ -88,7 +86,7 @@ class HistoryBuild:
 
         def record(trial: Trial, measurement: Measurement) -> None:
             test = running.pop(trial)
-            self._journal.add(self._dataset_keys[test.file], self._key(test), measurement)
+            self._journal.add(self._described[test.file].key, self._key(test), measurement)
             self._measured[test] = replace(
                 measurement, folds=[f.plain() for f in measurement.folds]
             )
@@ -104,21 +102,20 @@ class HistoryBuild:
         """Marks the algorithms that a search should test first, if there are datasets enough."""
         if len(self.datasets) >= _FEWEST_DATASETS_FOR_PORTFOLIO:
             names = [algorithm.name for algorithm in among or self.algorithms]
-            datasets = [past for past in map(self.past_dataset, self._losses) if past.errors]
+            datasets = [past for past in map(self.past_dataset, self._described) if past.errors]
             self.algorithms = with_places(self.algorithms, choose_portfolio(datasets, names))
 
     def past_dataset(self, file: DataFile) -> PastDataset:
-        kept, keys = self._journal.predictions(self._dataset_keys[file]), self._algorithm_keys
+        kept, keys = self._journal.predictions(self._described[file].key), self._algorithm_keys
         predicted = {name: kept[key] for name, key in keys.items() if key in kept}
-        loss = self._losses[file].take(slice(min(map(len, predicted.values()), default=0)))
+        loss = self._described[file].loss.take(slice(min(map(len, predicted.values()), default=0)))
         seconds = {
             test.algorithm.name: measurement.runtime
             for test, measurement in self._measured.items()
             if test.file == file and test.sample_size is None
         }
-        return PastDataset(
-            loss, {name: loss.errors(each) for name, each in predicted.items()}, seconds
-        )
+        errors = {name: loss.errors(each) for name, each in predicted.items()}
+        return PastDataset(loss, errors, seconds, self._described[file].rows)
 
     def _validation(self, file: DataFile) -> Validation:
         protocol = self.protocol

@@ -24,6 +24,7 @@ class DescribedFile:
     file: DataFile
     dataset: Dataset
     key: str  # in the journal
+    rows: int
     loss: Loss  # on the rows whose predictions are kept
     sample_sizes: list[int]
     warnings: list[str]
@@ -49,6 +50,7 @@ def describe(
         file,
         Dataset(file.name, found.metafeatures, found.columns, file.group, time=file.time),
         dataset_key(validation),
+        len(problem.y),
         validation.loss.take(np.arange(min(len(validation.test_rows), KEPT_PREDICTIONS))),
         protocol.sample_sizes(validation),
         problem.warnings,
