@@ -64,7 +64,7 @@ def search(algorithms, problem=None, seconds=600, **settings):
     [
         (3_000, 30, 1, 5, False),
         (30_000, 30, 1, 1, False),
-        (30_000, 30, 4, 3, False),
+        (30_000, 30, 4, 4, False),
         (30_000, 600, 1, 5, False),
         (300_000, 30, 1, 1, True),
     ],

@@ -8,7 +8,7 @@ from algorank.metafeatures.problem import Problem
 from algorank.runner.splits import Split, sample_rows
 
 # Training rows of a narrow table that one test may take, for each second of the whole search.
-_ROWS_FOR_FOLDS, _ROWS_FOR_ONE_FOLD, _ROWS_FOR_SAMPLE = 600, 2200, 500
+_ROWS_FOR_FOLDS, _ROWS_FOR_ONE_FOLD, _ROWS_FOR_SAMPLE = 850, 2200, 500
 _NARROW_COLUMNS = 60  # this many columns double the cost of a row
 _MOST_USEFUL_CORES = 6
 _SMALLEST_SAMPLE, _SAMPLED_PER_CLASS = 2000, 20
