@@ -68,7 +68,10 @@ def search(table: pd.DataFrame, folder: Path, seconds: float, *options: str) -> 
 def large(folder: Path) -> None:
     print("| Table | Budget | Seconds | GB | Rows fitted | `score` | Held out | Constant guess |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
-    for name, make, rows in (("1,000,000 × 20", tall, 10**6), ("500 classes", many_classes, 20_000)):
+    for name, make, rows in (
+        ("1,000,000 × 20", tall, 10**6),
+        ("500 classes", many_classes, 20_000),
+    ):
         rng = np.random.default_rng(1)
         table, new = make(rows, rng), make(HELD_OUT, rng)
         for seconds in (15, 30):

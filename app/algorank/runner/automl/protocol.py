@@ -12,7 +12,7 @@ _ROWS_FOR_FOLDS, _ROWS_FOR_ONE_FOLD, _ROWS_FOR_SAMPLE = 850, 2200, 500
 _NARROW_COLUMNS = 60  # this many columns double the cost of a row
 _MOST_USEFUL_CORES = 6
 _SMALLEST_SAMPLE, _SAMPLED_PER_CLASS = 2000, 20
-_MOST_TEST_ROWS, _MOST_PREDICTIONS = 25_000, 500_000  # of one fold
+_FEW_TEST_ROWS, _MOST_TEST_ROWS, _MOST_PREDICTIONS = 5000, 25_000, 500_000  # of one fold
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ def choose_protocol(
     is_sampled = not all_folds and rows > max(effort * _ROWS_FOR_ONE_FOLD, 2 * sample)
     count = len(splits) if all_folds else max(round(effort * _ROWS_FOR_FOLDS / rows), 1)
     most = min(_MOST_TEST_ROWS, _MOST_PREDICTIONS // classes)
+    if is_sampled:  # or predicting would take longer than fitting
+        most = min(most, max(sample, _FEW_TEST_ROWS))
     kept = [
         (train, _at_most(test, most, seed)) for train, test in splits[: 1 if is_sampled else count]
     ]

@@ -24,16 +24,19 @@ from algorank.runner.trials import Measurement, Trial
 
 # Shares of the time that there is at the start.
 _ONE_TEST, _FINAL_FITS, _TESTS_ON_SAMPLES = 0.2, 0.4, 0.35
+_GRACE = 0.04  # for work that is nearly done when its time is up
 _SHORTEST_TEST, _SHORTEST_SHARE_OF_USUAL = 0.05, 0.4
 _FITTING_SHARE = 0.8  # of a test's time; predicting takes the rest
 _COST_EXPONENT = 1.2  # a fit's seconds grow as this power of its rows
+_THREADS_EXPONENT = 0.6  # and fall as this power of its threads
+_LARGER_MODEL = 2  # times as long to predict, once it has grown
 _LEAST_GROWTH, _MOST_GROWTH = 1.5, 8
 _WEIGHT_WORTH_WAITING_FOR = 0.09
 _SECONDS_PER_BYTE = 2e-8  # to open a model's pickle, and to save it again
 
 
 class Schedule:
-    """All work ends by `deadline`, a time of `time.monotonic`. It may be left at any moment."""
+    """Plans to end by `deadline`, a time of `time.monotonic`. It may be left at any moment."""
 
     def __init__(
         self,
@@ -47,6 +50,7 @@ class Schedule:
         self._race, self._board, self._evaluator = race, board, evaluator
         self._sample_size, self._deadline, self._time_limit = sample_size, deadline, time_limit
         self._seconds = deadline - time.monotonic()
+        self._grace = _GRACE * self._seconds
         self._tuner = Tuner(race, board)
         self._session: SessionTrials | None = None
         self._tuned: set[Trial] = set()
@@ -57,7 +61,7 @@ class Schedule:
 
     def explore(self, session: Session, join: Callable[[], Session]) -> None:
         self._session = SessionTrials(session, self._plan, join)
-        run_trials(self, self._evaluator, lambda trial, measurement: None)
+        run_trials(self, self._evaluator, self._record)
 
     def ask(self) -> Trial | None:
         if self._session and (trial := self._session.ask()):
@@ -70,7 +74,6 @@ class Schedule:
         return trial
 
     def tell(self, trial: Trial, measurement: Measurement) -> None:
-        self._record(trial, measurement)
         if trial in self._tuned:
             self._tuned.remove(trial)
             self._tuner.tell(trial.algorithm, measurement)
@@ -93,7 +96,9 @@ class Schedule:
             if end <= self._end:
                 free_at[free_at.index(min(free_at))] = end
                 algorithm = for_all_rows(member, self._growth(member))
-                fits[member] = self._evaluator.fit(self._race, algorithm, self._deadline)
+                fits[member] = self._evaluator.fit(
+                    self._race, algorithm, self._deadline + self._grace
+                )
         for member, fit in fits.items():
             if not isinstance(fit.exception(), CallFailed):  # then the folds' models stand in
                 self.refitted[member] = fit.result()
@@ -147,21 +152,19 @@ class Schedule:
     def _larger_test(self, tried: set[Candidate]) -> Trial | None:
         """Of the weightiest member that can grow, or else of the best other candidate."""
         board, left, most = self._board, self._end - time.monotonic(), len(self._race.splits[0][0])
+        threads = self._evaluator.workers
         for leader in [*board.members, *sorted(board.candidates, key=lambda each: each.loss)]:
-            rows = self._rows(leader)
-            affordable = rows * max(_FITTING_SHARE * left / leader.fit_seconds, 0) ** (
-                1 / _COST_EXPONENT
-            )
-            size = int(min(most, affordable))
-            if size > _MOST_GROWTH**2 * rows / 2:
+            rows, predicting = self._rows(leader), leader.folds[0].score_seconds
+            seconds = max(left - _LARGER_MODEL * predicting, 0)
+            work = _FITTING_SHARE * seconds * threads**_THREADS_EXPONENT / leader.fit_seconds
+            size = int(min(most, rows * work ** (1 / _COST_EXPONENT)))
+            if size > _MOST_GROWTH**2 * rows / 2:  # too far to forecast in one step
                 size = _MOST_GROWTH * rows
             if leader not in tried and size >= _LEAST_GROWTH * rows:
                 tried.add(leader)
-                trial = self._trial(
-                    leader.algorithm, size if size < most else None, left, self._end
-                )
-                options = {**trial.options, "threads": self._evaluator.workers}
-                return replace(trial, time_limit=inf, options=options)
+                sample_size = size if size < most else None
+                trial = self._trial(leader.algorithm, sample_size, seconds, self._end)
+                return replace(trial, time_limit=inf, options={**trial.options, "threads": threads})
         return None
 
     def _trial(
@@ -173,7 +176,9 @@ class Schedule:
             "rival": self._board.rival() if folds > 1 else None,
             "times_predictions": self._board.predict_seconds < inf,
         }
-        return Trial(self._race, algorithm, sample_size, self._time_limit, deadline, options)
+        return Trial(
+            self._race, algorithm, sample_size, self._time_limit, deadline + self._grace, options
+        )
 
     def _rows(self, candidate: Candidate) -> int:
         return candidate.result.sample_size or len(self._race.splits[0][0])
