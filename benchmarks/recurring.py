@@ -19,6 +19,7 @@ import pandas as pd
 from algorank import Advisor
 from algorank.core.evaluation.holdout import Holdout
 from algorank.core.evaluation.periods import assign_periods
+from algorank.core.evaluation.replay import replay
 from algorank.core.evaluation.report import BacktestSettings
 from algorank.core.goal import Goal
 from algorank.core.groups import Timeline
@@ -43,8 +44,8 @@ from recurring_histories import (
 )
 
 TESTS, WORKERS = 3, (1, 3)
-PARTS = ("listed", "meaningless", "live", "spaces")
-SEEDS, MEANINGLESS_SEEDS, SPACE_SEEDS = 10, 4, 2
+PARTS = ("listed", "thin", "meaningless", "live", "spaces")
+SEEDS, FEW_SEEDS, SPACE_SEEDS = 10, 4, 2
 SPACE_CUSTOMERS, SPACE_TRIALS = 12, 30
 
 
@@ -90,10 +91,37 @@ def listed(settings: dict[str, list[Results]]) -> None:
     show(rows)
 
 
+def thin(settings: dict[str, list[Results]]) -> None:
+    rows = {
+        name: {
+            method: np.mean([own_tests_only(each, method) for each in histories[:FEW_SEEDS]])
+            for method in ("auto", "last_best")
+        }
+        for name, histories in settings.items()
+    }
+    show(rows)
+
+
+def own_tests_only(results: Results, method: str) -> float:
+    """After a complete first month, the history gets only the tests that the method chose."""
+    history, losses = results.matrix(), []
+    periods = assign_periods(history.datasets)
+    seen = np.where(periods[:, None] == 0, history.scores, np.nan)
+    for period in range(1, periods.max() + 1):
+        past = replace(history, scores=seen.copy()).take(np.flatnonzero(periods < period))
+        model = Model.fit(past, method)
+        for row in np.flatnonzero(periods == period):
+            trace = replay(model, history, row, max_tests=TESTS)
+            tested = [step.outcome.algorithm for step in trace.steps]
+            seen[row, tested] = history.scores[row, tested]
+            losses.append(100 * trace.losses[-1])
+    return float(np.mean(losses))
+
+
 def meaningless(settings: dict[str, list[Results]]) -> None:
     rows = {}
     for name, histories in settings.items():
-        some = histories[:MEANINGLESS_SEEDS]
+        some = histories[:FEW_SEEDS]
         plain = pd.concat(forward(without_groups(each), "auto") for each in some).mean()
         dealt = (with_meaningless_groups(each, seed) for seed, each in enumerate(some))
         mixed = pd.concat(forward(each, "auto") for each in dealt).mean()
@@ -196,6 +224,7 @@ def main() -> None:
     settings["flights"] = [flights(given.packages, entity, given.cache)]
     parts: dict[str, Callable[[], None]] = {
         "listed": lambda: listed(settings),
+        "thin": lambda: thin(settings),
         "meaningless": lambda: meaningless(settings),
         "live": lambda: live(settings["flights"][0]),
         "spaces": lambda: spaces(range(first, first + SPACE_SEEDS)),

@@ -36,9 +36,10 @@ def near_copies(likeness: Likeness) -> Iterator[Ints]:
     Those in the metafeatures count only if their scores are alike too.
     """
     shapes, counts = _shapes(likeness.scores), (~np.isnan(likeness.scores)).sum(1)
-    telling = np.flatnonzero((counts >= FEWEST_SCORES) & (shapes != shapes.mean(0)).any(1))
+    telling = np.flatnonzero(counts >= FEWEST_SCORES)
     telling = telling[np.nanstd(likeness.scores[telling], axis=1) > 0]
-    yield from (telling[rows] for rows in _tight_clusters(shapes[telling]))
+    for points in (shapes[telling], _with_levels(shapes[telling], likeness.scores[telling])):
+        yield from (telling[rows] for rows in _tight_clusters(points))
 
     described = np.flatnonzero(~np.isnan(likeness.metafeatures).all(1))
     points = QuantileSpace(likeness.metafeatures[described]).points
@@ -56,6 +57,14 @@ def _shapes(scores: Floats) -> Floats:
     spreads = np.sqrt(known_mean(centred**2, 1))[:, None]
     scaled = centred / np.where(spreads > 0, spreads, 1)
     return standardize_rows(np.where(np.isnan(scaled), known_mean(scaled, 0, default=0), scaled))
+
+
+def _with_levels(shapes: Floats, scores: Floats) -> Floats:
+    """With each dataset's level and spread, which tell copies where few things move the shapes."""
+    if not len(scores):
+        return shapes
+    sizes = QuantileSpace(np.column_stack([np.nanmean(scores, 1), np.nanstd(scores, 1)])).points
+    return np.column_stack([shapes, sizes * np.sqrt(6 * shapes.var(0).sum())])  # half each
 
 
 def _tight_clusters(points: Floats) -> list[Ints]:

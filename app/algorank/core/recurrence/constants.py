@@ -1,4 +1,4 @@
-"""Every constant of leaning on a group's past. docs/recurring.md says how they were chosen."""
+"""Every constant of leaning on a group's past. docs/groups.md says how they were chosen."""
 
 from dataclasses import dataclass
 
@@ -40,7 +40,7 @@ class Constants:
     # Recognition
     mistaken: float = 0.05  # the share of new groups that may be taken for a known one
     recognised: float = 0.5  # the share of known groups' datasets that must then be recognised
-    resembling: float = 0.15  # the share of all datasets that are near enough to be of one's group
+    resembling: float = 0.1  # the share of all datasets that are near enough to be of one's group
     compared_datasets: int = 200
 
 

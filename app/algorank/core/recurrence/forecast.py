@@ -7,7 +7,7 @@ from math import ceil
 
 import numpy as np
 
-from algorank.core.arrays import Floats, Ints, Mask
+from algorank.core.arrays import Floats, Ints, Mask, known_mean
 from algorank.core.groups import Timeline
 from algorank.core.recurrence.constants import CONSTANTS, Constants
 from algorank.core.recurrence.dynamics import learn_dynamics
@@ -40,12 +40,11 @@ class GroupForecaster:
     ) -> None:
         self._timeline, self._constants = timeline, constants
         self._means = scores.mean(0)
-        levels = (scores - self._means).mean(1, keepdims=True)
+        self._levels = (scores - self._means).mean(1, keepdims=True)
         n, m = scores.shape
         wanted = min(constants.particles, constants.particle_cells // m + 1)
-        part = partial(_Part, timeline, np.tile(np.arange(n), ceil(wanted / n)), constants)
-        self._shape = part(scores - self._means - levels, known, has_level=True)
-        self._level = part(levels, np.ones(levels.shape, bool), has_level=False)
+        self._part = partial(_Part, timeline, np.tile(np.arange(n), ceil(wanted / n)), constants)
+        self._shape = self._part(scores - self._means - self._levels, known, has_level=True)
 
     @property
     def predicts(self) -> bool:
@@ -62,6 +61,12 @@ class GroupForecaster:
         return NextDataset(
             self._means + levels + shapes, explained, past, self._shape.recency(past)
         )
+
+    @cached_property
+    def _level(self) -> "_Part":
+        """Gaps were filled without regard to groups, so the shape corrects a short row's level."""
+        levels = self._levels + self._shape.offsets()
+        return self._part(levels, np.ones(levels.shape, bool), has_level=False)
 
 
 class _Part:
@@ -98,6 +103,11 @@ class _Part:
         following = mean[0] + np.sqrt(left) * self._errors
         particles = following + breaks * (self._data.values[self._sources] - following)
         return self._unit * particles, float((1 - left.mean()) * (1 - breaks.mean()))
+
+    def offsets(self) -> Floats:
+        """Shape (n, 1): how far each row's known values lie above its group's state."""
+        above = np.where(self._data.known, self._data.values - self._filtered.means[0], np.nan)
+        return self._unit * known_mean(above, 1, default=0)[:, None]
 
     def recency(self, past: list[int]) -> Floats:
         lasted = self._dynamics.persistence.item() ** self._data.gaps[past[1:]]

@@ -1,5 +1,7 @@
 """The group of a dataset that names none, where its metafeatures leave little doubt."""
 
+from functools import cached_property
+
 import numpy as np
 
 from algorank.core.arrays import Floats
@@ -16,24 +18,14 @@ class GroupRecogniser:
     """
 
     def __init__(self, history: History, constants: Constants = CONSTANTS) -> None:
-        self._history, self._space = history, QuantileSpace(history.metafeatures)
-        self._resembling = constants.resembling
-        groups, to_own, to_others = group_codes(history), [], []
-        for row in np.random.default_rng(0).permutation(len(groups))[: constants.compared_datasets]:
-            if (distances := self._space.distances(history.metafeatures[row])) is not None:
-                distances[row], is_own = np.inf, groups == groups[row]
-                to_own.append(distances[is_own].min())
-                to_others.append(distances[~is_own].min(initial=1.0))
-        reach = np.quantile(to_others, constants.mistaken, method="lower") if to_own else 0.0
-        is_reliable = to_own and np.mean(np.less(to_own, reach)) >= constants.recognised
-        self._reach = float(reach) if is_reliable else 0.0
+        self._history, self._constants = history, constants
 
     def contradicts(self, vector: Floats, rows: list[int]) -> bool:
         """Whether many other datasets are nearer to this one than any of these rows is."""
         if (distances := self._space.distances(vector)) is None:
             return False
         nearer = (distances < distances[rows].min()).sum()
-        return bool(nearer > max(self._resembling * len(distances), 1))
+        return bool(nearer > max(self._constants.resembling * len(distances), 1))
 
     def group_of(self, vector: Floats) -> str | None:
         """Distances over fewer metafeatures than the history's datasets have would mislead."""
@@ -43,3 +35,24 @@ class GroupRecogniser:
         lacks = np.isnan(vector) & ~np.isnan(self._history.metafeatures[nearest])
         is_near = distances[nearest] < self._reach and not lacks.any()
         return self._history.datasets[nearest].group if is_near else None
+
+    @cached_property
+    def _reach(self) -> float:
+        """The distance within which a dataset is recognised; 0 if none is."""
+        constants, groups = self._constants, group_codes(self._history)
+        if not groups.any() or np.mean(np.bincount(groups)[groups] > 1) < constants.recognised:
+            return 0.0
+        to_own, to_others = [], []
+        for row in np.random.default_rng(0).permutation(len(groups))[: constants.compared_datasets]:
+            if (distances := self._space.distances(self._history.metafeatures[row])) is not None:
+                distances[row], is_own = np.inf, groups == groups[row]
+                to_own.append(distances[is_own].min())
+                to_others.append(distances[~is_own].min())
+        if not to_own:
+            return 0.0
+        reach = float(np.quantile(to_others, constants.mistaken, method="lower"))
+        return reach if np.mean(np.less(to_own, reach)) >= constants.recognised else 0.0
+
+    @cached_property
+    def _space(self) -> QuantileSpace:
+        return QuantileSpace(self._history.metafeatures)
