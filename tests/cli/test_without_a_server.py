@@ -132,3 +132,17 @@ def test_a_recommendation_in_a_space_or_within_constraints(run, tmp_path):
     assert (code, points) == (0, [1, 3])
     code, output, _ = run(f"{command} --max runtime=0.5 --top 1")
     assert (code, "Chance allowed" in output, " c " in output) == (0, True, True)
+
+
+@pytest.mark.slow
+def test_evaluate_goes_forward_and_shows_each_period(run):
+    months = [
+        {"customer": customer, "month": f"2025-0{month}", "algorithm": name, "x": name == customer}
+        for customer in "ab"
+        for month in (1, 2, 3)
+        for name in "ab"
+    ]
+    pd.DataFrame(months).astype({"x": float}).to_csv("past.csv", index=False)
+    _, output, _ = run(f"evaluate -m last_best --folds forward --set max_tests=1 {PAST}")
+    assert "a known group's next dataset" in output
+    assert ["2025-03-01", "2", "0", "0.5"] in [line.split() for line in output.splitlines()]

@@ -6,7 +6,7 @@ import pytest
 
 from algorank.core.evaluation.design import Design
 from algorank.core.evaluation.folds import splits
-from algorank.core.evaluation.near_copies import Likeness
+from algorank.core.evaluation.near_copies import Likeness, near_copies
 from algorank.core.evaluation.periods import MOST_PERIODS, assign_periods
 from algorank.errors import MissingData
 from algorank.records import Dataset
@@ -52,13 +52,13 @@ def test_a_copy_without_a_group_joins_the_group_that_it_is_like():
     assert len(set(design_of(replace(history, datasets=datasets)).groups[:4])) == 1
 
 
-@pytest.mark.parametrize("factors", [1, 2, 8])
-@pytest.mark.parametrize("seed", range(3))
-def test_scattered_datasets_are_no_copies(factors, seed):
-    rng = np.random.default_rng(seed)
-    traits = rng.normal(size=(60, factors))
-    scores = traits @ rng.normal(size=(factors, 8)) + rng.normal(0, 0.1, (60, 8))
-    assert not design_of(history_of(scores, metafeatures=traits)).near_copies
+def test_scattered_datasets_are_seldom_taken_for_copies():
+    rng, mistaken = np.random.default_rng(0), 0
+    for factors in [1, 2, 8] * 10:
+        traits = rng.normal(size=(60, factors))
+        scores = traits @ rng.normal(size=(factors, 8)) + rng.normal(0, 0.1, (60, 8))
+        mistaken += bool(list(near_copies(Likeness(scores, traits))))
+    assert mistaken <= 1
 
 
 def test_like_metafeatures_with_unlike_scores_are_no_copies():

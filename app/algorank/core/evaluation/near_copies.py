@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
+from scipy.stats import false_discovery_control
 
 from algorank.core.arrays import Floats, Ints, known_mean
 from algorank.core.learners.pca import principal_columns
@@ -16,9 +17,9 @@ MOST_DATASETS = 5000  # all pairs are compared
 COMPONENTS = 32
 FEWEST_SCORES = 5  # of a dataset, for its scores alone to show a copy
 WIDEST, FINEST = 0.6, 0.02  # of the median distance: no longer near, and as good as equal
-LEAST_GAP = 1.3  # to the nearest outsider, relative to the longest link within
+LEAST_GAP = 1.2  # to the nearest outsider, relative to the longest link within
 LARGEST = 0.25  # of the history. A larger cluster is a kind of dataset
-BY_CHANCE = 0.01  # how often scattered datasets may show a cluster
+FALSE_DISCOVERIES = 0.02  # the share of the clusters that may be due to chance
 AGREEMENT = 0.6  # the most of the scores' variance that may be left within sets by metafeatures
 
 
@@ -70,8 +71,9 @@ def _with_levels(shapes: Floats, scores: Floats) -> Floats:
 def _tight_clusters(points: Floats) -> list[Ints]:
     """The clusters of single linkage that stand further apart than chance would leave them.
 
-    Among scattered points in d dimensions, k of them are r times nearer to each other than to any
-    other with a chance of about r^(−d · (k − 1)). Of nested clusters, the less likely ones count.
+    Among scattered points in d dimensions, a point lies r times further from a neighbour than usual
+    with a chance of about r^(−d). A cluster of k needs that of the (k − 1)^(1 − 1/d) on its surface.
+    Of nested clusters, the less likely ones count.
     """
     if (n := len(points)) < 3 or not np.ptp(points, axis=0).any():
         return []
@@ -85,13 +87,16 @@ def _tight_clusters(points: Floats) -> list[Ints]:
     exits[children] = links[:, None]
 
     members = {row: [row] for row in range(n)}
-    chosen: dict[int, tuple[float, list[Ints]]] = {row: (0.0, []) for row in range(n)}
+    chosen: dict[int, list[tuple[float, list[int]]]] = {row: [] for row in range(n)}
     for node, (left, right), link in zip(range(n, 2 * n), children.tolist(), links, strict=False):
         rows = members[node] = members.pop(left) + members.pop(right)
-        (one, first), (other, second) = chosen.pop(left), chosen.pop(right)
-        chosen[node], gap = (one + other, first + second), exits[node] / link
+        chosen[node], gap = chosen.pop(left) + chosen.pop(right), exits[node] / link
         if gap >= LEAST_GAP and link <= WIDEST and len(rows) <= max(LARGEST * n, 2):
-            surprise = (len(rows) - 1) * dimensions * np.log(gap)
-            if surprise > max(np.log(n / BY_CHANCE), one + other):
-                chosen[node] = surprise, [np.array(rows)]
-    return chosen[2 * n - 2][1]
+            surprise = (len(rows) - 1) ** (1 - 1 / dimensions) * dimensions * np.log(gap)
+            if surprise > sum(each for each, _ in chosen[node]):
+                chosen[node] = [(surprise, rows)]
+    clusters = chosen[2 * n - 2]
+    chances = np.exp([-surprise for surprise, _ in clusters])
+    adjusted = false_discovery_control(np.append(chances, np.ones(n - len(clusters))))
+    found = zip(clusters, adjusted, strict=False)
+    return [np.array(rows) for (_, rows), rate in found if rate <= FALSE_DISCOVERIES]
