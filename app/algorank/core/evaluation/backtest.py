@@ -10,6 +10,7 @@ from algorank.core.evaluation.design import Design
 from algorank.core.evaluation.entries import Entry, checked_entries, replays_studies
 from algorank.core.evaluation.folds import Folds
 from algorank.core.evaluation.holdout import Holdout
+from algorank.core.evaluation.measures import MEAN_LOSS_TESTS
 from algorank.core.evaluation.near_copies import Likeness
 from algorank.core.evaluation.report import BacktestSettings, Estimate, MethodReport, Report
 from algorank.core.evaluation.scorecard import Scorecard
@@ -123,7 +124,7 @@ def _notes(holdout: Holdout, held_out: int, cards: Mapping[str, Scorecard]) -> l
             f"The history is large, so sessions, and the rankings of pure strategies, are judged "
             f"on {holdout.replayed.sum()} of its {held_out} datasets, drawn at random."
         )
-    if settings.sessions and history.known.sum(1).max() > settings.max_tests:
+    if settings.sessions and history.known.sum(1).max() > settings.max_tests >= MEAN_LOSS_TESTS:
         notes.append(
             f"Replays end after {settings.max_tests} full tests and keep the loss they had then. "
             "Raise max_tests to follow them further."
