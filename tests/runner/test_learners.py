@@ -86,6 +86,12 @@ def test_at_its_deadline_it_keeps_what_it_has(name, settled):
     assert model.score(X, y) > 0
 
 
+@pytest.mark.slow
+def test_catboost_bears_rounds_that_find_no_split():
+    X = np.tile([[0.0], [1.0]], (15, 1))
+    assert learner("CatBoostRegressor", rounds=40).fit(X, X[:, 0]).score(X, X[:, 0]) > 0.9
+
+
 def test_a_loss_that_only_creeps_ends_the_fit():
     stopping = Stopping(least=1, most=10_000, patience=20, deadline=np.inf)
     while not stopping.ends_after(1 - 1e-6 * stopping.rounds):

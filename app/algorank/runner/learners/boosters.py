@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import ceil
+from contextlib import suppress
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -204,7 +205,8 @@ class _CatBoost(Booster):
         self.booster_ = catboost.CatBoost(params)
         test = held_out and self._pool(*held_out)
         self.booster_.fit(self._pool(*rows), eval_set=test, callbacks=[Watcher()])
-        self.booster_.shrink(stopping.best_round)
+        with suppress(catboost.CatBoostError):  # it fails on a model with fewer splits than trees
+            self.booster_.shrink(stopping.best_round)
 
     def _pool(self, X: np.ndarray, y: Any = None, weights: Any = None) -> Any:
         import catboost
@@ -215,7 +217,7 @@ class _CatBoost(Booster):
 
     def _predict(self, X: np.ndarray) -> np.ndarray:
         kind = "Probability" if self._class_count else "RawFormulaVal"
-        return self.booster_.predict(self._pool(X), prediction_type=kind, thread_count=1)
+        return self.booster_.predict(self._pool(X), prediction_type=kind, ntree_end=self.rounds_, thread_count=1)
 
 
 def _seed(random_state: int | None) -> int:
