@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from algorank.contract.rankings import RankedAlgorithm, Ranking
     from algorank.contract.sessions import Best, NextTest, SessionDetail, SessionStep
     from algorank.integrations.optuna_sampler import AlgorankSampler as AlgorankSampler
+    from algorank.integrations.sklearn.automl import AlgorankClassifier, AlgorankRegressor
     from algorank.integrations.sklearn.search import AlgorankSearchCV
     from algorank.interface.bodies import Budget
     from algorank.interface.recommender import Recommender
@@ -36,7 +37,9 @@ __version__ = "0.1.0"
 __all__ = [
     "AccessDenied",
     "Advisor",
+    "AlgorankClassifier",
     "AlgorankError",
+    "AlgorankRegressor",
     "AlgorankSearchCV",
     "Best",
     "Budget",
@@ -68,6 +71,7 @@ _NAMES_IN = {
     "contract.rankings": ("RankedAlgorithm", "Ranking"),
     "contract.sessions": ("Best", "NextTest", "SessionDetail", "SessionStep"),
     "integrations.optuna_sampler": ("AlgorankSampler",),
+    "integrations.sklearn.automl": ("AlgorankClassifier", "AlgorankRegressor"),
     "integrations.sklearn.search": ("AlgorankSearchCV",),
     "interface.bodies": ("Budget",),
     "interface.recommender": ("Recommender",),

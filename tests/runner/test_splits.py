@@ -43,7 +43,7 @@ def test_all_three_stay_with_their_rows():
     problem = problem_of(
         y, groups=[7, None, 8, 9, 7, 9], time_column=range(6), weights=[1, -1, 3, 0, 5, 6]
     )
-    assert "Dropped 1 of 5 rows, which lack a weight above 0 in 'weights'." in problem.warnings
+    assert "Dropped 1 of 5 rows, which lack a weight above zero in 'weights'." in problem.warnings
     part = problem.take(np.array([3, 1]))
     assert part.y.tolist() == ["a", "b"]
     assert np.array([part.groups, part.times, part.weights]).tolist() == [[2, 1], [5, 2], [6, 3]]
@@ -62,7 +62,7 @@ def test_long_identifiers_stay_apart_and_a_row_counter_is_a_time():
         ("weights", [1, "", 2, 3], r"no weight for 1 of 4 rows\."),
         ("weights", [1, "heavy", "inf", 3], "holds 'heavy', 'inf'"),
         ("weights", [1, -2, 2, 3], "negative.*'-2'"),
-        ("weights", [0] * 4, "No row has a weight above 0"),
+        ("weights", [0] * 4, "No row has a weight above zero"),
         ("time_column", [2020, "", 2021, 2022], "no time for 1 of 4"),
         ("time_column", [2020] * 4, "two different times"),
         ("time_column", ["May", "June"] * 2, "neither dates nor numbers"),

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import psutil
 from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
 
 from algorank.metafeatures import define_problem
 from algorank.processes import CallFailed, OutOfTime
@@ -70,6 +71,14 @@ class Unruly(DummyClassifier):
     def _hog(self):
         self.held_ = np.ones(100_000_000)
         time.sleep(600)
+
+
+class Dawdler(LogisticRegression):
+    """Takes 0.7 s to predict 1,000 rows."""
+
+    def predict_proba(self, X):
+        time.sleep(0.7 * (len(X) == 1000))
+        return super().predict_proba(X)
 
 
 def unruly(act, **params):

@@ -90,7 +90,9 @@ def _load(path: Path) -> "Pipeline":
             f"{refusal}, or is damaged, or needs other versions of the libraries "
             f"({type(error).__name__}). Give the model first, and then the data file."
         ) from None
-    pipeline = getattr(loaded, "best_estimator_", loaded)
+    pipeline = getattr(
+        loaded, "model_", getattr(loaded, "best_estimator_", loaded)
+    )  # an estimator's
     if not (isinstance(pipeline, Pipeline) and pipeline.steps[0][0] == "read"):
         raise InvalidInput(f"{refusal}: it holds a {type(loaded).__name__}.")
     return pipeline

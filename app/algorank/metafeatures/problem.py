@@ -11,6 +11,7 @@ import pandas as pd
 from algorank.errors import InvalidInput, quote_names
 from algorank.metafeatures import roles
 from algorank.metafeatures.target import Task, has_target, read_target
+from algorank.tabular.cells import Cells
 from algorank.tabular.columns import Kind
 from algorank.tabular.names import distinct_names, find_names
 from algorank.tabular.notation import Notation
@@ -77,8 +78,8 @@ def define_problem(
     table = _keep_rows(table, has_target(table[name]), f"a value for the target {name!r}", warnings)
     had_gaps = len(table) < len(frame)
     if "weights" in named:
-        counted = roles.has_weight(table[named["weights"]])
-        table = _keep_rows(table, counted, f"a weight above 0 in {named['weights']!r}", warnings)
+        counted = weighted_rows(table, named["weights"])
+        table = _keep_rows(table, counted, f"a weight above zero in {named['weights']!r}", warnings)
 
     schema = Schema()
     learned = schema.learn(table, aside=[named[role] for role in named if role != "time"])
@@ -105,6 +106,13 @@ def split_by_target(frame: pd.DataFrame, target: Hashable) -> tuple[pd.DataFrame
     """The rows that have a target, and those that do not."""
     labelled = has_target(frame.iloc[:, _find_column(frame, target, "target")])
     return frame[labelled], frame[~labelled]
+
+
+def weighted_rows(frame: pd.DataFrame, weights: Hashable | None) -> np.ndarray:
+    """A mask of the rows whose weight is not 0, whichever decimal mark the table has."""
+    if weights is None:
+        return np.ones(len(frame), bool)
+    return Cells.of(frame.iloc[:, _find_column(frame, weights, "weights")]).numbers.values != 0
 
 
 def _keep_rows(

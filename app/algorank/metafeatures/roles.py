@@ -6,7 +6,7 @@ import pandas as pd
 from algorank.errors import InvalidInput, quote_names
 from algorank.tabular.cells import Cells
 from algorank.tabular.learning import Learner
-from algorank.tabular.schema import Learned
+from algorank.tabular.schema import Learned, Schema
 
 
 def read_groups(cells: Cells, learner: Learner) -> np.ndarray:
@@ -41,9 +41,10 @@ def read_times(name: str, table: pd.DataFrame, learned: Learned) -> np.ndarray:
     return times
 
 
-def has_weight(values: pd.Series) -> np.ndarray:
-    """False for a weight of 0, whichever decimal mark the table has."""
-    return Cells.of(values).numbers.values != 0
+def read_lone_times(values: pd.Series) -> np.ndarray:
+    """Of a column that is no part of the table."""
+    table = values.to_frame("times")
+    return read_times("times", table, Schema().learn(table))
 
 
 def read_weights(cells: Cells, learner: Learner) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""`AlgorankSearchCV`."""
+"""`AlgorankSearchCV`, and `algorank search` as `AlgorankClassifier` and `AlgorankRegressor`."""

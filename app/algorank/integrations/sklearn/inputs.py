@@ -16,6 +16,8 @@ from sklearn.utils.validation import (
 
 from algorank.errors import InvalidInput
 from algorank.metafeatures import Problem, define_problem
+from algorank.metafeatures.problem import weighted_rows
+from algorank.metafeatures.roles import read_lone_times
 from algorank.metafeatures.target import has_target
 from algorank.records import Task
 
@@ -34,7 +36,7 @@ def read_table(search: Any, X: Any, y: Any, task: Task | None) -> SearchData:
     """For the described pipelines. It sets the search's `n_features_in_` and its columns' names."""
     table = as_table(X, fitting=True, estimator=search)
     validate_data(search, table, y, skip_check_array=True)
-    problem = _as_problem(table, y, task)
+    problem = as_problem(table, y, task)
     # A scorer gets the user's own Series, unless it holds text that is to be read as numbers.
     if not isinstance(y, pd.Series) or (problem.task == "regression" and y.dtype.kind not in "iuf"):
         y = problem.y.to_numpy()
@@ -46,7 +48,7 @@ def read_own(X: Any, y: Any, task: Task | None, describe: bool) -> SearchData:
     X, y = indexable(X, y)
     problem, warnings = None, []
     try:
-        problem = _as_problem(as_table(X, fitting=True), y, task) if describe else None
+        problem = as_problem(as_table(X, fitting=True), y, task) if describe else None
     except InvalidInput as error:
         warnings.append(f"The search goes on without metafeatures. {error}")
     except (TypeError, ValueError):
@@ -66,10 +68,17 @@ def as_table(X: Any, *, fitting: bool, estimator: Any = None) -> Any:
     )
 
 
-def _as_problem(table: Any, y: Any, task: Task | None) -> Problem:
-    target = y if isinstance(y, pd.Series) else pd.Series(column_or_1d(y, warn=True))
-    target = target.reset_index(drop=True)
-    check_consistent_length(table, target)
+def as_problem(
+    table: Any,
+    y: Any,
+    task: Task | None,
+    name: object = None,
+    groups: Any = None,
+    times: Any = None,
+    weights: Any = None,
+) -> Problem:
+    """`name` is the target's. The last three each name a column, or hold a value for each row."""
+    target = _as_column(table, y)
     # Dropping such rows, as the commands do, would shift the positions in the user's splits.
     if not has_target(target).all():
         raise InvalidInput("Input y contains NaN, infinity or blank text. Drop those rows.")
@@ -77,8 +86,27 @@ def _as_problem(table: Any, y: Any, task: Task | None) -> Problem:
     if task == "classification":
         check_classification_targets(labels)
     frame = pd.DataFrame(table).reset_index(drop=True)
-    problem = define_problem(frame.assign(**{_TARGET: target}), _TARGET, task)
+    name = name if isinstance(name, str) and name.strip() and name not in frame else _TARGET
+    added, roles = {name: target}, {"time_column": times if isinstance(times, str) else None}
+    for role, given in {"groups": groups, "weights": weights}.items():
+        roles[role] = given if given is None or isinstance(given, str) else f"({role})"
+        if roles[role] is not given:
+            added[f"({role})"] = _as_column(table, given)
+    for label, column in added.items():
+        frame[label] = column
+    problem = define_problem(frame, name, task, **roles)
+
+    kept = weighted_rows(frame, roles["weights"])
+    if times is not None and not isinstance(times, str):
+        problem = replace(problem, times=read_lone_times(_as_column(table, times)[kept]))
     if problem.task == "regression":
         return problem
     check_classification_targets(labels)
-    return replace(problem, y=pd.Series(labels))  # so that predictions are spelt as y is
+    return replace(problem, y=pd.Series(labels[kept], name=name))  # predictions are spelt as y is
+
+
+def _as_column(table: Any, values: Any) -> pd.Series:
+    is_typed = isinstance(values, pd.Series | pd.Index)
+    column = pd.Series(values if is_typed else column_or_1d(values, warn=True))
+    check_consistent_length(table, column)
+    return column.reset_index(drop=True)

@@ -53,6 +53,11 @@ class ModelSearch:
         settings: SearchSettings,
         started: float,
     ) -> None:
+        if settings.group in problem.kinds:
+            raise InvalidInput(
+                f"--group names whose data the whole table is, and {settings.group!r} is one of "
+                "its columns. To keep that column's groups whole, use --groups."
+            )
         self.settings, self.started, self._recommender = settings, started, recommender
         scenario, end = recommender.scenario, started + settings.seconds
         directions = {scenario.metric: scenario.direction, **scenario.metrics}
@@ -88,7 +93,9 @@ class ModelSearch:
             first=first_tests(algorithms, race) or None,
             budget={"wall_seconds": max(end - time.monotonic(), least)},
         )
-        self.warnings = [*described.warnings, *self.session.step.warnings, *diagnose(problem)]
+        # How the table was described is no concern of someone who only wants a model.
+        notes = [note for note in self.session.step.warnings if "these metafeatures" not in note]
+        self.warnings = [*problem.warnings, *notes, *diagnose(problem)]
         scoring_seconds = self._keep_scorable_folds()
         wait(evaluator.load(race))
 
@@ -221,7 +228,10 @@ class ModelSearch:
         if self.settings.max_predict_ms is None:
             return 0.0
         problem = self._race.problem
-        rows = problem.X.iloc[np.resize(self._race.test_rows, TIMED_ROWS)]
+        chosen = np.resize(self._race.test_rows, TIMED_ROWS)
+        texts = problem.left_out.filter(items=list(problem.schema.features_)).iloc[chosen]
+        rows = problem.X.iloc[chosen]
+        rows[list(texts)] = texts.astype("str")  # so that their features are made anew
         started = time.monotonic()
         problem.schema.transform(rows)
         return time.monotonic() - started
