@@ -7,10 +7,9 @@ from optuna.samplers import PartialFixedSampler, RandomSampler
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import TrialState
 
-from algorank import AlgorankSampler
+from algorank import Advisor, AlgorankSampler
 from algorank.errors import InvalidInput
 from algorank.integrations.optuna_sampler import sampler as sampler_module
-from algorank.runner.catalogue import built_in_algorithms
 from support.described import add_history, advisor_of
 
 SETTINGS = {
@@ -199,7 +198,7 @@ def test_a_fresh_advisor_goes_on_from_the_trials_of_a_stored_study(tmp_path, pos
 @pytest.mark.usefixtures("silent_url")
 @pytest.mark.filterwarnings("ignore:The model knows these metafeatures")
 def test_with_no_server_a_pickled_study_on_a_starter_repeats_no_test():
-    names = [algorithm.name for algorithm in built_in_algorithms("regression")]
+    names = [algorithm.name for algorithm in Advisor("starter-regression").algorithms()]
 
     def by_name(trial):
         return names.index(trial.suggest_categorical("algorithm", names)) / 100

@@ -21,7 +21,7 @@ _ROWS_SEARCHED_FOR_CLASSES = 100_000
 # A column tells the target where neighbours differ by at most this share of what chance gives.
 _TELLING = {"classification": 0.04, "regression": 0.005}
 _EVIDENCE = 12  # differences that chance would give, before their absence counts
-_FEWEST_SUBJECTS = 10
+_FEWEST_SUBJECTS, _FEWEST_ORIGINALS = 10, 5
 _MANY_REPEATS = 0.05  # of the rows
 _CHANCE_OF_A_TWIN = 0.001  # above which rows of a few coarse columns may well be equal
 _SUBJECT = re.compile(
@@ -43,82 +43,79 @@ class _Neighbours:
 
 def diagnose(problem: Problem) -> list[str]:
     """Warnings for the user. They come from a sample, so that a table of any size is quick."""
-    rows = _sample(problem)
-    identifiers = [name for name, kind in problem.kinds.items() if kind in ("id", "text")]
-    names = [*problem.X.columns, *identifiers]
-    table = pd.concat([problem.X.iloc[rows], problem.left_out[identifiers].iloc[rows]], axis=1)
-    values, nominal = _as_numbers(table)
-    y = problem.y.iloc[rows].to_numpy()
-    target = pd.factorize(y)[0] if problem.task == "classification" else rankdata(y)
-    found = _compare_neighbours(values, nominal, target, problem.task)
-    thinning = len(problem.y) / len(rows)  # a sample parts most rows from their repeats
-
-    notes, subject = [], None
-    if problem.groups is None:
-        could_name = (nominal | ~(values > np.floor(values)).any(axis=1)) & (
-            found.levels >= _FEWEST_SUBJECTS
+    sample, notes, target = _Sample(problem), [], problem.y.name
+    telling = {sample.names[at] for at in np.flatnonzero(sample.found.tell_target)}
+    if problem.groups is None and (subject := sample.find_subject()):
+        name, has_one_label = subject
+        sign = f"The identifier {name!r} repeats"
+        if has_one_label:
+            sign = f"Rows with the same {name!r} have the same {target!r}, which it thus gives away"
+            telling.discard(name)
+        notes.append(
+            f"{sign}. If the model is to predict for new values of it, the score flatters: "
+            f"use --groups {shlex.quote(name)}."
         )
-        repeats = could_name & (found.equal_pairs * thinning >= _MANY_REPEATS * len(rows))
-        subject, note = _find_subject(problem, names, repeats, nominal, found, target)
-        used = problem.X.shape[1]
-        could_be_twins = found.collision[:used].prod() * len(problem.y) > _CHANCE_OF_A_TWIN
-        if note:
-            notes.append(note)
-        elif not could_be_twins and _has_copies(values[:used], thinning) and problem.times is None:
-            notes.append(
-                "Many rows are exact copies of others, so a model is tested on rows that it has "
-                "learnt, and its score may flatter. Delete the copies, or name a column that they "
-                "share with --groups."
-            )
-
-    telling = {names[at] for at in np.flatnonzero(found.tell_target)}
-    outputs = problem.schema.outputs
-    if leaks := [name for name in outputs if name != subject and telling & set(outputs[name])]:
+    elif problem.groups is None and problem.times is None and sample.has_copies():
+        notes.append(
+            "Many rows are exact copies of others, so a model is tested on rows that it has "
+            "learnt, and its score may flatter. Delete the copies, or name a column that they "
+            "share with --groups."
+        )
+    if leaks := [name for name, made in problem.schema.outputs.items() if telling & set(made)]:
         which = "The column" if len(leaks) == 1 else "Each of the columns"
         notes.append(
-            f"{which} {quote_names(leaks)} alone gives {problem.y.name!r} away. If it is not known "
-            "at the time of a prediction, that is a leak: delete it."
+            f"{which} {quote_names(leaks)} alone gives {target!r} away. If it is not known at the "
+            "time of a prediction, that is a leak: delete it."
         )
     return notes
 
 
-def _find_subject(
-    problem: Problem,
-    names: list[str],
-    repeats: np.ndarray,
-    nominal: np.ndarray,
-    found: _Neighbours,
-    target: np.ndarray,
-) -> tuple[str | None, str | None]:
-    """The column that most likely names whom the rows are about, and the warning."""
-    kinds = problem.kinds
-    classes = target.max() + 1 if problem.task == "classification" else 0
-    # One that is as coarse as the target, or in its order, is the target by another name.
-    has_one_label = found.equal_ones_agree & (found.levels > 2 * classes)
-    suspects = []
-    for at in np.flatnonzero(repeats):
-        kind, is_named = kinds.get(names[at]), bool(_SUBJECT.search(name_words(names[at])))
-        is_code = kind == "nominal" or (kind == "numeric" and not found.tell_target[at])
-        if (is_named and kind and problem.times is None) or (
-            has_one_label[at] and (is_named or is_code)
-        ):
-            suspects.append((has_one_label[at], is_named, nominal[at], found.levels[at], -at))
-    if not suspects:
-        return None, None
-    at = -max(suspects)[-1]
-    name = names[at]
-    sign = (
-        f"Rows with the same {name!r} have the same {problem.y.name!r}, so it gives the target away"
-        if has_one_label[at]
-        else f"The identifier {name!r} repeats"
-    )
-    return name if has_one_label[at] else None, (
-        f"{sign}. If the model is to predict for new values of it, the score flatters: "
-        f"use --groups {shlex.quote(name)}."
-    )
+class _Sample:
+    """Some rows of the columns of `X`, and then of the identifiers that it leaves out."""
+
+    def __init__(self, problem: Problem) -> None:
+        rows, self._problem, self._kinds = _choose_rows(problem), problem, problem.kinds
+        others = [name for name, kind in self._kinds.items() if kind in ("id", "text")]
+        self.names = [*problem.X.columns, *others]
+        table = pd.concat([problem.X.iloc[rows], problem.left_out[others].iloc[rows]], axis=1)
+        self._values, self._nominal = _as_numbers(table)
+        y, classifies = problem.y.iloc[rows].to_numpy(), problem.task == "classification"
+        target = pd.factorize(y)[0] if classifies else rankdata(y)
+        self._classes = target.max() + 1 if classifies else 0
+        self.found = _compare_neighbours(self._values, self._nominal, target, problem.task)
+        self._thinning = len(problem.y) / len(rows)  # a sample parts most rows from their repeats
+        self._many = _MANY_REPEATS * len(rows)
+
+    def find_subject(self) -> tuple[str, bool] | None:
+        """The column that most likely names whom the rows are about, and if each has one label."""
+        found, has_fractions = self.found, (self._values > np.floor(self._values)).any(axis=1)
+        repeat = (found.levels >= _FEWEST_SUBJECTS) & (
+            found.equal_pairs * self._thinning >= self._many
+        )
+        suspects = []
+        for at in np.flatnonzero(repeat & ~has_fractions):
+            name = self.names[at]
+            kind = self._kinds.get(name)  # None for a feature
+            is_named = bool(kind and _SUBJECT.search(name_words(name)))
+            # A column as coarse as the target, or in its order, is the target by another name.
+            is_code = kind == "nominal" or (kind == "numeric" and not found.tell_target[at])
+            one_label = bool(found.equal_ones_agree[at] and found.levels[at] > 2 * self._classes)
+            if (is_named or is_code) if one_label else (is_named and self._problem.times is None):
+                suspects.append((one_label, is_named, self._nominal[at], found.levels[at], name))
+        return (max(suspects)[-1], max(suspects)[0]) if suspects else None
+
+    def has_copies(self) -> bool:
+        total, used = self._problem.X.shape
+        if self.found.collision[:used].prod() * total > _CHANCE_OF_A_TWIN:
+            return False
+        rows = pd.Series([row.tobytes() for row in np.ascontiguousarray(self._values[:used].T)])
+        copies = rows[rows.duplicated()]
+        originals = copies.nunique()
+        in_all_rows = len(copies) + originals * (self._thinning - 1)
+        return originals >= _FEWEST_ORIGINALS and in_all_rows >= self._many
 
 
-def _sample(problem: Problem) -> np.ndarray:
+def _choose_rows(problem: Problem) -> np.ndarray:
     """Rows in random order, among which no class crowds out the rare ones."""
     rng, total = np.random.default_rng(0), len(problem.y)
     size = int(np.clip(_SAMPLED_CELLS / problem.X.shape[1], *_SAMPLED_ROWS))
@@ -177,10 +174,3 @@ def _compare_neighbours(
         are_few(among_equals, by_chance * pairs),
         (earlier_equals.sum(axis=1) + 1) / (rows * (rows - 1) / 2),
     )
-
-
-def _has_copies(values: np.ndarray, thinning: float) -> bool:
-    rows = pd.Series([row.tobytes() for row in np.ascontiguousarray(values.T)])
-    copies = rows[rows.duplicated()]
-    originals = copies.nunique()
-    return originals >= 5 and len(copies) + originals * (thinning - 1) >= _MANY_REPEATS * len(rows)

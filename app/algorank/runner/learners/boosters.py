@@ -1,8 +1,8 @@
 """LightGBM, XGBoost and CatBoost behind one set of parameters."""
 
 from collections.abc import Sequence
-from math import ceil
 from contextlib import suppress
+from math import ceil
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -217,7 +217,9 @@ class _CatBoost(Booster):
 
     def _predict(self, X: np.ndarray) -> np.ndarray:
         kind = "Probability" if self._class_count else "RawFormulaVal"
-        return self.booster_.predict(self._pool(X), prediction_type=kind, ntree_end=self.rounds_, thread_count=1)
+        return self.booster_.predict(
+            self._pool(X), prediction_type=kind, ntree_end=self.rounds_, thread_count=1
+        )
 
 
 def _seed(random_state: int | None) -> int:
