@@ -125,7 +125,7 @@ class Constants:
 
     # warping
     warp_quantiles: int = 100
-    """The knots among the scores seen. Twice as many lie on each of the ladders beyond them."""
+    """The knots among the scores seen."""
     warp_linear_reach: float = 10
     """How far the map is about linear, in typical gaps between the best and the median score."""
     warp_quantile_share: float = 0.5

@@ -1,6 +1,7 @@
 """Output warping: a rising map from scores to units in which datasets can be compared."""
 
 from dataclasses import dataclass
+from math import ceil, log
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,9 @@ from scipy.special import ndtri
 from algorank.core.arrays import Floats, known_max
 from algorank.core.auto.constants import Constants
 from algorank.core.history import MAX_SCORE, History
+from algorank.core.scales import possible_scores
+
+LADDER_RATIO = 1.4  # between the distances of successive knots from a centre
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +25,8 @@ class Warping:
     differ by orders of magnitude, it is a signed log instead. F is the distribution of all past
     scores, so the second term spreads out scores that crowd below a ceiling. Each σ is the median
     over the datasets of that term's standard deviation, which makes one unit about as much.
+
+    Unless the metric has a known range, z is the same however the scores are scaled or shifted.
 
     Attributes
     ----------
@@ -42,20 +48,26 @@ class Warping:
         scores = history.scores[:: 1 + int(history.known.sum()) // constants.warp_cells]
         pooled = np.sort(scores[~np.isnan(scores)])
         median = pooled[len(pooled) // 2]
-        reach = max(constants.warp_linear_reach * _typical_gap(scores, pooled), 1 / MAX_SCORE)
-        sizes = np.abs(pooled[pooled != 0])
-        smallest = max(np.quantile(sizes, 1 / count) if len(sizes) else 1.0, 1 / MAX_SCORE)
+        levels = np.array([np.nanmedian(row) for row in scores])
+        gaps = known_max(scores, 1) - levels
+        levels, gaps = levels[gaps > 0], gaps[gaps > 0]
+        gap = np.median(gaps) if len(gaps) else np.ptp(pooled) or abs(median) or 1
+        reach = max(constants.warp_linear_reach * gap, 1 / MAX_SCORE)
+        has_range = np.isfinite(possible_scores(history)).any()
+        origin = 0.0 if has_range else median + _origin(levels - median, gaps)
+        sizes = np.abs(pooled[pooled != origin] - origin)
+        smallest = max(np.quantile(sizes, 1 / count) if len(sizes) else gap, 1 / MAX_SCORE)
 
         quantiles = np.unique(np.quantile(pooled, np.linspace(0, 1, count), method="nearest"))
-        around_median = _ladder(median, reach / constants.warp_linear_reach, 2 * count)
-        knots = np.unique([*quantiles, *around_median, *_ladder(0, smallest, 2 * count)])
+        around_median = _ladder(median, reach / constants.warp_linear_reach)
+        knots = np.unique([*quantiles, *around_median, *_ladder(origin, smallest)])
 
         def deviations(units: Floats) -> Floats:
             found = np.nanstd(np.interp(scores, knots, units), axis=1)
             return found[found > 1e-12] if (found > 1e-12).any() else np.ones(1)
 
         direct = np.arcsinh(np.arcsinh((knots - median) / reach))
-        logarithmic = np.arcsinh(knots / smallest)
+        logarithmic = np.arcsinh((knots - origin) / smallest)
         variety, with_logs = (np.log(deviations(each)).std() for each in (direct, logarithmic))
         if with_logs < constants.warp_log_advantage * variety:
             direct = logarithmic
@@ -73,15 +85,23 @@ class Warping:
         return np.asarray(np.interp(units, self.units, self.knots))
 
 
-def _typical_gap(scores: Floats, pooled: Floats) -> float:
-    """Between a dataset's best and median score. Where there is none, any size that is at hand."""
-    gaps = np.array([np.nanmax(row) - np.nanmedian(row) for row in scores])
-    return float(np.median(gaps[gaps > 0]) if gaps.any() else np.ptp(pooled) or abs(pooled[0]) or 1)
+def _origin(levels: Floats, gaps: Floats) -> float:
+    """The score at which the gap from a dataset's median to its best would vanish: no error.
+
+    It is the intercept of level = origin + slope · gap, fitted to the relative errors.
+    """
+    if not len(gaps):
+        return 0.0
+    gaps = np.maximum(gaps, 1 / MAX_SCORE)
+    design = np.column_stack([gaps.min() / gaps, np.ones(len(gaps))])
+    origin = np.linalg.lstsq(design, levels / gaps, rcond=1e-6)[0][0] * gaps.min()
+    return float(np.clip(origin, -MAX_SCORE, MAX_SCORE))
 
 
-def _ladder(centre: float, first_step: float, count: int) -> Floats:
+def _ladder(centre: float, first_step: float) -> Floats:
     """Knots in growing steps on both sides, out to the largest score."""
-    steps = np.geomspace(first_step, max(first_step, 2 * MAX_SCORE), count)
+    rungs = max(ceil(log(2 * MAX_SCORE / first_step, LADDER_RATIO)), 0)
+    steps = first_step * LADDER_RATIO ** np.arange(1 + rungs)
     return np.concatenate([centre - steps, centre + steps])
 
 
