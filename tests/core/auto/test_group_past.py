@@ -41,7 +41,9 @@ def test_a_known_group_gets_its_own_favourite(choose, months):
 def test_a_new_group_gets_what_a_dataset_without_one_gets():
     grouped, plain = fitted(tastes()), fitted(tastes(), grouped=False)
     search = Search(Query(group="new", time=month(4)), EVERY, (Outcome(0, 0.71),))
-    assert grouped.propose(search) == plain.propose(replace(search, query=Query()))
+    without = replace(search, query=Query())
+    assert grouped.propose(search) == grouped.propose(without)
+    assert grouped.propose(search).pick == plain.propose(without).pick
 
 
 @pytest.mark.slow

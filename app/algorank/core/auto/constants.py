@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from algorank.core.auto.calibration import PowerLaw
+
 
 @dataclass(frozen=True, kw_only=True)
 class Constants:
@@ -22,7 +24,7 @@ class Constants:
     # ranker
     min_groups: int = 8
     """Of datasets, for metafeatures to be used: a back-test on fewer tells nothing."""
-    min_groups_for_forests: int = 30
+    min_groups_for_forests: int = 16
     """With fewer, the Gaussian process works alone."""
     significance: float = 0.1
     """The level at which the blend must beat average ranking in the back-test."""
@@ -51,15 +53,23 @@ class Constants:
     curve_weight_decay: float = 4.0
     """How fast a past dataset's weight falls with its squared distance from the new one."""
 
-    # policy
-    prior_exponent: float = 0.8
-    """The power of the ranker's weight in a particle's weight."""
-    prior_floor: float = 0.3
+    # exponents
+    usual_exponents: tuple[float, ...] = (1.2, 0.4, 0.7, 0.25)
+    """Of the prior at first and later, and of the scores' and the runtimes' likelihoods."""
+    exponent_penalty: float = 3.0
+    """The precision of a Gaussian prior around those, beside a deviance summed over datasets."""
+    prior_floor: float = 0.15
     """Of an even share, added to the ranker's weight: metafeatures rule no particle out."""
-    score_likelihood_exponent: float = 1.3
-    """The power of the scores' likelihood in a particle's weight."""
-    runtime_likelihood_exponent: float = 0.5
-    """The power of the runtimes' likelihood."""
+    prior_half_life: float = 2
+    """The results after which the prior's exponent is halfway from the first to the later one."""
+    simulated_sessions: int = 300
+    """The most datasets that play the new one: those with the most results."""
+    simulated_stages: tuple[int, ...] = (0, 1, 2, 4, 8)
+    """The numbers of tests after which their gains are foreseen."""
+    simulated_gain_floor: float = 0.02
+    """Of an algorithm's mean gain, added to each forecast so that no surprise is infinite."""
+
+    # policy
     max_observations: int = 36
     """The full results that weigh and condition the particles."""
     first_observations: int = 12
@@ -68,10 +78,6 @@ class Constants:
     """Particles × algorithms that a step reads, which keeps it quick on a large history."""
     min_particles: int = 100
     """That a step reads, however many algorithms there are."""
-    gain_half_life: float = 5
-    """The tests after which a reported gain is shrunk by half, against the winner's curse."""
-    gain_shrinkage_exponent: float = 1.5
-    """How fast that shrinkage sets in."""
 
     # observations
     tail_start: float = 0.1
@@ -80,6 +86,10 @@ class Constants:
     """Evidence grows as t^(1 − tempering), or one particle would soon have all the weight."""
 
     # gains
+    score_locality: float = 0.5
+    """How far the particles' weights, and not equal ones, set the covariance of the scores."""
+    particle_width: float = 0.2
+    """In units: how far a dataset's scores stray even from those of the particle most like it."""
     regret_exponent: float = 0.25
     """Below 1, so that closing the last of a regret counts most: that is what ends a search."""
     regret_floor: float = 0.1
@@ -90,6 +100,12 @@ class Constants:
     """Of the score of an algorithm without results, as a share of the range of scores."""
     exploration_decay: float = 1.5
     """The power of an algorithm's results by which that variance falls."""
+
+    # calibration
+    gain_law: PowerLaw = PowerLaw(1.5, 0.69, 0.55, -0.41, -0.17, floors=(0, 0.001))
+    """Of a test's expected improvement and its portfolio gain."""
+    loss_law: PowerLaw = PowerLaw(1.5, 0.39, 0.9, -0.54, -0.16, floors=(0.01, 0.01))
+    """Of the same two for all candidates at once. The fit's factor is 1.16; a promise errs high."""
 
     # acquisition
     runtime_exponent: float = 1.15
@@ -110,7 +126,7 @@ class Constants:
     """A test shorter than this share of the session so far is run in full at once."""
 
     # scores; variances are in squared units
-    score_noise: float = 0.1
+    score_noise: float = 0.04
     """The variance of one full result."""
     score_offset_variance: float = 1.0
     """Of a shift of all scores at once, beyond the shifts that the history shows."""
@@ -158,7 +174,7 @@ class Constants:
     """Of another machine's speed, which shifts all timings at once."""
     runtime_deviation: float = 0.6
     """The standard deviation of a log runtime around its forecast."""
-    runtime_locality: float = 0.5
+    runtime_locality: float = 0.3
     """How far the particles' weights, and not equal ones, set the mean and the covariance."""
 
     # limits

@@ -36,6 +36,7 @@ class Auto(Method[Options]):
 
     name = "auto"
     options_type = Options
+    state_version = 2
     reads_metafeatures = True
     estimates_gain = True
     weighs_chances = True
@@ -56,11 +57,13 @@ class Auto(Method[Options]):
                 )
             return {}
         planner = Policy.learn(history, cls.constants)
-        history = GroupPast(history, Policy(history, cls.constants, planner)).to_learn_from()
+        policy = Policy(history, cls.constants, planner)
+        history = GroupPast(history, policy).to_learn_from()
         ranker = StackedRanker.learn(
             history, cls.constants, lambda share: progress(RANKER_SHARE_OF_PROGRESS * share)
         )
-        return {"ranker": ranker, "planner": planner}
+        exponents = policy.learn_exponents(history, StackedRanker(history, ranker).held_out_weights)
+        return {"ranker": ranker, "planner": planner | {"exponents": exponents}}
 
     def predict(self, query: Query) -> Prediction:
         if not self.history.datasets:

@@ -27,7 +27,7 @@ class Observations:
     past : array of shape (t, n)
         The same measurements on the past datasets.
     residuals : array of shape (t, n)
-        The new dataset's values less those.
+        The new dataset's values less those. `log_likelihood` also takes a stack, (k, t, n).
     noise : float, or array of shape (t, t)
         The variance, or the covariance, of the part that says nothing about other algorithms.
     offset_variance : float
@@ -61,8 +61,8 @@ class Observations:
         centred = self.past - self.past.sum(1, keepdims=True) / n
         process = GaussianProcess(DotProduct(1 / n, self.offset_variance), centred, self.noise)
         squares = np.square(process.whiten(self.residuals), dtype=np.float32)
-        squares += constants.tail_start * squares.sum() / (t * n) + 1e-9
-        return np.log(squares).sum(0) / -(t**constants.tempering)
+        squares += constants.tail_start / (t * n) * squares.sum((-2, -1), keepdims=True) + 1e-9
+        return np.log(squares).sum(-2) / -(t**constants.tempering)
 
     def posterior_shift(self, residuals: Floats, matrix: Floats, weights: Floats) -> Floats:
         """How far each algorithm's value moves, given that the measurements moved by `residuals`.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 from math import inf
+from operator import mul
 from typing import Self
 
 import numpy as np
@@ -11,9 +12,10 @@ import numpy as np
 from algorank.core.arrays import Floats
 from algorank.core.auto.acquisition import acquisition_values, choose
 from algorank.core.auto.constants import Constants
+from algorank.core.auto.exponents import HeldOutWeights, factors, learn_exponents, log_prior
 from algorank.core.auto.fidelity import FidelityRule
 from algorank.core.auto.gains import GainModel
-from algorank.core.auto.observations import ALL_ROWS, Rows
+from algorank.core.auto.observations import ALL_ROWS, Observations, Rows
 from algorank.core.auto.regression import Regression
 from algorank.core.auto.runtimes import RuntimeModel, RuntimePrior, median_so_far
 from algorank.core.auto.scores import ScoreModel
@@ -29,8 +31,9 @@ from algorank.core.spaces.encoding import encode_parameters
 class Prior:
     """What follows from the query alone, and so holds for a whole session."""
 
-    log_weights: Floats  # (n,), up to a constant
+    log_prior: Floats  # (n,), before it is raised to its exponent
     runtimes: RuntimePrior | None  # None for a history without runtimes
+    spans: Floats | None  # (n,): best less worst score, where a `Yardstick` carries them over
 
 
 class Policy:
@@ -38,24 +41,21 @@ class Policy:
 
     The posterior weight of particle i is
 
-        wᵢ ∝ (n · rᵢ + prior_floor)^prior_exponent
-             · Lᵢ(scores)^score_likelihood_exponent · Lᵢ(runtimes)^runtime_likelihood_exponent,
+        wᵢ ∝ (n · rᵢ + prior_floor)^a · Lᵢ(scores)^b · Lᵢ(runtimes)^c,
 
-    where r are the ranker's weights and L is the likelihood of `Observations`.
-
-    The test that is chosen tends to be the most overrated one, and more so the less is really left
-    to gain (the winner's curse). So after k tests its expected improvement is reported times
-
-        1 / (1 + (k / gain_half_life)^gain_shrinkage_exponent).
+    where r are the ranker's weights and L is the likelihood of `Observations`. The exponents come
+    from `learn_exponents`.
     """
 
     def __init__(self, history: History, constants: Constants, state: State) -> None:
         self._constants = constants
+        self._exponents = state["exponents"]
         self._scores = ScoreModel(history, constants, state["scores"])
         self._gains = GainModel(self._scores, constants)
         self._fidelity = FidelityRule(self._scores, constants)
         timed = state["runtimes"]
         self._runtimes = RuntimeModel(history, constants, timed) if timed else None
+        self._runtime_errors = timed and timed.get("errors", timed["logs"])
         self._n, m = history.scores.shape
         self._max_particles = max(constants.step_cells // m, constants.min_particles)
         # Equal weights are thinned in a scattered order, since like datasets have like names.
@@ -67,7 +67,13 @@ class Policy:
         if history.has_runtimes:
             logs = log_seconds(history.runtimes)
             runtimes = Regression.learn(history, constants, logs, parameters)
-        return {"scores": ScoreModel.learn(history, constants, parameters), "runtimes": runtimes}
+        scores = ScoreModel.learn(history, constants, parameters)
+        return {"scores": scores, "runtimes": runtimes, "exponents": constants.usual_exponents}
+
+    def learn_exponents(self, history: History, weights: HeldOutWeights) -> list[float]:
+        """`history` is the policy's own, with the groups that are to be held out."""
+        errors = self._runtime_errors
+        return learn_exponents(history, self._scores.warped, errors, weights, self._constants)
 
     @property
     def scores(self) -> ScoreModel:
@@ -83,19 +89,19 @@ class Policy:
 
     def prior(self, query: Query, dataset_weights: Floats | None) -> Prior:
         """`dataset_weights` are the ranker's r, of shape (n,). None stands for equal ones."""
-        shares = np.ones(self._n) if dataset_weights is None else self._n * dataset_weights
+        weights = np.full(self._n, 1 / self._n) if dataset_weights is None else dataset_weights
         constants, sources, runtimes = self._constants, self._scores.sources, None
         if self._runtimes:
             logs, errors = self._runtimes.predict(query)
             runtimes = RuntimePrior(logs, errors[sources], constants)
-        log_weights = constants.prior_exponent * np.log(shares + constants.prior_floor)
-        return Prior(log_weights[sources], runtimes)
+        spans = self._scores.spans_on(query)
+        return Prior(log_prior(weights, constants)[sources], runtimes, spans)
 
     def first_runtimes(self, prior: Prior) -> Floats | None:
         """Shape (m,): what a session's first step expects."""
         if (runtimes := prior.runtimes) is None:
             return None
-        weights = np.exp(prior.log_weights - prior.log_weights.max())
+        weights = self._posterior(prior, self._scores.observe((), None), None)
         return runtimes.seconds(runtimes.observe(()), ALL_ROWS, weights / weights.sum())
 
     def propose(self, search: Search, prior: Prior) -> Proposal:
@@ -105,26 +111,25 @@ class Policy:
         samples = Samples(search.query, search.outcomes) if has_samples else None
 
         scores = self._scores.observe(outcomes, samples)
-        log_weights = prior.log_weights + (
-            constants.score_likelihood_exponent * scores.log_likelihood(constants)
-        )
-        if runtimes:
-            timings = runtimes.observe(outcomes)
-            log_weights += constants.runtime_likelihood_exponent * timings.log_likelihood(constants)
-        posterior = np.exp(log_weights - log_weights.max())
+        timings = runtimes.observe(outcomes) if runtimes else None
+        posterior = self._posterior(prior, scores, timings)
         rows = self._heaviest(posterior)
         weights = posterior[rows] / posterior[rows].sum()
 
         scores = self._scores.without_penalty(scores, outcomes)
         gains = self._gains.estimate(search, scores, rows, weights)
-        seconds = runtimes.seconds(timings, rows, weights) if runtimes else median_so_far(search)
-        reported = self._shrinkage(search) * gains.expected_gain
+        if search.best is None and prior.spans is not None:
+            gains = gains.scaled_to(float(weights @ prior.spans[rows]))
+        if runtimes and timings:
+            seconds: Floats | None = runtimes.seconds(timings, rows, weights)
+        else:
+            seconds = median_so_far(search)
         values = acquisition_values(gains, samples, constants)
-        chosen = choose(search, values, reported, seconds, constants)
+        chosen = choose(search, values, gains.expected_gain, seconds, constants)
         if chosen is None:
             return Proposal(None, expected_loss=gains.expected_loss)
 
-        gain = float(reported[chosen])
+        gain = float(gains.expected_gain[chosen])
         loss = max(gains.expected_loss, gain)
         if seconds is None:
             return Proposal(Pick(chosen), gain, None, loss)
@@ -133,6 +138,14 @@ class Policy:
         if sample := self._fidelity.sample_that_pays(search, chosen, runtime, by_dataset):
             pick, runtime = Pick(chosen, sample.size), runtime * sample.share_of_runtime
         return Proposal(pick, gain, runtime, loss)
+
+    def _posterior(self, prior: Prior, scores: Observations, timings: Observations | None) -> Floats:
+        """The particles' weights, of which the largest is 1."""
+        constants = self._constants
+        likelihoods = (each.log_likelihood(constants) if each else 0 for each in (scores, timings))
+        logs = factors(prior.log_prior, *likelihoods, len(scores.past), constants)
+        log_weights = sum(map(mul, self._exponents, logs))
+        return np.exp(log_weights - log_weights.max())
 
     def _most_informative(self, outcomes: Sequence[Outcome]) -> Sequence[Outcome]:
         """The first, which differ most from each other, and the best of the rest."""
@@ -148,7 +161,3 @@ class Policy:
             return ALL_ROWS
         order = np.argsort(-posterior[self._scattered], kind="stable")
         return self._scattered[order[: self._max_particles]]
-
-    def _shrinkage(self, search: Search) -> float:
-        half_lives = len(search.full_outcomes) / self._constants.gain_half_life
-        return 1 / (1 + half_lives**self._constants.gain_shrinkage_exponent)

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.linalg import block_diag
 
-from algorank.core.arrays import Floats, Ints, known_mean
+from algorank.core.arrays import Floats, Ints, known_max, known_mean, known_min
 from algorank.core.auto.completion import complete
 from algorank.core.auto.constants import Constants
 from algorank.core.auto.observations import ALL_ROWS, Observations, Rows
@@ -19,8 +19,9 @@ from algorank.core.curves.samples import Samples
 from algorank.core.curves.table import CurveTable
 from algorank.core.history import History
 from algorank.core.method import State
-from algorank.core.query import Outcome
+from algorank.core.query import Outcome, Query
 from algorank.core.scales import possible_scores
+from algorank.core.yardstick import Yardstick
 
 
 class ScoreModel:
@@ -95,6 +96,14 @@ class ScoreModel:
         residuals[failed] = self._as_poor_successes(observed.past[failed], new)
         return replace(observed, residuals=residuals)
 
+    def spans_on(self, query: Query) -> Floats | None:
+        """Each particle's best less its worst success, as they would be on the new dataset.
+
+        Before any result, only the metafeatures can tell the unit of an RMSE, or a rare class.
+        """
+        carried = self._yardstick.carried(self._ends, query.metafeatures)
+        return None if carried is None else np.ptp(carried, axis=1)[self.sources]
+
     def headroom(self, score: float, outcomes: Sequence[Outcome]) -> float:
         """The most that can be gained: up to the ceiling, and no more than all scores span."""
         seen = [*self._extremes, *(each.score for each in outcomes if not each.failed)]
@@ -104,6 +113,17 @@ class ScoreModel:
     def _as_poor_successes(self, past: Floats, new: Floats) -> Floats:
         """The residuals of tests that reached the worst success, of a particle or the session."""
         return np.minimum(np.fmin(self._worst_success, np.fmin.reduce(new)) - past, 0)
+
+    @cached_property
+    def _yardstick(self) -> Yardstick:
+        return Yardstick(self.history)
+
+    @cached_property
+    def _ends(self) -> Floats:
+        """Shape (n, 2): each past dataset's worst success and best score."""
+        scores, bests = self.history.scores, known_max(self.history.scores, 1)
+        worsts = known_min(np.where(self.history.failed, bests[:, None], scores), 1)
+        return np.column_stack([worsts, bests])
 
     @cached_property
     def _worst_success(self) -> Floats:
