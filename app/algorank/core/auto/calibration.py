@@ -1,15 +1,13 @@
 """From what the particles foresee to the gains and losses that sessions really meet."""
 
-from dataclasses import KW_ONLY, dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from algorank.core.arrays import Floats
 
 Units = TypeVar("Units", float, Floats)
 
 
-@dataclass(frozen=True)
-class PowerLaw:
+class PowerLaw(NamedTuple):
     """Joins an estimate from the conditioned particles with one from the past datasets as they are.
 
     Each has a fault. The first overrates the test that is chosen (the winner's curse), and sees too
@@ -23,7 +21,6 @@ class PowerLaw:
     portfolio: float
     score_range: float
     tests: float
-    _: KW_ONLY
     floors: tuple[float, float]  # added to the two estimates, so that neither rules a gain out
 
     def __call__(self, conditioned: Units, portfolio: Units, score_range: float, t: int) -> Units:

@@ -139,12 +139,15 @@ class Policy:
             pick, runtime = Pick(chosen, sample.size), runtime * sample.share_of_runtime
         return Proposal(pick, gain, runtime, loss)
 
-    def _posterior(self, prior: Prior, scores: Observations, timings: Observations | None) -> Floats:
+    def _posterior(
+        self, prior: Prior, scores: Observations, timings: Observations | None
+    ) -> Floats:
         """The particles' weights, of which the largest is 1."""
         constants = self._constants
-        likelihoods = (each.log_likelihood(constants) if each else 0 for each in (scores, timings))
-        logs = factors(prior.log_prior, *likelihoods, len(scores.past), constants)
-        log_weights = sum(map(mul, self._exponents, logs))
+        by_scores = scores.log_likelihood(constants)
+        by_runtimes = timings.log_likelihood(constants) if timings else 0.0
+        logs = factors(prior.log_prior, by_scores, by_runtimes, len(scores.past), constants)
+        log_weights = np.asarray(sum(map(mul, self._exponents, logs)))
         return np.exp(log_weights - log_weights.max())
 
     def _most_informative(self, outcomes: Sequence[Outcome]) -> Sequence[Outcome]:

@@ -51,12 +51,12 @@ class Warping:
         levels = np.array([np.nanmedian(row) for row in scores])
         gaps = known_max(scores, 1) - levels
         levels, gaps = levels[gaps > 0], gaps[gaps > 0]
-        gap = np.median(gaps) if len(gaps) else np.ptp(pooled) or abs(median) or 1
+        gap = float(np.median(gaps) if len(gaps) else np.ptp(pooled) or abs(median) or 1)
         reach = max(constants.warp_linear_reach * gap, 1 / MAX_SCORE)
         has_range = np.isfinite(possible_scores(history)).any()
         origin = 0.0 if has_range else median + _origin(levels - median, gaps)
         sizes = np.abs(pooled[pooled != origin] - origin)
-        smallest = max(np.quantile(sizes, 1 / count) if len(sizes) else gap, 1 / MAX_SCORE)
+        smallest = max(float(np.quantile(sizes, 1 / count)) if len(sizes) else gap, 1 / MAX_SCORE)
 
         quantiles = np.unique(np.quantile(pooled, np.linspace(0, 1, count), method="nearest"))
         around_median = _ladder(median, reach / constants.warp_linear_reach)
