@@ -18,7 +18,11 @@ from sklearn.tree import DecisionTreeClassifier
 from public_datasets import TARGET, public_datasets
 from space_peers import run_optuna
 
-ROWS, COLUMNS, TABLES = 300, 40, 20
+ROWS, COLUMNS = 300, 40
+TABLES = (
+    "spambase phoneme satimage vehicle-silhouettes german-credit image-segments credit-scoring "
+    "cells job-scheduling orange-juice"
+)
 RANDOM_TRIALS, STUDY_TRIALS = 300, 50
 MODELS = {
     "svc": partial(SVC, max_iter=5000, coef0=1),
@@ -55,12 +59,13 @@ SPACE = {
 class RealRuns:
     """As a `Surrogate`. `top` is the best of random trials and the table's own past study."""
 
-    def __init__(self, packages: Path, folder: Path, use: str = "benchmark") -> None:
+    def __init__(self, packages: Path, folder: Path) -> None:
         """The studies are run once, and kept in `folder`."""
-        self.name, self.space, self._packages = f"sklearn-{use}", SPACE, packages
-        listed = [each for each in public_datasets(use) if each.task == "classification"]
-        spread = np.unique(np.linspace(0, len(listed) - 1, TABLES).astype(int))
-        self._tables = {listed[at].name: listed[at] for at in spread}
+        self.name, self.space, self._packages = "sklearn", SPACE, packages
+        listed = {
+            each.name: each for use in ("starter", "benchmark") for each in public_datasets(use)
+        }
+        self._tables = {name: listed[name] for name in TABLES.split()}
         self._rows = cache(self._load)
         if not (path := folder / f"{self.name}.csv").exists():
             self._run_studies().to_csv(path, index=False)

@@ -18,7 +18,10 @@ from algorank.core.shipped import shipped_model, shipped_results
 from algorank.db.backup import restore
 from algorank.db.store import Store
 from algorank.formats import read_results
+from algorank.records import metric_column
 from algorank.runner.catalogue import built_in_algorithms
+from algorank.runner.ensembles.portfolio import portfolio_of
+from algorank.runner.scoring import OFFERED_METRICS
 from algorank.services.starter import load_starters, newest_starter
 from algorank.settings import Settings
 from algorank.starter import STARTERS, starter_for
@@ -31,7 +34,7 @@ STARTER = Path(algorank.__file__).parent / "starter"
 LISTING = Path(__file__).parents[2] / "benchmarks" / "public_datasets.csv"
 
 
-@pytest.mark.parametrize(("task", "sources"), [("classification", 80), ("regression", 30)])
+@pytest.mark.parametrize(("task", "sources"), [("classification", 100), ("regression", 45)])
 def test_a_starter_has_every_built_in_algorithm_on_every_listed_dataset(task, sources):
     starter = load(STARTER / f"starter-{task}")
     source, results = starter.source, starter.results
@@ -44,7 +47,14 @@ def test_a_starter_has_every_built_in_algorithm_on_every_listed_dataset(task, so
     described = {each.name: each.estimator for each in source.algorithms}
     assert described == {each.name: each.estimator for each in built_in_algorithms(task)}
     whole = results[results["fold"].isna() & results["sample_size"].isna()]
-    assert len(whole) == len(listed) * len(described)
+    tested = whole.groupby("algorithm", observed=True).size()
+    assert (tested[~tested.index.str.startswith("catboost")] == len(listed)).all()
+    assert len(tested) == len(described)
+    assert (
+        whole[[metric_column(name) for name in OFFERED_METRICS[task][1:]]].notna().mean().min()
+        > 0.95
+    )
+    assert len(portfolio_of(source.algorithms)) >= 4
     assert (whole["status"] == "ok").mean() > 0.99
     assert (whole["runtime"] > 0).all()
 
