@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from algorank.core.arrays import Mask
 from algorank.core.evaluation import measures
@@ -25,7 +26,7 @@ from strategy_tables import POINTS, heading, p_value, row
 
 TESTS = measures.MEAN_LOSS_TESTS
 COMPLETE_SHARE = 0.1  # of the datasets, in a history that published sessions have grown
-STAGES = ((1, 2), (3, 5), (6, 11), (12, 19))  # tests finished
+PARTS_OF_RANGE = 5
 
 Thinning = Callable[[History], History]
 
@@ -125,28 +126,37 @@ def samples(history: History) -> None:
         row(f"allow_samples={allowed}", str(asked), mil, np.exp(log_shares(found).mean()))
 
 
-def calibration(history: History) -> None:
-    for cost in ("tests", "seconds") if history.has_runtimes else ("tests",):
-        steps = []
-        for trace in traces(history, "auto", cost=cost, max_tests=TESTS):
-            losses = POINTS * trace.losses
-            for done, step in enumerate(trace.steps):
-                said = step.proposal
-                gains = POINTS * said.expected_gain, losses[done] - losses[done + 1]
+def reported_and_real(history: History, cost: str) -> pd.DataFrame:
+    """A row for each step that follows a success: what it said, and what then happened."""
+    steps = []
+    for session, trace in enumerate(traces(history, "auto", cost=cost, max_tests=TESTS)):
+        for done, step in enumerate(trace.steps):
+            if any(not earlier.outcome.failed for earlier in trace.steps[:done]):
+                said, (loss, after) = step.proposal, trace.losses[done : done + 2]
                 slowness = max(step.outcome.runtime, 1e-3) / (said.expected_runtime or np.nan)
-                steps.append((done, *gains, POINTS * said.expected_loss, losses[done], slowness))
-        done, *figures, slowness = np.array(steps).T
-        groups = {f"{a}-{b} tests done": (a <= done) & (done <= b) for a, b in STAGES}
-        for low, high in ((0, 0.03), (0.03, 0.1), (0.1, 0.3), (0.3, 1), (1, np.inf)):
-            in_band = (low <= figures[0]) & (figures[0] < high)
-            groups[f"expected gain {low}-{high}"] = in_band & (done > 0)
-        titles = ("expected gain", "real", "expected loss", "real", "runtime within 2×")
-        heading(f"cost={cost}", "steps", *titles)
-        for title, chosen in groups.items():
-            if chosen.any():
-                near = np.mean(np.abs(np.log2(slowness[chosen])) <= 1)
-                means = (figure[chosen].mean() for figure in figures)
-                row(title, str(chosen.sum()), *means, f"{near:.0%}" if history.has_runtimes else "")
+                figures = said.expected_gain, loss - after, said.expected_loss, loss, slowness
+                steps.append((session, *figures))
+    return pd.DataFrame(steps, columns=["session", "said", "gain", "promised", "loss", "slowness"])
+
+
+def calibration(history: History) -> None:
+    """Real over expected gain in each fifth of the steps, with how many of them gained at all.
+
+    Then real over promised loss, where sessions stop at a `min_gain` between two of those fifths.
+    """
+    costs = ("tests", "seconds") if history.has_runtimes else ("tests",)
+    steps = {cost: reported_and_real(history, cost) for cost in costs}
+    heading("cost", *(f"fifth {1 + at}" for at in range(PARTS_OF_RANGE)), "all", "runtime in 2×")
+    for cost, found in steps.items():
+        fifths = found.groupby(pd.qcut(found.said.rank(method="first"), PARTS_OF_RANGE))
+        ratios = (f"{f.gain.sum() / f.said.sum():.2f} ({(f.gain > 0).sum()})" for _, f in fifths)
+        near = f"{(np.abs(np.log2(found.slowness)) <= 1).mean():.0%}" * history.has_runtimes
+        row(cost, *ratios, f"{found.gain.sum() / found.said.sum():.2f}", near)
+
+    found, shares = steps["tests"], np.arange(1, PARTS_OF_RANGE) / PARTS_OF_RANGE
+    heading("`min_gain` above", *(f"{share:.0%} of steps" for share in shares))
+    stops = (found[found.said < x].groupby("session").head(1) for x in found.said.quantile(shares))
+    row("real over promised loss", *(f"{s.loss.sum() / s.promised.sum():.2f}" for s in stops))
 
 
 PARTS = {part.__name__: part for part in (sparse, workers, samples, calibration)}

@@ -18,8 +18,10 @@ Under a goal, step 3 is taken within each of its limits, and weighed by the chan
 `curve_forecast`   the same from partial learning curves, through `dataset_regression`
 `group_past`       the particles and the ranking for a dataset whose group has a past
 `policy`           a step, from the particles' weights to the proposal
+`exponents`        how far step 1 trusts each kind of evidence, learned from simulated sessions
 `observations`     the likelihood of step 1, and the conditioning of step 2
 `gains`            step 3, and the expected loss
+`calibration`      from the particles' gains to those that a step reports
 `acquisition`      step 4, within the budget
 `fidelity`         whether a test should first run on a sample of the rows
 `scores`           the particles, and the session's scores beside them

@@ -90,6 +90,8 @@ class Constants:
     """How far the particles' weights, and not equal ones, set the covariance of the scores."""
     particle_width: float = 0.2
     """In units: how far a dataset's scores stray even from those of the particle most like it."""
+    odds_exponent: float = 0.5
+    """The power of a long shot's odds, by which its gains are discounted."""
     regret_exponent: float = 0.25
     """Below 1, so that closing the last of a regret counts most: that is what ends a search."""
     regret_floor: float = 0.1
@@ -136,6 +138,8 @@ class Constants:
     """Added to that where the history has no curve to compare it with."""
     unknown_curve_shared: float = 4.0
     """Times that variance: of the shortfall that all such samples have in common."""
+    carried_cells: int = 500_000
+    """The largest history that is restated for each new dataset, whose session holds the copy."""
     max_observed_samples: int = 32
     """The highest curves, whose last points weigh and condition the particles."""
 

@@ -69,7 +69,7 @@ def learn_exponents(
 
     Each dataset plays the new one in a session that runs the greedy portfolio. Since all run the
     same tests, a stage of all sessions is a few matrix products. A ridge penalty draws the answer
-    to `usual_exponents`, so a short or sparse history changes little.
+    to `usual_exponents`, so a short history changes them little.
 
     `warped` and `runtime_errors` have the shape (n, m), and no gaps.
     """
@@ -103,9 +103,10 @@ def learn_exponents(
         reached = utility[:, tests].max(1) if t else np.median(utility, axis=1)
         gains = np.maximum(utility - reached[:, None], 0)
         counts = known & known[:, tests].all(1, keepdims=True)  # a filled cell proves nothing
-        usual_gain = np.float32(gains.sum(1).mean() or 1)
+        real = gains[rows]
+        per_dataset = len(columns) * real[counts].sum() / max(int(counts.sum()), 1) or np.float32(1)
         evidence = np.array(factors(prior, scores, times, t, constants), dtype=np.float32)
-        return _Stage(evidence, gains, gains[rows], counts / usual_gain)
+        return _Stage(evidence, gains, real, counts / per_dataset)
 
     stages = [stage(t) for t in {min(t, len(portfolio)) for t in constants.simulated_stages}]
     is_other = groups[rows, None] != groups

@@ -1,6 +1,6 @@
 """What each untried algorithm may gain, under the weighted particles."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from math import exp
 
 import numpy as np
@@ -22,7 +22,7 @@ class Gains:
     Attributes
     ----------
     improvement : array of shape (m,)
-        The expected improvement over the incumbent, in units and times the root of the odds.
+        The expected improvement over the incumbent, in units and discounted for the odds.
     portfolio : array of shape (m,)
         The gain on the past datasets over the best there of all that was started, likewise.
     expected_gain : array of shape (m,)
@@ -35,11 +35,6 @@ class Gains:
     portfolio: Floats
     expected_gain: Floats
     expected_loss: float
-
-    def scaled_to(self, loss: float) -> "Gains":
-        """With this expected loss, and the expected gains in proportion."""
-        shares = np.minimum(self.expected_gain / (self.expected_loss or 1), 1)
-        return replace(self, expected_gain=shares * loss, expected_loss=loss)
 
 
 class GainModel:
@@ -62,8 +57,8 @@ class GainModel:
     weight vᵢ is the particle's, times (typical range / its range)^range_discount.
 
     *The odds.* Both means overrate a long shot, whose gain rests on a few particles. So both are
-    multiplied by the root of j's odds of passing the bar, where those are below even. The odds are
-    those of such a t with d's mean and spread.
+    multiplied by min(odds, 1)^odds_exponent, where the odds that j passes the bar are those of
+    such a t with d's mean and spread.
 
     *Within a limit*, both gains are multiplied by j's chance of being within it. Each particle
     draws which algorithms are, and only those set its bar, its regrets and what S has reached.
@@ -154,13 +149,14 @@ class GainModel:
     def _improvement(
         self, margins: Floats, unknown: Floats, weights: Floats
     ) -> tuple[Floats, Floats]:
-        """EI and the root of the odds, each of shape (m,). Overwrites the (n, m) `margins`."""
+        """EI and the discount for the odds, each of shape (m,). Overwrites the (n, m) `margins`."""
         means = weights @ margins
         squares = np.square(margins, out=margins)
         variances = np.maximum(weights @ squares - means**2, 0) + unknown + SMALLEST_STEP
         squares += self._constants.particle_width**2 + unknown
         improvement = np.maximum(weights @ np.sqrt(squares, out=squares) + means, 0) / 2
-        return improvement, np.exp(np.arcsinh(np.minimum(means, 0) / np.sqrt(variances)))
+        log_odds = 2 * np.arcsinh(np.minimum(means, 0) / np.sqrt(variances))
+        return improvement, np.exp(self._constants.odds_exponent * log_odds)
 
     def _rises(
         self, best_score: float, incumbent: float, regrets: Floats, headroom: float, weights: Floats

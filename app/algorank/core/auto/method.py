@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -27,6 +27,14 @@ NO_RESULTS = (
 )
 
 
+class _Start(NamedTuple):
+    """What a session's query settles."""
+
+    prior: Prior
+    group: str | None  # to lean on; `GroupPast` keeps the policies of a few
+    policy: Policy  # for a dataset without one
+
+
 class Auto(Method[Options]):
     """The default: uses whatever is known of the new dataset to rank and to choose tests.
 
@@ -46,7 +54,7 @@ class Auto(Method[Options]):
     def __init__(self, history: History, options: Options, state: State) -> None:
         super().__init__(history, options, state)
         self._forecaster = CurveForecaster(history, self.constants)
-        self._priors: WeakKeyDictionary[Query, tuple[Prior, str | None]] = WeakKeyDictionary()
+        self._starts: WeakKeyDictionary[Query, _Start] = WeakKeyDictionary()
 
     @classmethod
     def learn(cls, history: History, options: Options, progress: Progress) -> State:
@@ -75,8 +83,10 @@ class Auto(Method[Options]):
     def propose(self, search: Search) -> Proposal:
         if not self.history.datasets:
             return self._by_surrogate(search)
-        prior, group = self._prior_and_group(search.query)
-        proposal = self._group_past.policy(group, search.query.time).propose(search, prior)
+        prior, group, policy = self._start(search.query)
+        if group is not None:
+            policy = self._group_past.policy(group, search.query.time)
+        proposal = policy.propose(search, prior)
         if proposal.pick and self._never_run[proposal.pick.algorithm]:
             return self._best_never_run(search, proposal)
         return proposal
@@ -93,14 +103,15 @@ class Auto(Method[Options]):
     def held_out_weights(self, rows: Ints) -> Floats | None:
         return self._ranker.held_out_weights(rows)
 
-    def _prior_and_group(self, query: Query) -> tuple[Prior, str | None]:
-        if query not in self._priors:
+    def _start(self, query: Query) -> _Start:
+        if query not in self._starts:
             curves = self._forecaster.forecast(query)
             usual = curves.prediction() if curves else self._ranker.predict(query)
             group = self._group_past.group_of(query)
-            policy = self._group_past.policy(group, query.time)
-            self._priors[query] = policy.prior(query, usual.dataset_weights), group
-        return self._priors[query]
+            prior = self._group_past.policy(group, query.time).prior(query, usual.dataset_weights)
+            own = self._policy.carried_to(query) if group is None else self._policy
+            self._starts[query] = _Start(prior, group, own)
+        return self._starts[query]
 
     def _best_never_run(self, search: Search, proposal: Proposal) -> Proposal:
         """The policy says when an algorithm without results has its turn; the surrogate, which."""

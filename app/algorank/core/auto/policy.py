@@ -33,7 +33,6 @@ class Prior:
 
     log_prior: Floats  # (n,), before it is raised to its exponent
     runtimes: RuntimePrior | None  # None for a history without runtimes
-    spans: Floats | None  # (n,): best less worst score, where a `Yardstick` carries them over
 
 
 class Policy:
@@ -81,11 +80,13 @@ class Policy:
 
     def with_particles(self, warped: Floats) -> Self:
         """The same with other particles, as `ScoreModel.with_particles` takes them."""
-        other = copy(self)
-        other._scores = self._scores.with_particles(warped)
-        other._gains = GainModel(other._scores, self._constants)
+        other = self._with_scores(self._scores.with_particles(warped))
         other._scattered = np.random.default_rng(0).permutation(len(warped))
         return other
+
+    def carried_to(self, query: Query) -> Self:
+        """With the particles of `ScoreModel.carried_to`, where there are any."""
+        return self._with_scores(scores) if (scores := self._scores.carried_to(query)) else self
 
     def prior(self, query: Query, dataset_weights: Floats | None) -> Prior:
         """`dataset_weights` are the ranker's r, of shape (n,). None stands for equal ones."""
@@ -94,8 +95,7 @@ class Policy:
         if self._runtimes:
             logs, errors = self._runtimes.predict(query)
             runtimes = RuntimePrior(logs, errors[sources], constants)
-        spans = self._scores.spans_on(query)
-        return Prior(log_prior(weights, constants)[sources], runtimes, spans)
+        return Prior(log_prior(weights, constants)[sources], runtimes)
 
     def first_runtimes(self, prior: Prior) -> Floats | None:
         """Shape (m,): what a session's first step expects."""
@@ -118,8 +118,6 @@ class Policy:
 
         scores = self._scores.without_penalty(scores, outcomes)
         gains = self._gains.estimate(search, scores, rows, weights)
-        if search.best is None and prior.spans is not None:
-            gains = gains.scaled_to(float(weights @ prior.spans[rows]))
         if runtimes and timings:
             seconds: Floats | None = runtimes.seconds(timings, rows, weights)
         else:
@@ -138,6 +136,11 @@ class Policy:
         if sample := self._fidelity.sample_that_pays(search, chosen, runtime, by_dataset):
             pick, runtime = Pick(chosen, sample.size), runtime * sample.share_of_runtime
         return Proposal(pick, gain, runtime, loss)
+
+    def _with_scores(self, scores: ScoreModel) -> Self:
+        other = copy(self)
+        other._scores, other._gains = scores, GainModel(scores, self._constants)
+        return other
 
     def _posterior(
         self, prior: Prior, scores: Observations, timings: Observations | None

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.linalg import block_diag
 
-from algorank.core.arrays import Floats, Ints, known_max, known_mean, known_min
+from algorank.core.arrays import Floats, Ints, known_mean
 from algorank.core.auto.completion import complete
 from algorank.core.auto.constants import Constants
 from algorank.core.auto.observations import ALL_ROWS, Observations, Rows
@@ -60,6 +60,23 @@ class ScoreModel:
         vars(other).pop("_worst_success", None)
         return other
 
+    def carried_to(self, query: Query) -> Self | None:
+        """With each particle restated for the new dataset, by a `Yardstick`. None without one.
+
+        An accuracy of 0.9, or an RMSE of 5, means another thing on each dataset.
+        """
+        if self.warped.size > self._constants.carried_cells:
+            return None
+        if self._yardstick.anchor(query.metafeatures) is None:
+            return None
+        carried = self._yardstick.carried(self._unwarped, query.metafeatures)
+        assert carried is not None
+        if self.history.failure_score is not None:
+            carried[self.history.failed] = self.history.failure_score
+        other = self.with_particles(self.warping.warp(carried).astype(np.float32))
+        other._extremes = float(carried.min()), float(carried.max())
+        return other
+
     @cached_property
     def curves(self) -> CurveTable:
         return CurveTable(self.history)
@@ -96,14 +113,6 @@ class ScoreModel:
         residuals[failed] = self._as_poor_successes(observed.past[failed], new)
         return replace(observed, residuals=residuals)
 
-    def spans_on(self, query: Query) -> Floats | None:
-        """Each particle's best less its worst success, as they would be on the new dataset.
-
-        Before any result, only the metafeatures can tell the unit of an RMSE, or a rare class.
-        """
-        carried = self._yardstick.carried(self._ends, query.metafeatures)
-        return None if carried is None else np.ptp(carried, axis=1)[self.sources]
-
     def headroom(self, score: float, outcomes: Sequence[Outcome]) -> float:
         """The most that can be gained: up to the ceiling, and no more than all scores span."""
         seen = [*self._extremes, *(each.score for each in outcomes if not each.failed)]
@@ -119,11 +128,8 @@ class ScoreModel:
         return Yardstick(self.history)
 
     @cached_property
-    def _ends(self) -> Floats:
-        """Shape (n, 2): each past dataset's worst success and best score."""
-        scores, bests = self.history.scores, known_max(self.history.scores, 1)
-        worsts = known_min(np.where(self.history.failed, bests[:, None], scores), 1)
-        return np.column_stack([worsts, bests])
+    def _unwarped(self) -> Floats:
+        return np.where(self.history.known, self.history.scores, self.warping.unwarp(self.warped))
 
     @cached_property
     def _worst_success(self) -> Floats:
