@@ -45,7 +45,7 @@ from recurring_histories import (
 
 TESTS, WORKERS = 3, (1, 3)
 PARTS = ("listed", "thin", "meaningless", "live", "spaces")
-SEEDS, FEW_SEEDS, SPACE_SEEDS = 10, 4, 2
+SEEDS, FEW_SEEDS, SPACE_SEEDS = 8, 2, 2
 SPACE_CUSTOMERS, SPACE_TRIALS = 12, 30
 
 

@@ -131,3 +131,13 @@ def test_last_best_is_the_latest_order_and_then_the_average_ranking():
     assert order(group="c00", time=month(0)) == [0, 3, 2, 1]
     assert order(group="new")[0] == 3
     assert "no earlier dataset" in model.predict(Query()).warnings[0]
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 8), (1, 3, 8), (2, 2, 1)])
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_tiny_and_flat_histories_get_sound_answers(shape, noise):
+    model = fitted(0.5 + np.random.default_rng(0).normal(0, noise, shape))
+    query, every = Query(group="c00", time=month(9)), EVERY[: shape[2]]
+    answer = explain(model, query, every).prediction
+    assert np.isfinite([answer.merit, answer.low, answer.high]).all()
+    assert np.isfinite(model.propose(Search(query, every)).expected_gain)

@@ -16,7 +16,7 @@ from algorank.core.recurrence.forecast import GroupForecaster, NextDataset
 from algorank.core.recurrence.recognition import GroupRecogniser
 from algorank.core.score_forecast import TAIL
 
-KEPT_CELLS = 10_000_000  # of the particles of the groups that were last asked about
+KEPT_CELLS, MOST_KEPT = 2_000_000, 64  # of the particles of the groups that were last asked about
 
 
 class GroupPast:
@@ -29,7 +29,8 @@ class GroupPast:
         self._history, self._policy = history, policy
         self._timeline = Timeline(history.datasets)
         self._recurs = bool((self._timeline.previous >= 0).any())
-        kept = max(KEPT_CELLS // max(history.scores.size, CONSTANTS.particle_cells), 1)
+        n, m = history.scores.shape
+        kept = min(KEPT_CELLS // (max(n, CONSTANTS.particles) * m) + 1, MOST_KEPT)
         self._next = lru_cache(kept)(self._forecast)
         self._policies = lru_cache(kept)(self._policy_for)
 
