@@ -45,7 +45,7 @@ from recurring_histories import (
 
 TESTS, WORKERS = 3, (1, 3)
 PARTS = ("listed", "thin", "meaningless", "live", "spaces")
-SEEDS, FEW_SEEDS, SPACE_SEEDS = 8, 2, 2
+SEEDS, FEW_SEEDS, SPACE_SEEDS = 6, 2, 1
 SPACE_CUSTOMERS, SPACE_TRIALS = 12, 30
 
 
@@ -118,12 +118,12 @@ def own_tests_only(results: Results, method: str) -> float:
     return float(np.mean(losses))
 
 
-def meaningless(settings: dict[str, list[Results]]) -> None:
+def meaningless(settings: dict[str, list[Results]], first: int) -> None:
     rows = {}
     for name, histories in settings.items():
         some = histories[:FEW_SEEDS]
         plain = pd.concat(forward(without_groups(each), "auto") for each in some).mean()
-        dealt = (with_meaningless_groups(each, seed) for seed, each in enumerate(some))
+        dealt = (with_meaningless_groups(each, seed) for seed, each in enumerate(some, first))
         mixed = pd.concat(forward(each, "auto") for each in dealt).mean()
         kinds = {"none": plain, "meaningless": mixed}
         rows[name] = {
@@ -219,13 +219,13 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=PARTS, help=", ".join(PARTS))
     parser.add_argument("--tuning", action="store_true")
     given = parser.parse_args()
-    first, entity = (100, ["dest"]) if given.tuning else (0, ["carrier", "origin"])
+    first, entity = (100, ["dest"]) if given.tuning else (200, ["carrier", "origin"])
     settings = {drift: [simulated(drift, first + at) for at in range(SEEDS)] for drift in DRIFTS}
     settings["flights"] = [flights(given.packages, entity, given.cache)]
     parts: dict[str, Callable[[], None]] = {
         "listed": lambda: listed(settings),
         "thin": lambda: thin(settings),
-        "meaningless": lambda: meaningless(settings),
+        "meaningless": lambda: meaningless(settings, first),
         "live": lambda: live(settings["flights"][0]),
         "spaces": lambda: spaces(range(first, first + SPACE_SEEDS)),
     }

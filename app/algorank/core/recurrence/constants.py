@@ -8,12 +8,15 @@ class Constants:
     # The dynamics that are weighed. Each combination is as likely as the next beforehand.
     shares: tuple[float, ...] = (0.2, 0.4, 0.6, 0.75, 0.87, 0.94, 0.97, 0.99)
     persistences: tuple[float, ...] = (1.0, 0.97, 0.9, 0.75)
-    hazards: tuple[float, ...] = (0.002, 0.06, 0.2, 0.45)
+    hazards: tuple[float, ...] = (0.002, 0.06, 0.18, 0.35)
     # Beside these stand those under which groups mean nothing, or next to it.
     meaningless: tuple[tuple[float, float, float], ...] = (
         (0, 1, 0.5),
         (0.6, 1, 0.9),
         (0.94, 1, 0.9),
+        (0.6, 1, 0.7),
+        (0.8, 1, 0.7),
+        (0.94, 1, 0.7),
     )
     doubt: float = 0.5  # the chance of that beforehand
     most_doubt: float = 0.5  # beyond which groups are ignored
@@ -40,7 +43,7 @@ class Constants:
     # Recognition
     mistaken: float = 0.05  # the share of new groups that may be taken for a known one
     recognised: float = 0.5  # the share of known groups' datasets that must then be recognised
-    resembling: float = 0.1  # the share of all datasets that are near enough to be of one's group
+    resembling: float = 0.02  # the share of all datasets that are near enough to be of one's group
     compared_datasets: int = 200
 
 

@@ -21,11 +21,11 @@ class GroupRecogniser:
         self._history, self._constants = history, constants
 
     def contradicts(self, vector: Floats, rows: list[int]) -> bool:
-        """Whether many other datasets are nearer to this one than any of these rows is."""
+        """Whether more than a few datasets are nearer to this one than any of these rows is."""
         if (distances := self._space.distances(vector)) is None:
             return False
         nearer = (distances < distances[rows].min()).sum()
-        return bool(nearer > max(self._constants.resembling * len(distances), 1))
+        return bool(nearer > self._constants.resembling * len(distances))
 
     def group_of(self, vector: Floats) -> str | None:
         """Distances over fewer metafeatures than the history's datasets have would mislead."""
