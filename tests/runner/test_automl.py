@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 
-from algorank.errors import AlgorankError
+from algorank.errors import AlgorankError, InvalidInput
 from algorank.metafeatures import define_problem
 from algorank.records import Algorithm
 from algorank.runner.automl import protocol
@@ -30,6 +30,7 @@ from support.runner import (
     UNRULY,
     LocalEvaluator,
     classification_table,
+    messy_table,
     unruly,
 )
 
@@ -188,11 +189,30 @@ def test_without_time_for_any_test_it_saves_a_constant_guess_but_crashes_are_an_
         search({"broken": unruly("raise")})
 
 
-@pytest.mark.slow
-def test_a_fold_without_the_rare_class_is_left_out_of_a_roc_auc():
-    problem = problem_of()
-    problem = replace(problem, y=pd.Series(np.where(np.arange(300) < 3, "yes", "no"), name="label"))
-    advisor = advisor_of(described({"linear": LINEAR}), "roc_auc")
+def searched_by(metric, problem, direction="maximize", estimator=LINEAR):
+    advisor = advisor_of(described({"only": estimator}), metric, direction)
     found = ModelSearch(advisor, LocalEvaluator(), problem, SearchSettings(600), time.monotonic())
     found.run()
-    assert found.outcome().folds == 3
+    return found.outcome()
+
+
+def with_first_rows_of_a_class(count):
+    labels = np.where(np.arange(300) < count, "yes", "no")
+    return replace(problem_of(), y=pd.Series(labels, name="label"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("metric", "rare_rows", "folds"), [("roc_auc", 3, 3), ("accuracy", 1, 4)])
+def test_a_fold_that_lacks_the_rare_class_where_it_is_needed_is_left_out(metric, rare_rows, folds):
+    outcome = searched_by(metric, with_first_rows_of_a_class(rare_rows))
+    assert (outcome.folds, outcome.results[0].measurement.status) == (folds, "ok")
+
+
+@pytest.mark.slow
+def test_a_metric_that_takes_no_weights_is_estimated_and_one_that_cannot_apply_is_refused():
+    problem = define_problem(messy_table()[["size", "colour", "amount"]], "amount")
+    ridge = {"class": "sklearn.linear_model.Ridge"}
+    outcome = searched_by("max_error", problem, "minimize", ridge)
+    assert 0 < outcome.score < outcome.baseline
+    with pytest.raises(InvalidInput, match="This target has no msle"):
+        searched_by("msle", problem, "minimize", ridge)

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import signal
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
@@ -136,8 +137,9 @@ def search(
         told = len(found.warnings)
         with showing_progress(found):
             found.run()
-    outcome = found.outcome()
-    _save(outcome.model, out)
+    with _deaf_to_ctrl_c():  # it would lose the whole search, for the last few seconds
+        outcome = found.outcome()
+        _save(outcome.model, out)
     elapsed = monotonic() - started
     if as_json:
         print_json({"out": str(out), "seconds": round(elapsed, 3), **outcome.as_json()})
@@ -156,6 +158,15 @@ def _without_collections() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+@contextlib.contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def _free_name(file: Path) -> Path:

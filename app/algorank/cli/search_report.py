@@ -103,7 +103,7 @@ def _leaderboard(
         table.add_column(heading, justify="right", no_wrap=True)
     numbered = sorted(enumerate(results, start=1), key=lambda entry: _standing(entry[1]))
     others = [number for number, result in numbered if id(result) not in weights]
-    hidden = others[max(_ROWS - len(weights), 0) :]
+    hidden = set(others[max(_ROWS - len(weights), 0) :])
     for number, result in numbered:
         score, size = result.measurement.score_in(direction), result.sample_size
         if number not in hidden:

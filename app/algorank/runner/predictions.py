@@ -71,8 +71,16 @@ class Scoring:
             if self.name in _ONE_AGAINST_REST:
                 return self._one_against_rest(y, predicted, weights)
             model = _Classified(predicted, decided) if len(self.classes) else _Regressed(predicted)
-            weighted = {} if weights is None else {"sample_weight": weights}
+            is_weighted = weights is not None and np.ptp(weights) > 0  # some scorers take none
+            weighted = {"sample_weight": weights} if is_weighted else {}
             return float(self._scorer(model, predicted, y, **weighted))
+
+    def of_part(self, y: np.ndarray, *rest: Any) -> float:
+        """NaN also where the scorer refuses these few rows, as some do if a class is absent."""
+        try:
+            return self(y, *rest)
+        except ValueError:
+            return np.nan
 
     def _one_against_rest(self, y: np.ndarray, predicted: np.ndarray, weights: Any) -> float:
         if len(present := np.unique(y)) < 2:

@@ -41,7 +41,7 @@ def estimate(race: Race, board: Leaderboard) -> Estimate:
         ours = _cross_validated(race, board, blocks % _PARTS) if board.members else constant
         fold = np.repeat(np.arange(len(race.splits)), [len(test) for _, test in race.splits])
         score, baseline = (
-            float(np.mean([_score(race, answers, fold == k) for k in range(len(race.splits))]))
+            float(np.nanmean([_score(race, answers, fold == k) for k in range(len(race.splits))]))
             for answers in (ours, constant)
         )
         without_block = np.array(
@@ -106,7 +106,8 @@ def _blocks(race: Race) -> np.ndarray:
 
 def _score(race: Race, answers: _Answers, rows: np.ndarray) -> float:
     decided = None if answers.decided is None else answers.decided[rows]
-    return race.score(race.loss.y[rows], answers.predicted[rows], race.loss.weights[rows], decided)
+    loss = race.loss.take(rows)
+    return race.score.of_part(loss.y, answers.predicted[rows], loss.weights, decided)
 
 
 def _jackknife(scores: np.ndarray) -> float:

@@ -103,7 +103,7 @@ class Leaderboard:
         scores = [
             _score(each.result)
             if rows is None
-            else self._race.score(loss.y, each.predicted[rows], loss.weights)
+            else self._race.score.of_part(loss.y, each.predicted[rows], loss.weights)
             for each in self.candidates
         ]
         return (np.arange(len(scores)) == np.nan_to_num(scores, nan=-inf).argmax()).astype(float)

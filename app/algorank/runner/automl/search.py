@@ -33,7 +33,7 @@ from algorank.runner.scoring import scorer_name
 from algorank.runner.splits import Split, split_problem
 
 _LEAST_TESTING_SECONDS = 3.0
-_IMPORTANCE_SHARE, _MOST_IMPORTANCE_SECONDS = 0.02, 20.0
+_IMPORTANCE_SHARE, _MOST_IMPORTANCE_SECONDS = 0.02, 10.0
 _FINISHING_SECONDS, _SCORES_TO_FINISH = 0.5, 50  # to estimate the score, and to save
 _PREDICTING_MARGIN = 0.65  # a fit on all rows is larger than a fold's, and timings vary
 _CHILD_BYTES, _CHILD_COPIES = 400 << 20, 6  # its libraries and cache, and copies of the table
@@ -79,6 +79,9 @@ class ModelSearch:
             all_folds=settings.folds is not None,
         )
         self._race = race = Race(problem, protocol.splits, scoring, settings.allow, settings.seed)
+        before = time.monotonic()
+        race.splits = _usable_splits(race, self.metric)
+        scoring_seconds = time.monotonic() - before
         algorithms = suited_algorithms(runnable, race, settings.only)
         described = extract(problem)
         self.session = recommender.start_session(
@@ -96,7 +99,6 @@ class ModelSearch:
         # How the table was described is no concern of someone who only wants a model.
         notes = [note for note in self.session.step.warnings if "these metafeatures" not in note]
         self.warnings = [*problem.warnings, *notes, *diagnose(problem)]
-        scoring_seconds = self._keep_scorable_folds()
         wait(evaluator.load(race))
 
         now = time.monotonic()
@@ -125,6 +127,7 @@ class ModelSearch:
             self.schedule.refit()
         except KeyboardInterrupt:
             self._cut_by = "interrupted"
+            self._importance_seconds = min(self._importance_seconds, 1.0)
         if self._cut_by != "server_error":
             with contextlib.suppress(AlgorankError, KeyboardInterrupt):
                 self.session.finish()
@@ -206,23 +209,6 @@ class ModelSearch:
             return f"No algorithm gave a model. The first failure was {cause}"
         return None
 
-    def _keep_scorable_folds(self) -> float:
-        """A fold with one class has no ROC curve. Returns the seconds that scoring them takes."""
-        race = self._race
-
-        def is_scorable(split: Split) -> bool:
-            guess = np.array([constant_guess(race, split[1])]).repeat(len(split[1]), axis=0)
-            with warnings.catch_warnings(action="ignore"):
-                return isfinite(race.score(race.y[split[1]], guess))
-
-        started = time.monotonic()
-        race.splits = list(filter(is_scorable, race.splits))
-        if not race.splits:
-            raise InvalidInput(
-                f"No fold has the classes to compute {self.metric}. Choose another --metric."
-            )
-        return time.monotonic() - started
-
     def _time_reading(self) -> float:
         """Of the rows for which --max-predict-ms is stated."""
         if self.settings.max_predict_ms is None:
@@ -241,7 +227,9 @@ class ModelSearch:
 
         def loss(predicted: np.ndarray, rows: np.ndarray) -> float:
             decided = decide(predicted, final.factors) if predicted.ndim == 2 else None
-            return -race.score(race.y[test[rows]], predicted, race.weights(test[rows]), decided)
+            return -race.score.of_part(
+                race.y[test[rows]], predicted, race.weights(test[rows]), decided
+            )
 
         predict = model.predict_proba if isinstance(model, EnsembleClassifier) else model.predict
         table, outputs = race.problem.X.iloc[test], race.problem.schema.outputs
@@ -249,3 +237,25 @@ class ModelSearch:
             return permutation_importance(
                 predict, table, loss, outputs, self._importance_seconds, race.seed
             )
+
+
+def _usable_splits(race: Race, metric: str) -> list[Split]:
+    """With a rare class, a fold may have one class to learn from, or no ROC curve."""
+
+    def is_usable(split: Split) -> bool:
+        train, test = split
+        guess = np.array([constant_guess(race, test)]).repeat(len(test), axis=0)
+        has_classes = not len(race.classes) or np.ptp(race.y[train]) > 0
+        return bool(has_classes and isfinite(race.score(race.y[test], guess)))
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            usable = list(filter(is_usable, race.splits))
+    except ValueError as error:
+        raise InvalidInput(f"This target has no {metric}: {error}") from None
+    if not usable:
+        raise InvalidInput(
+            f"No fold has enough of the rarer class to learn from and to compute {metric}. "
+            "Add rows of that class, or choose another --metric."
+        )
+    return usable

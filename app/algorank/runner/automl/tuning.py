@@ -22,6 +22,7 @@ from algorank.runner.trials import Measurement
 from algorank.runner.validation import PredictedFold
 
 _GOAL = Goal(metric="gain", direction="maximize")
+_NO_LOSS = 1e-12
 _MOST_OBSERVATIONS = 200  # beyond them a proposal would take longer than a test
 
 
@@ -85,7 +86,7 @@ class Tuner:
         predicted = np.concatenate([fold.predicted for fold in folds])
         loss = self._race.loss.take(slice(len(predicted)))
         before, after = study.start.errors[: len(predicted)], loss.errors(predicted)
-        return log((loss.mean(before) + 1e-12) / (loss.mean(after) + 1e-12))
+        return log(max(loss.mean(before), _NO_LOSS) / max(loss.mean(after), _NO_LOSS))
 
     def _next_study(self) -> _Study | None:
         """Where no member has a space, that of the best candidate which has one."""
