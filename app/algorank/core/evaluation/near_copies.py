@@ -72,8 +72,8 @@ def _tight_clusters(points: Floats) -> list[Ints]:
     """The clusters of single linkage that stand further apart than chance would leave them.
 
     Among scattered points in d dimensions, a point lies r times further from a neighbour than usual
-    with a chance of about r^(−d). A cluster of k needs that of the (k − 1)^(1 − 1/d) on its surface.
-    Of nested clusters, the less likely ones count.
+    with a chance of about r^(−d). A cluster of k needs that of the (k − 1)^(1 − 1/d) points on
+    its surface. Of nested clusters, the less likely ones count.
     """
     if (n := len(points)) < 3 or not np.ptp(points, axis=0).any():
         return []
