@@ -1,6 +1,7 @@
 """The commands with a history in a file, and the starters when no server answers."""
 
 import json
+import shlex
 import sys
 
 import pandas as pd
@@ -100,6 +101,15 @@ def test_recommend_ranks_by_a_further_metric_of_a_file(run, tmp_path):
     )
     _, output, _ = run("recommend data.csv --target label --json --history past --metric log_loss")
     assert [entry["algorithm"] for entry in json.loads(output)["ranking"]] == list("dcba")
+
+
+def test_recommend_ends_in_a_command_and_on_request_in_code(run):
+    _, output, _ = run("recommend data.csv --target label --top 1 --decimal . --code")
+    command = shlex.split(output.split("To run the first:\n")[1].splitlines()[0])
+    assert command[:5] == ["algorank", "search", "data.csv", "--target", "label"]
+    assert command[-4:-1] == ["--decimal", ".", "--only"]
+    assert output.count(command[-1]) > 1
+    assert "model.fit(X, y)" in output
 
 
 def test_evaluate_back_tests_a_file(run):

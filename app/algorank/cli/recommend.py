@@ -1,6 +1,7 @@
 """`algorank recommend`: a ranking for a data file, which stays on this machine."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -37,9 +38,10 @@ from algorank.cli.source import (
     ImportOption,
     MetricOption,
 )
-from algorank.contract.rankings import Ranking
+from algorank.contract.rankings import RankedAlgorithm, Ranking
 from algorank.errors import InvalidInput
 from algorank.formats.options import DataFileOptions
+from algorank.runner.snippets import python_code, search_command
 
 _ROWS_IN_A_TABLE = 10
 _RARE = 0.05  # a chance of failure that is not worth a column
@@ -97,6 +99,9 @@ def recommend(
     direction: DirectionOption = None,
     history_options: ImportOption = None,
     url: UrlOption = None,
+    code: Annotated[
+        bool, typer.Option("--code", help="Also print the first algorithm as Python code.")
+    ] = False,
     as_json: JsonOption = False,
     *,
     reading: DataFileOptions,
@@ -145,6 +150,16 @@ def recommend(
     rows, predictors = len(problem.X), len(problem.schema.outputs)
     console.print(f"{file.name}: {problem.task}, {rows:,} rows, {predictors:,} predictors")
     _print_ranking(answer, scenario)
+    flags: dict[str, object] = {
+        "task": task,
+        "metric": metric,
+        "scenario": source.scenario,
+        "url": url,
+    }
+    flags |= {"history": history, "direction": direction, "history_option": history_options}
+    command = partial(search_command, str(file), target, **flags, **reading.model_dump())
+    for first in answer.ranking[:1]:
+        _print_how_to_run(first, command, with_code=code)
     warn(warnings)
 
 
@@ -168,6 +183,18 @@ def _print_ranking(answer: Ranking, scenario: str) -> None:
         console.print(f"  {similar.dataset}: {similar.best_algorithm}", soft_wrap=True)
     for reason in answer.reasons:
         console.print(reason, soft_wrap=True)
+
+
+def _print_how_to_run(
+    entry: RankedAlgorithm, command: Callable[..., str], *, with_code: bool
+) -> None:
+    """`search` runs only the algorithms that the history describes."""
+    if entry.estimator:
+        console.print(f"To run the first:\n  {command(only=entry.algorithm)}", soft_wrap=True)
+        console.print(f"To search for the best:\n  {command()}", soft_wrap=True)
+    if with_code:
+        lack = "The history knows the first algorithm by its name alone, so there is no code."
+        console.print(python_code(entry.estimator, entry.parameters) or lack, soft_wrap=True)
 
 
 def _as_table(answer: Ranking) -> Table:

@@ -16,6 +16,7 @@ from algorank.core.method import Prediction
 from algorank.core.model import Model, best_first
 from algorank.core.query import Search
 from algorank.core.question import Question, candidates_of, query_of, question_warnings
+from algorank.core.reasons import plain_reasons
 from algorank.errors import quote_names
 from algorank.records import Direction
 
@@ -77,9 +78,14 @@ def rank(
     query = query_of(question, history)
     explanation = explain(model, query, candidates)
     prediction = explanation.prediction
-    if goal and (goal.constraints or goal.objectives):
+    has_goal = bool(goal and (goal.constraints or goal.objectives))
+    if goal and has_goal:
         prediction = with_goal(goal, model, Search(query, candidates), prediction)
     order = best_first(prediction.merit, candidates)[:top]
+    reasons = list(prediction.reasons)
+    if model.method.name == "auto" and not query.curves:  # other methods give their own
+        nearest = [row for row, _ in explanation.similar]
+        reasons[:0] = plain_reasons(history, query, prediction, order, nearest, has_goal=has_goal)
     warnings = [*question_warnings(question, model), *prediction.warnings]
     return Ranking(
         method=model.method.name,
@@ -87,7 +93,7 @@ def rank(
         direction=history.direction,
         ranking=_entries(history, prediction, order),
         similar_datasets=[_similar(history, *near) for near in explanation.similar],
-        reasons=list(prediction.reasons),
+        reasons=reasons,
         partial_order=_partial_order(history, prediction, candidates),
         warnings=list(dict.fromkeys([*warnings, *_fewer_folds(history, order)])),
     )

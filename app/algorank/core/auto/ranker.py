@@ -69,7 +69,7 @@ class StackedRanker:
         merit = pooled(blended, self._ranks)
         # Ranks predict the order best, but the first pick is judged by how much it loses.
         merit[pooled(blended, self._stakes).argmax()] = merit.max() + TIE_BREAK
-        return Prediction(merit, dataset_weights=in_forests, reasons=[self.describe()])
+        return Prediction(merit, dataset_weights=in_forests)
 
     def describe(self) -> str:
         weights = self.state["weights"]
