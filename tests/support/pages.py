@@ -7,8 +7,14 @@ import threading
 import numpy as np
 import uvicorn
 
+from algorank.db.migrate import migrate
+from algorank.db.store import Store
+from algorank.server.app import create_app
+from algorank.services.keys import Keyring
+from algorank.settings import Settings
 from support.server import wait_for
 
+PHONE = {"width": 360, "height": 700}
 HOSTILE = "<img src=x onerror=alert(1)>"
 # Plotly would turn this one into a link, and the quote would end an attribute.
 MARKUP = "<a href='/x'>a&amp;b</a>"
@@ -57,10 +63,30 @@ def fits_the_screen(page):
     return page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
 
 
+def by_keyboard(page, control, key="Enter"):
+    """Reaches the control by Tab, from the one before it, and presses the key."""
+    control.wait_for()
+    page.wait_for_load_state()  # its scripts too
+    control.press("Shift+Tab")
+    page.keyboard.press("Tab")
+    assert control.evaluate("each => each === document.activeElement"), "Tab does not reach it"
+    page.keyboard.press(key)
+
+
+def cells(page, table):
+    """The rows in the body of a table, as texts."""
+    rows = page.get_by_role("region", name=table, exact=True).locator("tbody tr")
+    rows.first.wait_for()
+    return rows.evaluate_all("rows => rows.map(r => [...r.cells].map(c => c.innerText.trim()))")
+
+
 @contextlib.contextmanager
-def serving(app):
-    """An application in this process, on a free loopback port. Gives its URL."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+def serving(**settings):
+    """The URL of an application in this process. No worker runs, so jobs stay in the queue."""
+    store = Store(Settings(**settings))
+    with contextlib.closing(store), socket.create_server(("127.0.0.1", 0)) as listener:
+        migrate(store)
+        app = create_app(store, Keyring(store, beyond_loopback=False))
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

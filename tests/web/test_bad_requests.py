@@ -48,11 +48,11 @@ def test_odd_text_is_refused_at_its_field(http, scenario, text):
 
 @pytest.mark.parametrize("text", ODD_TEXTS, ids=range(len(ODD_TEXTS)))
 def test_odd_queries_break_no_page(http, scenario, text):
-    tabs = [f"/scenarios/{scenario}{tab}" for tab in ("", "/algorithms", "/sessions")]
+    tabs = [f"/scenarios/{scenario}{tab}" for tab in ("", "/algorithms", "/datasets", "/sessions")]
     for path in ("/", "/sign-in", *tabs):
-        for name in ("cursor", "find", "next"):
-            answer = http.get(path, params={name: text}, headers=AS_A_BROWSER)
-            assert answer.status_code in (200, 303, 422), (path, name)
+        for names in (["cursor"], ["metric"], ["find", "next", "edit", "group", "until"]):
+            answer = http.get(path, params=dict.fromkeys(names, text), headers=AS_A_BROWSER)
+            assert answer.status_code in (200, 303, 422), (path, names)
             assert HOSTILE not in answer.text
 
 

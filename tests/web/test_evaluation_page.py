@@ -1,15 +1,20 @@
 from playwright.sync_api import expect
 
-from support.pages import drawn, fits_the_screen
+from support.pages import by_keyboard, cells, drawn, fits_the_screen
 
 METHODS = ["knn(k=3, q=0.5)", "average_rank"]
+# While the next page loads, this one still takes clicks.
+CLICK_AGAIN_ON_LEAVING = """navigation.addEventListener("navigate", async () => {
+    await null;
+    document.querySelector("button.primary").click();
+})"""
 
 
 def test_an_evaluation_is_started_and_read(page, scenario, refusals):
     refusals.add(422)
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto(f"/scenarios/{scenario}/evaluations")
-    evaluate = page.get_by_role("button", name="Evaluate")
+    evaluate = page.get_by_role("button", name="Run the back-test")
     for checkbox in page.get_by_role("checkbox").all():
         if checkbox.is_checked():
             checkbox.uncheck()
@@ -27,6 +32,12 @@ def test_an_evaluation_is_started_and_read(page, scenario, refusals):
     page.fill("[name='knn.q']", "1/2")
     page.get_by_text("Folds and settings").click()
     page.get_by_label("folds", exact=True).fill("2")
+    for setting in ("rankings", "sessions"):
+        page.get_by_label(setting, exact=True).select_option("no")
+    evaluate.click()
+    expect(page.locator("#sessions-error")).to_contain_text("nothing to measure")
+    for setting in ("rankings", "sessions"):
+        page.get_by_label(setting, exact=True).select_option("yes")
     evaluate.click()
     expect(page.get_by_text("12 datasets held out in 2 folds")).to_be_visible()
 
@@ -44,7 +55,7 @@ def test_an_evaluation_is_started_and_read(page, scenario, refusals):
     for curves in ("by-tests", "by-time"):
         expect(drawn(page, curves).locator(".legendtext")).to_have_text(METHODS)
     expect(drawn(page, "critical-difference").locator(".ytick")).to_have_text(METHODS[::-1])
-    measure = page.get_by_label("Measure")
+    measure = page.get_by_label("Measure", exact=True)
     measure.focus()
     measure.select_option(label="MIL")
     expect(page.locator("#differences")).to_contain_text("mean ranks by MIL")
@@ -53,11 +64,36 @@ def test_an_evaluation_is_started_and_read(page, scenario, refusals):
     assert fits_the_screen(page)
 
 
-def test_a_report_without_curves_or_rivals_says_what_to_do(page, client, scenario):
+def test_what_a_report_lacks_is_mended_below_it_and_run_forward_once(phone, client, scenario):
+    page = phone
     job = client.evaluate(scenario, ["average_rank"], folds=2, settings={"sessions": False})
     page.goto(f"/evaluations/{job.id}")
     expect(page.get_by_text("No session was replayed")).to_be_visible()
     expect(page.get_by_text("two or more methods")).to_be_visible()
+
+    expect(page.get_by_label("sessions", exact=True)).to_have_value("no")
+    by_keyboard(page, page.get_by_role("radio", name="in folds"), "ArrowDown")
+    sent = []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request))
+    page.evaluate(CLICK_AGAIN_ON_LEAVING)
+    by_keyboard(page, page.get_by_role("button", name="Run the back-test"))
+    expect(page.get_by_text("8 datasets held out in 2 periods")).to_be_visible()
+    assert len(sent) == 1
+    periods = cells(page, "Period by period")
+    assert [row[:3] for row in periods] == [
+        ["2025-02-01", "4", "1.0000"],
+        ["2025-03-01", "4", "1.0000"],
+    ]
+    expect(page.get_by_role("region", name="Period by period")).to_contain_text("last_best")
+    expect(page.get_by_role("radio", name="forward in time")).to_be_checked()
+
+
+def test_a_history_with_nothing_to_measure_gets_no_back_test(page, client, http, scenario_name):
+    client.create_scenario(scenario_name, metric="accuracy", direction="maximize")
+    page.goto(address := f"/scenarios/{scenario_name}/evaluations")
+    expect(page.get_by_text("nothing to measure yet")).to_be_visible()
+    expect(page.get_by_role("button", name="Import")).to_be_visible()
+    assert http.post(address, data={"methods": "auto"}).status_code == 422
 
 
 def test_a_scenario_with_a_space_is_compared_with_its_own_studies(page, client):
@@ -71,8 +107,8 @@ def test_a_scenario_with_a_space_is_compared_with_its_own_studies(page, client):
     ]
     client.add_results(name, [trial | {"score": 0.5} for trial in trials])
     page.goto(f"/scenarios/{name}/evaluations")
-    page.get_by_label("Metric").select_option("f1")
-    page.get_by_role("button", name="Evaluate").click()
+    page.get_by_label("Metric", exact=True).select_option("f1")
+    page.get_by_role("button", name="Run the back-test").click()
 
     labels = ["auto", "no_history", "random", "study"]
     expect(page.get_by_role("region", name="Sessions").get_by_role("rowheader")).to_have_text(

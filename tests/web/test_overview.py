@@ -2,6 +2,7 @@
 
 import json
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from scipy.stats import rankdata
 from algorank.core.scales import rank_merit
 from algorank.errors import MissingData
 from algorank.services.overview.heat_map import BLOCKS, heat_map
+from algorank.services.overview.parameters import importance
 from algorank.services.overview.precedence import MOST_ALGORITHMS, precedence
 from algorank.services.overview.standings import standings
 from algorank.web import wording
@@ -52,9 +54,10 @@ def test_a_complete_history_gives_plain_mean_ranks():
 def test_cells_tell_scores_from_failures_and_gaps():
     _, table, grid = overview_of(history_of([[3.0, None, 1.0, 2.0]], direction="minimize"))
     assert [standing.failures for standing in table] == [0, 0, 0, 1]
-    cells = charts.heat_map(grid)["data"][0]
-    assert cells["z"] == [[100], [67], [33], [0]]
-    assert cells["text"] == [["1"], ["2"], ["3"], ["failed"]]
+    cells, failures, _ = charts.heat_map(grid)["data"]
+    assert cells["z"] == [[100], [67], [33], [None]]
+    assert cells["text"] == [["1.0000"], ["2.0000"], ["3.0000"], [""]]
+    assert failures["z"] == [[None], [None], [None], [0]]
 
     _, table, grid = overview_of(history_of([[2.0, 1.0], [2.0, np.nan]]))
     assert [standing.coverage for standing in table] == grid.coverage.tolist() == [1, 0.5]
@@ -112,3 +115,42 @@ def test_rounding_hides_neither_a_gap_nor_a_small_score():
     assert list(map(wording.percent, shares)) == ["0%", "<1%", "50%", ">99%", "100%"]
     scores = [-0.0, 2e-7, -0.91234, 12345.6]
     assert list(map(wording.number, scores)) == ["0.0000", "2.00e−07", "−0.9123", "12,346"]
+
+
+@given(st.lists(st.integers(1, 50), min_size=1, max_size=8), st.integers(0, 9))
+def test_shares_add_up_to_a_hundred(parts, rest):
+    shares = [part / (sum(parts) + rest) for part in parts]
+    percents = wording.in_percent(shares)
+    assert sum(percents) == 100
+    assert all(abs(whole - 100 * each) <= 1 for whole, each in zip(percents, shares, strict=False))
+
+
+def search_of(objective, count=40):
+    rng, tests = np.random.default_rng(0), []
+    for _ in range(count):
+        point = {
+            "rate": 10 ** rng.uniform(-4, 0),
+            "idle": rng.random(),
+            "kind": "ab"[rng.integers(2)],
+        }
+        point |= {"depth": int(rng.integers(9))} if point["kind"] == "a" else {}
+        tests.append(SimpleNamespace(parameters=point, score=objective(point, rng)))
+    return tests, {place: test.score for place, test in enumerate(tests)}
+
+
+@pytest.mark.parametrize(
+    ("objective", "leader"),
+    [
+        (lambda point, _: -((np.log10(point["rate"]) + 2) ** 2), "rate"),
+        (lambda point, rng: (point["kind"] == "b") + rng.normal(0, 0.1), "kind"),
+        (lambda point, _: point.get("depth", 4), "depth"),
+    ],
+)
+def test_the_parameter_that_makes_the_score_matters_most(objective, leader):
+    assert importance(*search_of(objective))[leader] > 2 / 3
+
+
+def test_noise_a_constant_and_few_tests_make_no_parameter_matter():
+    assert importance(*search_of(lambda _, rng: rng.random())) == {}
+    assert importance(*search_of(lambda *_: 1.0)) == {}
+    assert importance(*search_of(lambda point, _: point["idle"], count=9)) == {}

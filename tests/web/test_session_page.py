@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
-from support.pages import HOSTILE, MARKUP, drawn, fits_the_screen, hover_text
+from support.pages import HOSTILE, MARKUP, by_keyboard, cells, drawn, fits_the_screen, hover_text
+from support.service import ladder
 
 BEST_LINE = "chart => [chart.data[1].x, chart.data[1].y]"
 
@@ -27,6 +28,7 @@ def test_a_session_is_followed_live(page, client, scenario):
     expect(chart.locator(".point")).to_have_count(4)
     assert chart.evaluate(BEST_LINE) == [[1, 3, 7], [0.5, 0.75, 0.75]]
     assert HOSTILE in hover_text(page, chart.locator(".point").last)
+    assert page.locator("tfoot .num").all_inner_texts() == ["7.00 s"]
     assert fits_the_screen(page)
 
     expect(finish).to_be_focused()
@@ -35,10 +37,12 @@ def test_a_session_is_followed_live(page, client, scenario):
     assert session.details().stop_reason == "client"
 
 
-def test_an_outage_is_shown_and_outlasted(page, client, scenario, refusals):
+def test_a_hang_and_an_outage_are_shown_and_outlasted(page, client, scenario, refusals):
     refusals.add(503)
     session = client.start_session(scenario)
     page.goto(f"/sessions/{session.id}")
+    page.route("**/sessions/*", lambda route: None, times=1)  # it is never answered
+    expect(page.get_by_role("status")).to_contain_text("slow to answer")
     page.route("**/sessions/*", lambda route: route.fulfill(status=503, json={"detail": "Away."}))
     expect(page.get_by_role("status")).to_have_text("Away.")
     session.tell("stump", 1e308)
@@ -46,14 +50,66 @@ def test_an_outage_is_shown_and_outlasted(page, client, scenario, refusals):
     page.unroute_all()
     expect(page.get_by_role("status")).to_be_hidden()
     expect(drawn(page, "progress")).to_contain_text("Seconds since the start")
+    unreported, total = page.locator("tfoot .num").all_inner_texts()
+    assert unreported == total == page.locator("dd").nth(2).inner_text()
 
 
-def test_a_result_outside_the_constraints_is_no_new_best(page, client, scenario):
-    space = {"C": {"type": "int", "low": 1, "high": 9}}
-    session = client.start_session(scenario, space=space, constraints={"runtime": {"max": 2}})
-    for c, score, runtime in (1, 0.9, 3), (2, 0.5, 1):
-        session.tell(parameters={"C": c}, score=score, runtime=runtime)
-    session.tell(parameters={"C": 3}, status="pruned", runtime=1)
-    page.goto(f"/sessions/{session.id}")
-    expect(page.locator("#tests .badge")).to_have_text(["pruned", "new best", "not allowed"])
-    assert drawn(page, "progress").evaluate(BEST_LINE) == [[4, 5], [0.5, 0.5]]
+def test_a_search_of_a_space_shows_what_it_has_learned(phone, idle, scenario_name):
+    page, kinds = phone, {"type": "categorical", "choices": ["a", MARKUP]}
+    space = {"kind": kinds, HOSTILE: {"type": "int", "low": 1, "high": 20}}
+    goal = {"metric": "loss", "direction": "minimize", "metrics": {"size": "minimize"}}
+    idle.create_scenario(scenario_name, space=space, **goal)
+
+    def trial(x):
+        point = {"kind": kinds["choices"][x % 2], HOSTILE: x}
+        return {"parameters": point, "score": (150 - x) / 1e6, "metrics": {"size": x}}
+
+    past = [trial(x) | {"dataset": MARKUP} for x in range(1, 21, 3)]
+    idle.add_results(scenario_name, past)
+    wishes = {"constraints": {"size": {"max": 11}}, "objectives": ["size"], "budget": {"tests": 30}}
+    session = idle.start_session(scenario_name, **wishes)
+    for x in (12, *range(1, 12)):
+        session.tell(**trial(x), runtime=1, ask=False)
+    session.tell(parameters=trial(13)["parameters"], status="pruned", runtime=1)
+    page.goto(f"{idle.url}/sessions/{session.id}")
+
+    expect(page.locator("dd").nth(1)).to_have_text("13 of 30")
+    expect(page.locator("#tests .badge")).to_have_text(
+        ["pruned", *["new best"] * 11, "not allowed"]
+    )
+    assert drawn(page, "progress").evaluate(BEST_LINE)[0] == list(range(2, 14))
+    assert cells(page, "Constraints") == [["size", "at most 11", "11 of 12 tests"]]
+    front = cells(page, "The front")
+    assert [row[1] for row in front] == [f"0.000{150 - x}" for x in range(11, 0, -1)]
+    expect(drawn(page, "trade-off-1").locator(".legendtext")).to_have_text(
+        ["not allowed", "on the front"]
+    )
+    (first, share, _), *_ = cells(page, "Which parameters matter")
+    assert (first, int(share[:-1]) > 90) == (HOSTILE, True)
+    assert cells(page, "Past studies that it leans on")[0][0] == MARKUP
+    expect(drawn(page, "parameter-1")).to_contain_text(HOSTILE)
+    expect(drawn(page, "parameter-2").locator(".point")).to_have_count(12)
+    by_keyboard(page, page.get_by_role("region", name="The front"), "ArrowRight")
+
+
+def test_sessions_are_found_by_group_dataset_and_date(phone, idle, scenario_name):
+    page = phone
+    idle.create_scenario(scenario_name, metric="accuracy", direction="maximize")
+    idle.add_results(scenario_name, ladder())
+    for group, month in ("acme", 1), ("acme", 2), (HOSTILE, 2):
+        when = {"group": group, "time": f"2025-0{month}-15"}
+        idle.start_session(scenario_name, dataset=f"{group} {month}", **when)
+    page.goto(f"{idle.url}/scenarios/{scenario_name}/sessions")
+
+    def find(**typed):
+        for label, text in typed.items():
+            page.get_by_label(label, exact=True).fill(text)
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+        return page.locator("tbody a").all_inner_texts()
+
+    assert find(Group="acme") == ["acme 2", "acme 1"]
+    assert find(Until="2025-01") == ["acme 1"]
+    assert find(From="last week") == []
+    expect(page.locator("#since-error")).to_contain_text("2025-03-31")
+    assert find(Group="", From="2025-02", Until="", Dataset=f"{HOSTILE} 2") == [f"{HOSTILE} 2"]

@@ -4,26 +4,25 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from algorank import Client
+from algorank import AccessDenied, Client
 from algorank.access import KEY_COOKIE
-from algorank.db.migrate import migrate
-from algorank.db.store import Store
-from algorank.server.app import create_app
-from algorank.services.keys import Keyring
-from algorank.settings import Settings
 from support.pages import serving
-from support.service import new_database
+from support.proxy import tls_proxy
+from support.server import Server
+from support.service import ladder, new_database
 
 ADMIN_KEY = 'an; "odd" key, for an admin'
 
 
 @pytest.fixture(scope="module")
-def url(server):
-    store = Store(Settings(database_url=new_database(server), api_key=ADMIN_KEY))
-    migrate(store)
-    with serving(create_app(store, Keyring(store, beyond_loopback=False))) as address:
+def settings(server):
+    return {"database_url": new_database(server), "api_key": ADMIN_KEY}
+
+
+@pytest.fixture(scope="module")
+def url(settings):
+    with serving(**settings) as address:
         yield address
-    store.close()
 
 
 @pytest.fixture
@@ -47,7 +46,7 @@ def test_a_key_is_entered_once_and_hidden_from_scripts(page, url, refusals):
     sign_in(page, ADMIN_KEY)
     expect(page).to_have_url(f"{url}/imports?a=b")
     (cookie,) = page.context.cookies()
-    assert (cookie["httpOnly"], cookie["sameSite"]) == (True, "Strict")
+    assert (cookie["httpOnly"], cookie["sameSite"], cookie["secure"]) == (True, "Strict", False)
 
     page.get_by_role("link", name="algorank").click()
     expect(page.get_by_role("link", name="Import a file of results")).to_be_visible()
@@ -80,6 +79,29 @@ def test_a_reader_gets_no_forms_until_revoked(page, url, admin, scenario_name, r
     expect(page.locator("#key-error")).to_contain_text("revoked")
 
 
+def test_a_key_revoked_on_one_replica_is_refused_at_once_by_another(
+    page, admin, settings, scenario_name, refusals, tmp_path
+):
+    refusals.add(401)
+    admin.add_results(scenario_name, ladder())
+    issued = admin.create_key("job", "session")
+    with (
+        Server(tmp_path, "--no-worker", **settings) as other,
+        Client(other.url, api_key=issued.key) as job,
+    ):
+        session = job.start_session(scenario_name)
+        session.tell(session.next.algorithm, 0.5)
+        page.goto(f"{other.url}/sessions/{session.id}")
+        sign_in(page, issued.key)
+        expect(page.get_by_role("button", name="Finish")).to_be_visible()
+
+        admin.revoke_key(issued.id)
+        with pytest.raises(AccessDenied, match="revoked"):
+            session.tell(session.next.algorithm, 0.5)
+        expect(page.locator("#key-error")).to_contain_text("revoked")
+        page.goto("about:blank")  # or it would ask for its icon once the server has gone
+
+
 @pytest.mark.parametrize(
     "elsewhere", ["//a.invalid", "/\\a.invalid", "/\t/a.invalid", "https://a.invalid", "/\r\nA: b"]
 )
@@ -88,11 +110,23 @@ def test_signing_in_leads_to_no_other_site(url, elsewhere):
     assert answer.headers["location"] == "/"
 
 
-@pytest.mark.parametrize(("scheme", "is_secure"), [("http", False), ("https", True)])
-def test_the_cookie_is_secure_over_https(url, scheme, is_secure):
-    headers = {"Origin": url.replace("http", scheme)}
-    answer = httpx.post(f"{url}/sign-in", data={"key": ADMIN_KEY}, headers=headers)
-    assert ("; Secure" in answer.headers["set-cookie"]) == is_secure
+def test_signing_in_and_acting_work_behind_a_tls_proxy(phone, url, admin, scenario_name, refusals):
+    page = phone
+    refusals.add(401)
+    admin.add_results(scenario_name, [{"dataset": "d", "algorithm": "a", "score": 1.0}])
+    with tls_proxy(url) as secure:
+        page.goto(algorithms := f"{secure}/scenarios/{scenario_name}/algorithms?edit=a")
+        sign_in(page, ADMIN_KEY)
+        page.get_by_role("button", name="Retire").wait_for()
+        assert page.url == algorithms
+        assert [cookie["secure"] for cookie in page.context.cookies()] == [True]
+        page.get_by_role("button", name="Retire").click()
+        expect(page.locator(".badge")).to_have_text("retired")
+        assert page.url.startswith(secure)
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.get_by_label("API key")).to_be_visible()
+        assert page.context.cookies() == []
+        page.goto("about:blank")  # or it would ask for its icon once the server has gone
 
 
 def test_another_site_cannot_sign_a_visitor_in(url):

@@ -1,5 +1,6 @@
 """The pages: templates over the services that the API uses."""
 
+import re
 from urllib.parse import quote
 
 from fastapi import FastAPI, Request, Response
@@ -12,6 +13,8 @@ from algorank.web.pages.sign_in import sign_in_form
 from algorank.web.rendering import render
 
 __all__ = ["add_assets", "add_pages", "problem_page", "wants_page"]
+
+API_REMEDY = re.compile(r" (GET /v1/|/docs ).*")  # the page has links in its place
 
 
 def add_pages(app: FastAPI) -> None:
@@ -27,7 +30,8 @@ def wants_page(request: Request) -> bool:
 
 def problem_page(request: Request, problem: Problem) -> Response:
     if problem.status != 401:
-        return render(request, "problem.html", problem.status, problem=problem)
+        detail = API_REMEDY.sub("", problem.detail) if problem.status == 404 else problem.detail
+        return render(request, "problem.html", problem.status, problem=problem, detail=detail)
     path, query = quote(request.scope["path"], errors="replace"), request.scope["query_string"]
     here = f"{path}?{query.decode('latin-1')}" if query else path
     error = problem.detail if KEY_COOKIE in request.cookies else ""

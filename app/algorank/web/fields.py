@@ -1,8 +1,8 @@
 """Form fields made from a pydantic model, so a new option appears on its page by itself."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -18,6 +18,7 @@ class Field:
     choices: dict[str, Any]  # by the text that stands for each; empty if anything may be typed
     is_list: bool
     is_text: bool
+    value: str = ""  # that the form opens with
 
     def parse(self, typed: str) -> Any:
         """Numbers stay text, since the model converts them and says what is wrong with them."""
@@ -50,6 +51,16 @@ def fields_of(model: type[BaseModel], prefix: str = "", skip: Collection[str] = 
             )
         )
     return fields
+
+
+def filled(fields: Iterable[Field], values: Mapping[str, Any]) -> list[Field]:
+    def with_value(field: Field) -> Field:
+        value = values.get(field.key)
+        in_lines = field.is_list and field.is_text
+        text = "\n".join(value or ()) if in_lines else _text(value)
+        return field if text == field.default else replace(field, value=text)
+
+    return [with_value(field) for field in fields]
 
 
 def _text(value: Any) -> str:

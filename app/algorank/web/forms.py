@@ -3,14 +3,14 @@
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Annotated, BinaryIO, TypeVar
+from typing import Annotated, BinaryIO, Generic, TypeVar
 
 from fastapi import Depends, Request
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData, UploadFile
 
-from algorank.contract.validation import check_value
+from algorank.contract.validation import check_value, faults_of
 from algorank.errors import Conflict, InvalidInput, NotFound
 from algorank.settings import Settings
 from algorank.web.fields import fields_of
@@ -67,6 +67,25 @@ class Form:
                 for fault in error.errors()
             ]
             raise RequestValidationError(faults) from None
+
+
+@dataclass(frozen=True)
+class Search(Generic[ModelT]):
+    """The filters in a page's address. A wrong one is shown at its field, and finds nothing."""
+
+    typed: dict[str, str]
+    wanted: ModelT | None
+    faults: dict[str, str]
+
+    @classmethod
+    def read(cls, request: Request, model: type[ModelT]) -> "Search[ModelT]":
+        given = {key: request.query_params.get(key, "").strip() for key in model.model_fields}
+        typed = {key: text for key, text in given.items() if text}
+        try:
+            return cls(typed, model.model_validate(typed), {})
+        except ValidationError as error:
+            faults = faults_of({**each, "loc": ("query", *each["loc"])} for each in error.errors())
+            return cls(typed, None, {fault.field: f"{fault.message}." for fault in faults})
 
 
 def _fault(field: str, message: str) -> dict[str, object]:

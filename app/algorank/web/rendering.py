@@ -42,7 +42,10 @@ _templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 def render(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
     role = getattr(request.state, "role", None)
     html = _templates.get_template(template).render(
-        may_write=role in ("write", "admin"), signed_in=KEY_COOKIE in request.cookies, **context
+        may_write=role in ("write", "admin"),
+        may_finish=role in ("session", "write", "admin"),
+        signed_in=KEY_COOKIE in request.cookies,
+        **context,
     )
     # A file's own text can hold half of a surrogate pair, which no encoding carries.
     return HTMLResponse(html.encode(errors="replace"), status, HEADERS)

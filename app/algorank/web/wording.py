@@ -1,24 +1,23 @@
 """How numbers and times are written. A missing one is a dash."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from algorank.core.figures import DAY, HOUR, MINUTE, number_text, seconds_text, telling_apart
+from algorank.core.times import time_text
+
 DASH = "–"
-MINUTE, HOUR, DAY = 60, 3600, 86_400
 
 
-def number(value: float | None) -> str:
-    if value is None:
-        return DASH
-    size = abs(value)
-    if size == 0 or 1e-4 <= size < 10:
-        text = f"{value + 0.0:.4f}"
-    elif 10 <= size < 1e9:
-        text = f"{value:,.{2 if size < 1000 else 0}f}"
-    else:
-        text = f"{value:.2e}"
-    return text.replace("-", "−")
+def number(value: float | None, write: Callable[[float], str] = number_text) -> str:
+    return DASH if value is None else write(value).replace("-", "−")
+
+
+def apart(values: Iterable[float | None]) -> Callable[[float | None], str]:
+    """`number` for one column of a table."""
+    write = telling_apart(value for value in values if value is not None)
+    return lambda value: number(value, write)
 
 
 def percent(share: float | None) -> str:
@@ -30,13 +29,18 @@ def percent(share: float | None) -> str:
     return ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
+def in_percent(shares: Sequence[float]) -> list[int]:
+    """Whole numbers that add up to 100. A further one is the rest, unless that rounds to none."""
+    exact = [100 * share for share in (*shares, max(1 - sum(shares), 0))]
+    whole = [int(each) for each in exact]
+    by_remainder = sorted(range(len(exact)), key=lambda at: whole[at] - exact[at])
+    for at in by_remainder[: max(100 - sum(whole), 0)]:
+        whole[at] += 1
+    return whole if whole[-1] else whole[:-1]
+
+
 def seconds(value: float | None) -> str:
-    if value is None:
-        return DASH
-    for unit, length, below in (("s", 1, 100), ("min", MINUTE, 100), ("h", HOUR, 48)):
-        if (amount := value / length) < below:
-            return f"{amount:.{2 if amount < 1 else 1 if amount < 10 else 0}f} {unit}"
-    return f"{value / DAY:,.0f} d"
+    return DASH if value is None else seconds_text(value)
 
 
 def ago(moment: datetime) -> str:
@@ -46,6 +50,10 @@ def ago(moment: datetime) -> str:
     if age < HOUR:
         return f"{age // MINUTE:.0f} min ago"
     return f"{age // HOUR:.0f} h ago" if age < DAY else moment.strftime("%Y-%m-%d")
+
+
+def date(moment: datetime | None) -> str:
+    return DASH if moment is None else time_text(moment)
 
 
 def count(amount: int, noun: str = "") -> str:
@@ -65,11 +73,16 @@ def assignments(options: Mapping[str, Any]) -> str:
     )
 
 
+def limits(bounds: Mapping[str, float]) -> str:
+    words = {"min": "at least", "max": "at most"}
+    return " and ".join(f"{words[side]} {value:.10g}" for side, value in bounds.items())
+
+
 def aim(direction: str) -> str:
     return "higher is better" if direction == "maximize" else "lower is better"
 
 
-FILTERS: dict[str, Callable[..., str]] = {
-    write.__name__: write
-    for write in (number, percent, seconds, ago, count, p_value, assignments, aim)
+_OF_NUMBERS = (number, apart, percent, in_percent, seconds, count, p_value)
+FILTERS: dict[str, Any] = {
+    write.__name__: write for write in (*_OF_NUMBERS, ago, date, assignments, limits, aim)
 }

@@ -6,6 +6,7 @@ from algorank.core.scales import rank_merit
 from algorank.db.store import Store
 from algorank.errors import InvalidInput
 from algorank.services import scenarios
+from algorank.services.metrics import metric_called
 from algorank.services.overview.heat_map import HeatMap, heat_map
 from algorank.services.overview.precedence import Precedence, precedence
 from algorank.services.overview.standings import Standing, standings
@@ -25,16 +26,18 @@ class Overview:
     precedence: Precedence | str  # or why there is none
 
 
-def get_overview(store: Store, name: str) -> Overview | None:
-    """None while the scenario has no result on a whole dataset."""
+def get_overview(store: Store, name: str, metric: str = "") -> Overview | None:
+    """By the main metric or another. None while no whole dataset has a result in it."""
     with store.transaction() as connection:
         scenario = scenarios.find(connection, name)
-    return store.cache.get(("overview", scenario.id, scenario.revision), lambda: _read(store, name))
+    metric = metric_called(scenario, metric or scenario.metric)
+    key = ("overview", scenario.id, scenario.revision, metric)
+    return store.cache.get(key, lambda: _read(store, name, metric))
 
 
-def _read(store: Store, name: str) -> tuple[Overview | None, int]:
+def _read(store: Store, name: str, metric: str) -> tuple[Overview | None, int]:
     snapshot = current_snapshot(store, name)
-    history = snapshot.history
+    history = snapshot.results.matrix(metric)
     if not history.datasets:
         return None, BYTES_PER_STANDING
     merits = rank_merit(history.scores, history.failed)

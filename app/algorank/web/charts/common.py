@@ -10,7 +10,8 @@ Figure = dict[str, Any]
 
 # Mid-tones, which read on a light page and on a dark one.
 ACCENT, MUTED, FAINT = "#2f7fc1", "#8793a0", "rgba(135,147,160,0.45)"
-SERIES = (ACCENT, "#e08a1e", "#1f9e78", "#cf5f98", "#8a6fd1", "#d1543f", "#47b3d1", "#9c9a2e")
+BAD = "#d1543f"
+SERIES = (ACCENT, "#e08a1e", "#1f9e78", "#cf5f98", "#8a6fd1", BAD, "#47b3d1", "#9c9a2e")
 SHORT_LABEL, AXIS_LABEL, HOVER_LABEL = 18, 34, 80  # characters
 ROW_HEIGHT = 20  # pixels
 

@@ -3,7 +3,8 @@
 from itertools import accumulate
 from math import inf
 
-from algorank.contract.sessions import FinishedTest, SessionDetail
+from algorank.contract.sessions import SessionDetail
+from algorank.services.overview.parameters import full_scores
 from algorank.web.charts.common import (
     ACCENT,
     FAINT,
@@ -23,7 +24,7 @@ LOG_AXIS_RATIO = 100
 def improvements(session: SessionDetail) -> list[int]:
     """The places in `results` of the allowed full tests that beat all before them."""
     sign, best, places = 1 if session.direction == "maximize" else -1, -inf, []
-    for place, score in _full_scores(session.results).items():
+    for place, score in full_scores(session.results).items():
         if sign * score > best and session.results[place].meets_constraints:
             best = sign * score
             places.append(place)
@@ -33,7 +34,7 @@ def improvements(session: SessionDetail) -> list[int]:
 def progress(session: SessionDetail) -> Figure | None:
     if not (improved := improvements(session)):
         return None
-    scores = _full_scores(session.results)
+    scores = full_scores(session.results)
     title, times = _clock(session)
 
     def marks(places: list[int], colour: str) -> Figure:
@@ -57,14 +58,6 @@ def progress(session: SessionDetail) -> Figure | None:
         "yaxis": axis(session.metric),
     }
     return {"data": [marks(list(scores)[-MOST_DOTS:], FAINT), steps, best], "layout": layout}
-
-
-def _full_scores(results: list[FinishedTest]) -> dict[int, float]:
-    return {
-        place: test.score
-        for place, test in enumerate(results)
-        if test.status == "ok" and test.sample_size is None and test.score is not None
-    }
 
 
 def _clock(session: SessionDetail) -> tuple[str, list[float]]:

@@ -1,5 +1,6 @@
 """The routes of the pages."""
 
-from algorank.web.pages import evaluations, home, imports, scenarios, sessions, sign_in
+from algorank.web.pages import curation, evaluations, home, imports, scenarios, sessions, sign_in
 
-ROUTERS = [module.router for module in (home, scenarios, imports, sessions, evaluations, sign_in)]
+_MODULES = (home, scenarios, curation, imports, sessions, evaluations, sign_in)
+ROUTERS = [module.router for module in _MODULES]

@@ -1,5 +1,6 @@
 """Starting a back-test, and reading its report."""
 
+from datetime import datetime
 from functools import cache
 from typing import Any
 from uuid import UUID
@@ -10,17 +11,23 @@ from pydantic import BaseModel, Field
 
 from algorank.access import READ, WRITE, GuardedRoute
 from algorank.contract.common import INT32_MAX
-from algorank.contract.jobs import MethodChoice, NewEvaluation
+from algorank.contract.history import Scenario
+from algorank.contract.jobs import Evaluation, MethodChoice, NewEvaluation
 from algorank.core.evaluation.entries import usual_methods
 from algorank.core.evaluation.report import BacktestSettings, Measure, Report
 from algorank.core.registry import METHODS, resolve
+from algorank.errors import InvalidInput
 from algorank.services import evaluations, models, scenarios, status
+from algorank.services.activity import evaluation_lines
 from algorank.services.jobs import EVALUATIONS
+from algorank.services.overview.lookups import has_periods
 from algorank.services.paging import Window
 from algorank.web.charts import evaluation as charts
-from algorank.web.fields import fields_of
+from algorank.web.fields import fields_of, filled
 from algorank.web.forms import Form, TheForm, blaming, refusal
+from algorank.web.pages.imports import IMPORT_FIELDS
 from algorank.web.rendering import TheStore, render
+from algorank.web.wording import apart
 
 EVALUATIONS_ON_A_PAGE = 10
 IN_A_SPACE = {
@@ -48,9 +55,12 @@ def evaluations_page(
         request,
         "evaluations.html",
         scenario=scenario,
-        evaluations=EVALUATIONS.page(store, name, Window(EVALUATIONS_ON_A_PAGE, cursor)),
+        evaluations=evaluation_lines(store, name, Window(EVALUATIONS_ON_A_PAGE, cursor)),
         cursor=cursor,
-        **_blank_form(has_space=scenario.space is not None),
+        form=_blank_form(has_space=scenario.space is not None),
+        has_periods=has_periods(store, name),
+        obstacle=_obstacle(scenario),
+        import_fields=IMPORT_FIELDS,
     )
 
 
@@ -58,11 +68,18 @@ def evaluations_page(
 def submit_evaluation(store: TheStore, name: str, form: TheForm) -> RedirectResponse:
     if not (methods := dict.fromkeys(form.texts("methods"))):
         raise refusal("methods", "Choose at least one method.")
+    if obstacle := _obstacle(scenarios.get_scenario(store, name)):
+        raise InvalidInput(obstacle)
+    settings = form.read(BacktestSettings)
+    if not (settings.rankings or settings.sessions):
+        raise refusal("sessions", "There is nothing to measure. Set rankings or sessions to yes.")
+    if is_forward := bool(form.text("forward")):
+        methods["last_best"] = None  # the baseline to beat
     wanted = NewEvaluation(
         methods=[_choice(form, method) for method in methods],
         metric=next(iter(form.texts("metric")), None),
-        folds=form.read(Folds).folds,
-        settings=form.read(BacktestSettings),
+        folds="forward" if is_forward else form.read(Folds).folds,
+        settings=settings,
     )
     job = evaluations.start_evaluation(store, name, wanted)
     return RedirectResponse(f"/evaluations/{job.id}", 303)
@@ -71,11 +88,14 @@ def submit_evaluation(store: TheStore, name: str, form: TheForm) -> RedirectResp
 @router.get("/evaluations/{id}", dependencies=[READ])
 def evaluation_page(request: Request, store: TheStore, id: UUID, measure: str = "") -> HTMLResponse:
     job = EVALUATIONS.get(store, id)
+    scenario = scenarios.get_scenario(store, job.scenario)
     return render(
         request,
         "evaluation.html",
-        scenario=scenarios.get_scenario(store, job.scenario),
+        scenario=scenario,
         job=job,
+        has_periods=has_periods(store, job.scenario),
+        form=_form_like(job, has_space=scenario.space is not None),
         has_worker=status.health(store).worker,
         **_findings(job.report, measure) if job.report else {},
     )
@@ -92,9 +112,36 @@ def _blank_form(has_space: bool) -> dict[str, Any]:
     return {
         "methods": methods,
         "options": options,
-        "usual_methods": usual_methods(has_space),
+        "chosen": usual_methods(has_space),
+        "metric": None,
+        "is_forward": False,
         "settings": [*fields_of(Folds), *settings],
     }
+
+
+def _form_like(job: Evaluation, has_space: bool) -> dict[str, Any]:
+    """To run it again with a change."""
+    blank, chosen = _blank_form(has_space), {m["method"]: m["options"] or {} for m in job.methods}
+    settings = job.report.settings.model_dump(mode="json") if job.report else {}
+    return blank | {
+        "chosen": list(chosen),
+        "options": {
+            name: filled(fields, chosen.get(name, {})) for name, fields in blank["options"].items()
+        },
+        "metric": job.metric,
+        "is_forward": bool(job.report and job.report.forward),
+        "settings": filled(blank["settings"], settings | {"tolerance": None}),
+    }
+
+
+def _obstacle(scenario: Scenario) -> str | None:
+    counts = scenario.counts
+    if counts.results and min(counts.datasets, counts.algorithms) >= 2:
+        return None
+    return (
+        "There is nothing to measure yet. A back-test takes results of two or more algorithms on "
+        "two or more datasets. Import some."
+    )
 
 
 def _choice(form: Form, name: str) -> MethodChoice:
@@ -111,13 +158,27 @@ def _findings(report: Report, wanted: str) -> dict[str, Any]:
     measure = compared.get(wanted) or next(iter(compared.values()), None)
     return {
         "best": {each.name: _best_value(report, each) for each in report.measures},
+        "write": {
+            each.name: apart(e.value for row in report.rows if (e := row.estimates.get(each.name)))
+            for each in report.measures
+        },
         "by_tests": charts.loss_by_tests(report),
         "by_time": charts.loss_by_time(report),
         "by_trials": charts.regret_by_trials(report),
         "compared": list(compared.values()),
         "measure": measure,
+        "periods": _periods(report),
         "differences": measure and charts.critical_differences(report, measure),
     }
+
+
+def _periods(report: Report) -> list[list[datetime]]:
+    """For each fold of a forward back-test, the times of its datasets."""
+    periods: list[list[datetime]] = [[] for _ in range(report.folds if report.forward else 0)]
+    for dataset in report.held_out:
+        if periods and dataset.time:
+            periods[dataset.fold].append(dataset.time)
+    return periods
 
 
 def _best_value(report: Report, measure: Measure) -> float | None:

@@ -2,6 +2,7 @@
 
 const CONFIG = { displayModeBar: false, responsive: true, showTips: false };
 const NARROW = 420; // pixels; below it, names on an axis are cut so that the plot keeps its room
+const NAME_WIDTH = 13; // pixels that a name takes along an axis when it stands upright
 const drawn = new WeakMap();
 let loading;
 
@@ -14,6 +15,12 @@ export async function drawCharts(root) {
     const { data, layout } = JSON.parse(chart.dataset.figure);
     const { shortText } = layout.yaxis;
     if (shortText && chart.clientWidth < NARROW) layout.yaxis.ticktext = shortText;
+    const { roomForNames, tickvals } = layout.xaxis;
+    if (roomForNames && NAME_WIDTH * tickvals.length <= 0.6 * chart.clientWidth) {
+      Object.assign(layout.xaxis, { showticklabels: true, ticktext: layout.xaxis.shortText, title: undefined });
+      layout.height += roomForNames;
+    }
+    chart.style.height = `${layout.height}px`;
     await Plotly.react(chart, data, { ...layout, template: { layout: look() } }, CONFIG);
   }
 }

@@ -1,21 +1,36 @@
 // A form with `data-send` is sent in the background, so a chosen file and all that was typed
 // outlast an error. The answer replaces the element that `data-into` names. A control with,
-// or inside, `data-loads` sends its form to that address whenever it changes.
+// or inside, `data-loads` sends its form to that address whenever it changes. An answer with
+// `data-kept` is kept in the browser's history, so that Back returns to it.
 import { drawCharts } from "./charts.js";
 import { refreshSoon } from "./live.js";
-import { readPage, replace } from "./regions.js";
+import { readPage, replace, reveal, revealRemedies } from "./regions.js";
 
 const UNSENT = "The server does not answer, or the file has changed on disk. Choose it again and retry.";
 const sending = new WeakMap();
+let pressed; // the button that sent the last form, until anything is changed
+
+export function restoreAnswer() {
+  const kept = new DOMParser().parseFromString(history.state?.answer ?? "", "text/html").querySelector("[data-kept]");
+  const place = document.getElementById(kept?.id);
+  if (place) replace(place, kept);
+}
 
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (!form.matches("[data-send]")) return;
   event.preventDefault();
-  if (!sending.has(form)) send(form, form.action, answerOf(form), event.submitter);
+  // An answer with `data-stands` is a job that the same click has started already.
+  const isRepeat = pressed === event.submitter && document.getElementById(answerOf(form))?.matches("[data-stands]");
+  if (sending.has(form) || isRepeat) return;
+  pressed = event.submitter;
+  send(form, form.action, answerOf(form), event.submitter);
 });
 
+document.addEventListener("input", () => (pressed = undefined));
+
 document.addEventListener("change", ({ target }) => {
+  pressed = undefined;
   if (target.type === "file") showChosenFile(target);
   const { loads, into } = target.closest("[data-loads]")?.dataset ?? {};
   if (loads) send(target.form, loads, into);
@@ -48,6 +63,7 @@ function showChosenFile(input) {
   if (choices) choices.disabled = true; // they are the columns of the file before
   const stale = document.getElementById(answerOf(input.form));
   replace(stale, Object.assign(document.createElement(stale.tagName), { id: stale.id }));
+  history.replaceState(null, "");
 }
 
 async function send(form, address, into, submitter) {
@@ -64,7 +80,8 @@ async function send(form, address, into, submitter) {
     if (response.status === 401) location.reload();
     else if (!response.ok) showProblem(form, await response.json());
     else if (into) show((await readPage(response)).getElementById(into), Boolean(submitter));
-    else if (response.redirected) location.assign(response.url);
+    // The form stays busy until the next page is here.
+    else if (response.redirected && !form.hasAttribute("data-stay")) return location.assign(response.url);
     refreshSoon();
   } catch {
     if (!request.signal.aborted) showProblem(form, { detail: UNSENT });
@@ -77,7 +94,9 @@ async function send(form, address, into, submitter) {
 
 function show(fresh, takesFocus) {
   const focused = document.activeElement.id;
+  if (fresh.matches("[data-kept]")) history.replaceState({ answer: fresh.outerHTML }, "");
   replace(document.getElementById(fresh.id), fresh);
+  revealRemedies(fresh);
   if (takesFocus) {
     fresh.tabIndex = -1;
     fresh.focus({ preventScroll: true });
@@ -99,9 +118,10 @@ function showProblem(form, { detail, errors = [] }) {
   for (const { field, message } of placed.toReversed()) {
     document.getElementById(`${field}-error`).textContent = `${message}.`;
     const control = form.querySelector(`[name="${CSS.escape(field)}"]`);
-    control.closest("details")?.setAttribute("open", "");
-    if (control.type === "checkbox") continue;
+    reveal(control);
+    if (["checkbox", "radio"].includes(control.type)) continue;
     control.ariaInvalid = "true";
     control.focus();
   }
+  revealRemedies(form);
 }

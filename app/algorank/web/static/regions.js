@@ -13,6 +13,19 @@ export function update(region, page) {
   if (!fresh) return;
   patch(region, fresh);
   drawCharts(region);
+  if (!region.dataset.live) revealRemedies(region);
+}
+
+// Unfolds each option that a message in `root` tells the user to set.
+export function revealRemedies(root) {
+  const messages = [...root.querySelectorAll(".error, .notice, .notes")].map((each) => each.textContent);
+  const advice = messages.join(".").match(/\b(set|raise) [^.]*/gi)?.join(" ") ?? "";
+  const words = new Set(advice.replaceAll("-", "_").match(/[a-z]\w*/g));
+  for (const control of document.querySelectorAll("details [name]")) if (words.has(control.name)) reveal(control);
+}
+
+export function reveal(element) {
+  for (let fold = element.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
 }
 
 function patch(old, fresh) {
@@ -22,6 +35,7 @@ function patch(old, fresh) {
     old.nodeValue = fresh.nodeValue;
   } else if (old.dataset.figure) {
     old.dataset.figure = fresh.dataset.figure; // the children are plotly's
+    old.ariaLabel = fresh.ariaLabel;
   } else if (!old.matches("form")) { // a form holds what the user typed, and its errors
     patchAttributes(old, fresh);
     const [olds, freshes] = [[...old.childNodes], [...fresh.childNodes]];
