@@ -128,7 +128,7 @@ def test_a_cheap_test_below_min_gain_does_not_end_a_session_that_can_still_gain(
 
 def test_gain_and_loss_are_in_the_metric_s_units_and_vanish_once_the_best_is_found():
     before = propose((STEADY, 0.86), (PROBE, 0.80))
-    assert 0.04 <= before.expected_loss <= 0.06
+    assert 0.04 <= before.expected_loss <= 0.07
     assert before.expected_gain == pytest.approx(0.04, abs=0.015)
     after = propose((STEADY, 0.86), (PROBE, 0.80), (LEFT, 0.90))
     assert after.expected_gain <= after.expected_loss < 0.004

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from algorank.core.auto.calibration import PowerLaw
 
+GAIN_LAW = PowerLaw(1.5, 0.69, 0.55, -0.41, -0.17, floors=(0, 0.001))
+LOSS_LAW = PowerLaw(1.85, 0.39, 0.9, -0.54, -0.16, floors=(0.01, 0.01))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Constants:
@@ -104,10 +107,10 @@ class Constants:
     """The power of an algorithm's results by which that variance falls."""
 
     # calibration
-    gain_law: PowerLaw = PowerLaw(1.5, 0.69, 0.55, -0.41, -0.17, floors=(0, 0.001))
+    gain_law: PowerLaw = GAIN_LAW
     """Of a test's expected improvement and its portfolio gain."""
-    loss_law: PowerLaw = PowerLaw(1.5, 0.39, 0.9, -0.54, -0.16, floors=(0.01, 0.01))
-    """Of the same two for all candidates at once. The fit's factor is 1.16; a promise errs high."""
+    loss_law: PowerLaw = LOSS_LAW
+    """Of the same two for all candidates at once. Its best factor is 1.16, but users stop on it."""
 
     # acquisition
     runtime_exponent: float = 1.15
