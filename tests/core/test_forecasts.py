@@ -63,6 +63,14 @@ def test_without_signal_a_blind_guess_is_expected(metric):
         assert "outside the largest class" in found.warnings[0]
 
 
+def test_an_f1_of_0_is_expected_to_rise_only_where_there_is_signal():
+    unseen = of_two_classes(0.1, skill=0.6) | {"LandmarkF1Skill": 1 - 1 / 0.9}  # an F1 of 0
+    history = history_of([[0.3] * 3] * 6, metric="f1")
+    model = Model.fit(described(history, [unseen] * 6), "average_rank")
+    assert_allclose(answer(model, unseen).expected, 0.3)
+    assert (answer(model, unseen | {"LandmarkRocAucSkill": 0}).expected < 0.06).all()
+
+
 def test_a_ranker_with_forecasts_of_its_own_heeds_the_blind_guess_too():
     found = answer(classification_model("accuracy", "regression"), of_two_classes(0.12, skill=0))
     assert_allclose(found.expected, 0.88, atol=0.01)

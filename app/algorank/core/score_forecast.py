@@ -49,7 +49,7 @@ class ScoreForecaster:
         """Shape (3, m): the expected scores, and the ends of their intervals."""
         columns = np.arange(self._values.shape[1])
         expected, reach = self._figures(neighbours, columns, vector, anchor, tail)
-        reach += (widening - 1) * np.maximum(reach, NORMAL_TAIL * self._additive_model[2])
+        reach += (widening - 1) * np.maximum(reach, self._usual_reach(anchor))
         figures = np.array([expected, expected - reach[0], expected + reach[1]])
         if anchor is not None:
             return anchor.scores(figures)
@@ -85,7 +85,7 @@ class ScoreForecaster:
         tail: Floats | float,
     ) -> tuple[Floats, Floats]:
         """The columns' means, and how far the interval of each `tail` reaches down and up."""
-        (rows, weights), (datasets, algorithms, deviation) = neighbours, self._additive_model
+        (rows, weights), (datasets, algorithms, _) = neighbours, self._additive_model
         cells = np.ix_(rows, columns)
         unknown = np.isnan(values := self._values[cells])
         values = np.where(unknown, datasets[rows, None] + algorithms[columns], values)
@@ -97,8 +97,13 @@ class ScoreForecaster:
         expected = (say * values).sum(0)
         low, high = prediction_interval(values, say, tail)
         # Filled cells lack the scatter of real ones.
-        lacking = NORMAL_TAIL * deviation * np.sqrt((say * unknown).sum(0))
+        lacking = self._usual_reach(anchor) * np.sqrt((say * unknown).sum(0))
         return expected, np.hypot(np.maximum([expected - low, high - expected], 0), lacking)
+
+    def _usual_reach(self, anchor: Anchor | None) -> float:
+        """Of an interval around a score that is filled in."""
+        spread = float(anchor.spread) if anchor and anchor.has_landmark else 1
+        return NORMAL_TAIL * self._additive_model[2] * spread
 
     def _moved(self, values: Floats, rows: Ints, vector: Floats, anchor: Anchor | None) -> Floats:
         if self._yardstick and anchor:

@@ -34,6 +34,7 @@ class _Source:
     baseline: str
     blind_error: Callable[[float], float]  # from that one's value
     metric: str  # as the name of the landmarker's skill spells it
+    signal: str | None = None  # a skill that shows better how much there is to learn
 
     @property
     def skill(self) -> str:
@@ -47,7 +48,8 @@ _SOURCES = {
     "balanced_accuracy": _Source(_CLASSES, lambda count: 1 - 1 / max(count, 1), "BalancedAccuracy"),
     "log_loss": _Source("ClassEntropy", lambda bits: bits * log(2), "LogLoss"),
     "roc_auc": _Source(_CLASSES, lambda _: 0.5, "RocAuc"),
-    "f1": _Source("BaselinePrecision", lambda share: 1 - share, "F1"),
+    # The F1 of a rare class is often 0 where there is much to learn.
+    "f1": _Source("BaselinePrecision", lambda share: 1 - share, "F1", "LandmarkRocAucSkill"),
     "average_precision": _Source("BaselinePrecision", lambda share: 1 - share, "AveragePrecision"),
     "r2": _Source("BaselineRmse", lambda _: 1.0, "R2"),
     "rmse": _Source("BaselineRmse", lambda error: error, "Rmse"),
@@ -67,9 +69,11 @@ class Anchor:
     perfect: float  # the score without any error
     blind_error: Floats
     landmark: Floats  # the landmarker's progress
+    signal: Floats  # how much there is to learn, on that scale and from 0
 
     def of(self, row: int) -> "Anchor":
-        return Anchor(self.perfect, self.blind_error[row, 0], self.landmark[row, 0])
+        columns = self.blind_error, self.landmark, self.signal
+        return Anchor(self.perfect, *(each[row, 0] for each in columns))
 
     def progress(self, scores: Floats | float) -> Floats:
         return _progress(np.maximum(self.perfect - scores, 0) / self.blind_error)
@@ -85,7 +89,7 @@ class Anchor:
     @property
     def spread(self) -> Floats:
         """How far apart algorithms lie, up to a factor: the less there is to learn, the closer."""
-        return np.tanh(np.maximum(self.landmark, 0) + NOISE_PROGRESS)
+        return np.tanh(self.signal + NOISE_PROGRESS)
 
 
 class Yardstick:
@@ -98,7 +102,7 @@ class Yardstick:
         count = sum(each.metafeatures.get(skill or "") is not None for each in history.datasets)
         self._has_skills = 2 * count >= len(history.datasets)
         anchors = [self._read(dataset.metafeatures) for dataset in history.datasets]
-        self.past = Anchor(self._perfect, *np.reshape(anchors, (-1, 2)).T[..., None])
+        self.past = Anchor(self._perfect, *np.reshape(anchors, (-1, 3)).T[..., None])
         self.is_anchored = ~np.isnan(self.past.blind_error[:, 0])
         self._has_anchors, self._has_landmarks = (
             2 * np.count_nonzero(~np.isnan(each)) >= max(len(anchors), 1)
@@ -107,12 +111,11 @@ class Yardstick:
 
     def anchor(self, metafeatures: Metafeatures) -> Anchor | None:
         """None unless this dataset, and half of the past ones, say what a blind guess scores."""
-        error, landmark = self._read(metafeatures)
+        error, *shown = self._read(metafeatures)
         if isnan(error) or not self._has_anchors:
             return None
-        return Anchor(
-            self._perfect, np.array(error), np.array(landmark if self._has_landmarks else nan)
-        )
+        shown = shown if self._has_landmarks else [nan, nan]
+        return Anchor(self._perfect, *map(np.array, (error, *shown)))
 
     def carry(self, progress: Floats, rows: Ints | slice, anchor: Anchor) -> Floats:
         """The progress of these past datasets, as far from the new landmark as from their own."""
@@ -135,9 +138,7 @@ class Yardstick:
 
     def likeness(self, anchor: Anchor) -> Floats:
         """Shape (n,), from 0 to 1: how far each past dataset is as easy as the new one."""
-        own, past = (
-            np.log(np.maximum(each.landmark, 0) + NOISE_PROGRESS) for each in (anchor, self.past)
-        )
+        own, past = (np.log(each.signal + NOISE_PROGRESS) for each in (anchor, self.past))
         close = np.exp(-0.5 * ((past[:, 0] - own) / LEVEL_WIDTH) ** 2)
         return self.is_anchored * (LEAST_SAY + (1 - LEAST_SAY) * np.nan_to_num(close))
 
@@ -149,14 +150,19 @@ class Yardstick:
         low, high = np.nanquantile(self.past.blind_error, [0.1, 0.9])
         return bool(high > 30 * low)
 
-    def _read(self, metafeatures: Metafeatures) -> tuple[float, float]:
-        """The blind guess's error, and the landmarker's progress."""
+    def _read(self, metafeatures: Metafeatures) -> tuple[float, float, float]:
+        """The fields of an `Anchor`, from the blind guess's error on."""
         if self._source is None or (value := metafeatures.get(self._source.baseline)) is None:
-            return nan, nan
+            return nan, nan, nan
         if not 1 / MAX_SCORE < (error := self._source.blind_error(value)) < MAX_SCORE:
-            return nan, nan
+            return nan, nan, nan
         skill = metafeatures.get(self._source.skill) if self._has_skills else _skill(metafeatures)
-        return error, nan if skill is None else float(_progress(np.clip(1 - skill, 0, 10)))
+        if skill is None:
+            return error, nan, nan
+        signal = metafeatures.get(self._source.signal or "")
+        skills = np.array([skill, skill if signal is None else signal])
+        landmark, signal = _progress(np.clip(1 - skills, 0, 10)).tolist()
+        return error, landmark, max(signal, 0)
 
 
 def _skill(metafeatures: Metafeatures) -> float | None:
