@@ -1,6 +1,7 @@
 """Every ranker on seven public tables, with their own folds: python benchmarks/rankers.py DATA
 
 Prints Spearman's correlation with the gap closed, and then how often 80% intervals held.
+`auto` also has a row for folds 6 to 10: its constants were chosen inside the others.
 """
 
 import argparse
@@ -45,6 +46,8 @@ ENTRIES: list[tuple[str, dict[str, Any]]] = [
     ("art_forest", {}),
 ]
 
+LATER_FOLDS = "`auto`, folds 6 to 10"
+
 Figures = dict[str, float]
 
 
@@ -55,19 +58,24 @@ def label(name: str, options: dict[str, Any]) -> str:
 def judge(folder: Path, entries: list[tuple[str, dict[str, Any]]]) -> dict[str, Figures]:
     history = load_history(folder)
     holdout = Holdout(history, assign_folds(history), BacktestSettings(sessions=False))
-    gap, judged = holdout.single_best().values["top_loss"].mean(), {}
+    gaps, judged = holdout.single_best().values["top_loss"], {}
     for name, options in entries:
         began = time.process_time()
         try:
             values = holdout.method(name, options).values
         except InvalidInput:  # the table has no fold scores, or no parameters
             continue
-        figures = {measure: float(np.nanmean(values[measure])) for measure in values}
-        figures["gap_closed"] = 1 - figures["top_loss"] / gap
-        judged[label(name, options)] = figures
+        figures = judged[label(name, options)] = means(values, gaps, slice(None))
+        if name == "auto":
+            judged[LATER_FOLDS] = means(values, gaps, holdout.assignment >= 5)
         done = [folder.name, label(name, options), ranking(figures), coverage(figures)]
         print(*done, f"{time.process_time() - began:.0f} s", sep=" | ", file=sys.stderr)
     return judged
+
+
+def means(values: dict[str, np.ndarray], gaps: np.ndarray, rows: np.ndarray | slice) -> Figures:
+    figures = {measure: float(np.nanmean(each[rows])) for measure, each in values.items()}
+    return figures | {"gap_closed": 1 - figures["top_loss"] / gaps[rows].mean()}
 
 
 def ranking(figures: Figures) -> str:
@@ -80,7 +88,7 @@ def coverage(figures: Figures) -> str:
 
 def print_table(columns: dict[str, dict[str, Figures]], cell: Callable[[Figures], str]) -> None:
     print("\n| | " + " | ".join(columns) + " |\n" + "|---" * (len(columns) + 1) + "|")
-    for row in (label(*entry) for entry in ENTRIES):
+    for row in (LATER_FOLDS, *(label(*entry) for entry in ENTRIES)):
         cells = [cell(column[row]) if row in column else "" for column in columns.values()]
         if any(cells):
             print(f"| {row} | " + " | ".join(cells) + " |")
