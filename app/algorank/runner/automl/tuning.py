@@ -86,7 +86,8 @@ class Tuner:
         predicted = np.concatenate([fold.predicted for fold in folds])
         loss = self._race.loss.take(slice(len(predicted)))
         before, after = study.start.errors[: len(predicted)], loss.errors(predicted)
-        return log(max(loss.mean(before), _NO_LOSS) / max(loss.mean(after), _NO_LOSS))
+        was, now = (max(float(loss.mean(errors)), _NO_LOSS) for errors in (before, after))
+        return log(was / now)
 
     def _next_study(self) -> _Study | None:
         """Where no member has a space, that of the best candidate which has one."""
