@@ -42,7 +42,7 @@ def test_a_starter_is_answered_in_process_and_one_line_says_so(run, silent_url):
     code, output, messages = run("recommend data.csv --target label --json")
     answer = json.loads(output)
     assert (code, answer["scenario"], answer["method"]) == (0, "starter-classification", "auto")
-    assert len(answer["ranking"]) == 31
+    assert len(answer["ranking"]) == len(Advisor("starter-classification").algorithms())
     (line,) = [line for line in messages.splitlines() if silent_url in line]
     assert line.endswith("so starter-classification is answered in this process.")
 

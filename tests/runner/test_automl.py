@@ -12,6 +12,7 @@ from algorank.errors import AlgorankError, InvalidInput
 from algorank.metafeatures import define_problem
 from algorank.records import Algorithm
 from algorank.runner.automl import protocol
+from algorank.runner.automl.choices import runnable_algorithms
 from algorank.runner.automl.estimate import estimate
 from algorank.runner.automl.leaderboard import Leaderboard
 from algorank.runner.automl.race import Race, RacedFold
@@ -216,3 +217,11 @@ def test_a_metric_that_takes_no_weights_is_estimated_and_one_that_cannot_apply_i
     assert 0 < outcome.score < outcome.baseline
     with pytest.raises(InvalidInput, match="This target has no msle"):
         searched_by("msle", problem, "minimize", ridge)
+
+
+def test_a_booster_without_its_library_is_left_out_or_named(monkeypatch):
+    monkeypatch.setattr("algorank.runner.catalogue.find_spec", lambda package: None)
+    advisor = advisor_of(described({"booster": BOOSTER, "linear": LINEAR}))
+    assert [each.name for each in runnable_algorithms(advisor)] == ["linear"]
+    with pytest.raises(InvalidInput, match="booster needs the package lightgbm"):
+        runnable_algorithms(advisor, only=["boost*"])

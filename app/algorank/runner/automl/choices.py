@@ -15,24 +15,26 @@ from algorank.runner.validation import Validation
 _MOST_CLASSES_TO_BOOST_FIRST, _MOST_CLASSES_TO_BOOST = 12, 100
 
 
-def runnable_algorithms(recommender: Recommender) -> list[Algorithm]:
-    """Those that have a description, and whose library is installed."""
+def runnable_algorithms(recommender: Recommender, only: Sequence[str] = ()) -> list[Algorithm]:
+    """Those that have a description, match one of `only`, and whose library is installed."""
     listed = [Algorithm(**dict(each)) for each in recommender.algorithms() if not each.retired]
-    if not (runnable := [each for each in listed if each.estimator and is_installed(each)]):
+    if not (described := [each for each in listed if each.estimator]):
         raise InvalidInput(
             f"No algorithm of {recommender.scenario.name!r} has an `estimator` description, so "
             "there is nothing to run. Add descriptions, or use a history that "
             "`algorank build-history` made."
         )
-    return runnable
+    wanted = select_algorithms(described, only) if only else described
+    if not (installed := list(filter(is_installed, wanted))):
+        raise InvalidInput(
+            f"{wanted[0].name} needs the package {learner_class(wanted[0]).package}. "
+            "Install algorank with its extra `boosters`."
+        )
+    return installed
 
 
-def suited_algorithms(
-    algorithms: Sequence[Algorithm], validation: Validation, only: Sequence[str]
-) -> list[Algorithm]:
+def suited_algorithms(algorithms: Sequence[Algorithm], validation: Validation) -> list[Algorithm]:
     """Where none suits, all stay, so that their tests tell why."""
-    if only:
-        return select_algorithms(algorithms, only)
     too_many = len(validation.classes) > _MOST_CLASSES_TO_BOOST
     suited = [
         algorithm

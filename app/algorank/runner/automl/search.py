@@ -64,7 +64,7 @@ class ModelSearch:
         self.metric = known_metric(settings.metric or scenario.metric, directions, "--metric")
         self.direction = directions[self.metric]
         scoring = scorer_name(self.metric, self.direction)
-        runnable = runnable_algorithms(recommender)
+        runnable = runnable_algorithms(recommender, settings.only)
 
         table_bytes = 8 * problem.X.size
         room = psutil.virtual_memory().available // (_CHILD_BYTES + _CHILD_COPIES * table_bytes)
@@ -82,7 +82,7 @@ class ModelSearch:
         before = time.monotonic()
         race.splits = _usable_splits(race, self.metric)
         scoring_seconds = time.monotonic() - before
-        algorithms = suited_algorithms(runnable, race, settings.only)
+        algorithms = suited_algorithms(runnable, race)
         described = extract(problem)
         self.session = recommender.start_session(
             task=problem.task,
