@@ -97,5 +97,6 @@ CONTENDERS: dict[str, Callable[[Contest], Entry]] = {
     "search": search,
     "no-history": search_without_history,
     "flaml": partial(peer, "flaml"),
+    "flaml-catboost": partial(peer, "flaml-catboost"),
     "autogluon": partial(peer, "autogluon"),
 }
