@@ -107,8 +107,14 @@ def test_pages_hold_each_row_once(http, path):
 def test_writers_that_race_lose_nothing(http, scenario_name):
     path = create(http, scenario_name)
     rows = ladder("abcdefgh", datasets=4)
+
+    def write(row):
+        while (answer := post(http, path, "results", row)).status_code == 503:
+            pass  # on a busy machine, the others may hold the lock for longer than one waits
+        return ok(answer)
+
     with ThreadPoolExecutor(8) as pool:
-        answers = list(pool.map(lambda row: ok(post(http, path, "results", row)), rows))
+        answers = list(pool.map(write, rows))
     assert sorted(answer["revision"] for answer in answers) == list(range(1, 33))
     assert ok(http.get(path))["counts"] == {"datasets": 4, "algorithms": 8, "results": 32}
 

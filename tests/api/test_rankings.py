@@ -88,7 +88,9 @@ def test_requests_that_cannot_be_answered_say_why(http, path, scenario_name):
     empty = create(http, f"{scenario_name}-empty")
     assert "Add results" in refused(http.post(f"{empty}/rankings", json={}), 422)
     foreign = {"model": rank(http, path)["model"]}
-    assert scenario_name in refused(http.post(f"{empty}/rankings", json=foreign), 409)
+    refusal = refused(http.post(f"{empty}/rankings", json=foreign), 409)
+    assert "another scenario" in refusal
+    assert scenario_name not in refusal  # a key may be limited to the one that it asked
 
 
 def test_algorithms_with_parameters_need_no_results(http, scenario_name):

@@ -60,6 +60,7 @@ def hover_text(page, element, **where):
 
 
 def fits_the_screen(page):
+    page.wait_for_load_state()  # its styles too
     return page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
 
 

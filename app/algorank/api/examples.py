@@ -176,6 +176,7 @@ ANSWERS: dict[str, dict[str, Any]] = {
                 "interval": {"low": 0.76, "high": 0.95},
                 "expected_runtime": 2.4,
                 "chance_best": 0.8,
+                "chance_failure": 0.01,
                 "chance_allowed": None,
                 "coverage": 1.0,
             }

@@ -65,8 +65,8 @@ def _with_scores(
         return replace(prediction, warnings=[*prediction.warnings, warning])
     novelty = distribution.extent.novelty(query)
     figures = distribution.scores(prediction.dataset_weights, query, anchor, novelty.widening)
-    if figures is None:
-        return prediction
+    if figures is None:  # an expected score is that of a success, and there has been none
+        return replace(prediction, expected=None)
     expected = figures[0] if prediction.expected is None else prediction.expected
     return replace(
         prediction,
