@@ -101,7 +101,7 @@ def test_it_saves_the_best_pipeline_and_reports_every_test(client, scenario_name
 def test_ctrl_c_keeps_the_best_so_far_and_ends_the_child(data, monkeypatch):
     marker = data.with_name("hanging")
     estimators = {"linear": LINEAR, "slow": unruly("hang", marker=str(marker))}
-    command = [*arguments(estimators), "--out=best.joblib"]
+    command = [*arguments(estimators), "--jobs=1", "--out=best.joblib"]
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]), prepend=os.pathsep)
     with Process(data.parent, *command, popen={"preexec_fn": heed_ctrl_c}) as search:
         wait_for(lambda: marked_process(marker) or search.process.poll() is not None)

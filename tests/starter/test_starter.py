@@ -78,8 +78,9 @@ def no_fits(monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("results", ["starter-regression"], indirect=True)
 def test_the_shipped_model_is_what_a_fit_gives(results):
-    """If this fails, run benchmarks/starter_models.py."""
+    """If this fails, run benchmarks/starter_models.py. One script makes them all."""
     history = results.matrix()
     assert_same_history(
         shipped_results(STARTERS[f"starter-{results.task}"].folder).matrix(), history

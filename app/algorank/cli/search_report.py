@@ -57,12 +57,12 @@ def print_outcome(outcome: "Outcome", seconds: float) -> None:
         score = best.measurement.score_in(outcome.direction)
         lines.append(f"Best: {best.algorithm.name}, {outcome.metric} {score:#.4g}.")
     lines.append(
-        f"Expect {outcome.metric} {outcome.score:#.4g} ± {outcome.standard_error:.2g} of the saved "
-        f"model on new rows. A constant guess gets {outcome.baseline:#.4g}."
+        f"Expect {outcome.metric} {outcome.score:#.4g} ± {_roughly(outcome.standard_error)} of "
+        f"the saved model on new rows. A constant guess gets {outcome.baseline:#.4g}."
     )
     columns = [(name, rise) for name, rise in outcome.importances.items() if rise > 0][:_COLUMNS]
     if columns:
-        listed = ", ".join(f"{name} ({rise:.2g})" for name, rise in columns)
+        listed = ", ".join(f"{name} ({_roughly(rise)})" for name, rise in columns)
         lines.append(f"Most important columns, by the {outcome.metric} lost if shuffled: {listed}.")
     console.print("\n".join(lines), soft_wrap=True)
 
@@ -116,6 +116,11 @@ def _leaderboard(
                 style="bold" if id(result) in weights else None,
             )
     return table
+
+
+def _roughly(figure: float) -> str:
+    """Two digits, and 280 rather than 2.8e+02."""
+    return f"{float(f'{figure:.2g}'):,g}"
 
 
 def _standing(result: "Result") -> tuple[bool, float]:

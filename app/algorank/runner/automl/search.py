@@ -35,6 +35,7 @@ from algorank.runner.splits import Split, split_problem
 _LEAST_TESTING_SECONDS = 3.0
 _IMPORTANCE_SHARE, _MOST_IMPORTANCE_SECONDS = 0.02, 10.0
 _FINISHING_SECONDS, _SCORES_TO_FINISH = 0.5, 50  # to estimate the score, and to save
+_ESTIMATING_SHARE = 0.1  # at most, since one slow timing must not take the whole budget
 _PREDICTING_MARGIN = 0.65  # a fit on all rows is larger than a fold's, and timings vary
 _CHILD_BYTES, _CHILD_COPIES = 400 << 20, 6  # its libraries and cache, and copies of the table
 
@@ -105,7 +106,8 @@ class ModelSearch:
         self._importance_seconds = min(
             _IMPORTANCE_SHARE * settings.seconds, _MOST_IMPORTANCE_SECONDS
         )
-        end -= self._importance_seconds + _FINISHING_SECONDS + _SCORES_TO_FINISH * scoring_seconds
+        estimating = min(_SCORES_TO_FINISH * scoring_seconds, _ESTIMATING_SHARE * settings.seconds)
+        end -= self._importance_seconds + estimating + _FINISHING_SECONDS
         if end - now < least:
             end = now + least
             self.warnings.append(
