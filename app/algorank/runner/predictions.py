@@ -14,6 +14,7 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import average_precision_score, roc_auc_score
 
+from algorank.metafeatures.skill import positive_class
 from algorank.runner.scoring import make_class_scorer
 
 LEAST_CHANCE = 1e-15  # in a log loss
@@ -54,7 +55,7 @@ class Scoring:
     @property
     def positive(self) -> int:
         """Of two classes, the code of the one that `f1` is about."""
-        return 0 if self.classes[0] == 1 else 1
+        return list(self.classes).index(positive_class(self.classes))
 
     def __call__(
         self,

@@ -12,6 +12,7 @@ from sklearn.metrics import get_scorer, get_scorer_names, r2_score
 from algorank.core.metrics import check_direction, match_metric
 from algorank.errors import InvalidInput, quote_names
 from algorank.metafeatures.problem import Problem
+from algorank.metafeatures.skill import positive_class
 from algorank.records import Direction, Task
 
 Scorer = Callable[[Any, Any, Any], float]
@@ -60,8 +61,8 @@ def make_class_scorer(metric: str, labels: np.ndarray | None, as_codes: bool = F
     if labels is not None and scorer._get_pos_label() == 1:
         classes = sorted(pd.unique(labels))
         if len(classes) == 2:
-            code = 0 if classes[0] == 1 else 1
-            scorer._kwargs["pos_label"] = code if as_codes else classes[code]
+            positive = positive_class(classes)
+            scorer._kwargs["pos_label"] = classes.index(positive) if as_codes else positive
     return scorer
 
 

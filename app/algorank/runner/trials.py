@@ -5,7 +5,7 @@ estimator that uses threads, other processes or a GPU, or waits, where CPU time 
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf
 from statistics import fmean
 from typing import Any, Literal, NamedTuple, Protocol, Self
@@ -27,10 +27,6 @@ class Fold:
     @property
     def seconds(self) -> float:
         return self.fit_seconds + self.score_seconds
-
-    def plain(self) -> "Fold":
-        """Without what a subclass adds, such as predictions."""
-        return Fold(self.score, self.fit_seconds, self.score_seconds, self.metrics, self.error)
 
 
 class Objective(Protocol):
@@ -83,6 +79,14 @@ class Measurement:
     @classmethod
     def refused(cls, refusal: Exception) -> Self:
         return cls("not_applicable", 0, error=str(refusal))
+
+    def plain(self) -> Self:
+        """Without what a subclass of `Fold` adds, such as predictions and models."""
+        folds = [
+            Fold(fold.score, fold.fit_seconds, fold.score_seconds, fold.metrics, fold.error)
+            for fold in self.folds
+        ]
+        return replace(self, folds=folds)
 
     @property
     def score(self) -> float | None:

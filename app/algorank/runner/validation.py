@@ -90,6 +90,9 @@ class Validation:
             weight_parameter(model)
         return algorithm.estimator
 
+    def fold_count(self, sample_size: int | None) -> int:
+        return len(self.splits) if sample_size is None else 1
+
     def splits_for(self, sample_size: int | None) -> Sequence[Split]:
         """A sample is drawn from the first fold's training rows, and scored on its test rows."""
         if sample_size is None:
@@ -101,7 +104,7 @@ class Validation:
         self, estimator: Mapping[str, Any], sample_size: int | None = None, seconds: float = inf
     ) -> Sequence[Fold]:
         """Raises `OutOfTime` as soon as the folds are bound to take over `seconds`."""
-        limit, count = time.monotonic() + seconds, len(self.splits_for(sample_size))
+        limit, count = time.monotonic() + seconds, self.fold_count(sample_size)
         folds: list[Fold] = []
         for fold, _ in self.folds(estimator, sample_size):
             folds.append(fold)
@@ -181,6 +184,11 @@ class Validation:
     def _measure(self, metric: str, outcome: tuple[Any, ...]) -> float:
         direction = usual_direction(metric) or "maximize"
         return sign_of(direction) * Scoring(scorer_name(metric, direction), self.classes)(*outcome)
+
+
+def out_of_fold(folds: Sequence[PredictedFold]) -> np.ndarray:
+    """Their predictions, for as many of `Validation.test_rows` as they cover."""
+    return np.concatenate([fold.predicted for fold in folds])
 
 
 def check_pace(done: Sequence[Fold], folds: int, deadline: float) -> None:

@@ -8,7 +8,6 @@ from algorank.records import Algorithm
 from algorank.runner.catalogue import is_installed, learner_class, select_algorithms
 from algorank.runner.ensembles.portfolio import portfolio_of
 from algorank.runner.learners.boosters import Booster
-from algorank.runner.pipelines import weight_parameter
 from algorank.runner.validation import Validation
 
 # A booster grows a tree for each class in each round.
@@ -57,7 +56,7 @@ def _takes_weights(algorithm: Algorithm, validation: Validation) -> bool:
     if validation.problem.weights is None:
         return True
     try:
-        weight_parameter(validation.pipeline(algorithm.estimator or {}))
+        validation.configuration(algorithm)
     except InvalidInput:
         return False
     return True

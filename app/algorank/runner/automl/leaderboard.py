@@ -12,6 +12,7 @@ from algorank.records import Algorithm
 from algorank.runner.automl.race import Race, RacedFold, Rival
 from algorank.runner.ensembles.selection import select
 from algorank.runner.trials import Measurement, Result
+from algorank.runner.validation import out_of_fold
 
 _MOST_BYTES, _MOST_CANDIDATES = 1 << 30, 300
 _TRIAL_SHARE = 0.15  # of an ensemble, which a test must be worth to go on
@@ -32,7 +33,7 @@ class Candidate:
 
     @property
     def predicted(self) -> np.ndarray:
-        return np.concatenate([fold.predicted for fold in self.folds])
+        return out_of_fold(self.folds)
 
     @property
     def fit_seconds(self) -> float:
@@ -78,12 +79,10 @@ class Leaderboard:
         is_whole = len(folds) == len(self._race.splits)
         if measurement.status == "ok" and not (is_whole or sample_size):
             measurement = replace(measurement, status="pruned")
-        result = Result(
-            algorithm, sample_size, replace(measurement, folds=[f.plain() for f in folds])
-        )
+        result = Result(algorithm, sample_size, measurement.plain())
         self.results.append(result)
         if is_whole:
-            errors = self._race.loss.errors(np.concatenate([fold.predicted for fold in folds]))
+            errors = self._race.loss.errors(out_of_fold(folds))
             self._admit(Candidate(result, folds, errors, float(self._race.loss.mean(errors))))
 
     def rival(self) -> Rival | None:

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from algorank.runner.learners.base import Learner
 from algorank.runner.predictions import predict
-from algorank.runner.validation import PredictedFold, Validation, check_pace
+from algorank.runner.validation import PredictedFold, Validation, check_pace, out_of_fold
 
 TIMED_ROWS = 1000
 _KEPT_BYTES = 32 << 20  # of a test's models; the first fold's is always kept
@@ -51,7 +51,7 @@ class Race(Validation):
         times_predictions: bool = False,
         threads: int = 1,
     ) -> Sequence[RacedFold]:
-        limit, count = time.monotonic() + seconds, 1 if sample_size else len(self.splits)
+        limit, count = time.monotonic() + seconds, self.fold_count(sample_size)
         folds: list[RacedFold] = []
         kept_bytes = 0
         with threadpool_limits(threads) if threads > 1 else contextlib.nullcontext():
@@ -72,7 +72,7 @@ class Race(Validation):
         return folds
 
     def _has_lost(self, folds: Sequence[RacedFold], rival: Rival) -> bool:
-        predicted = np.concatenate([fold.predicted for fold in folds])
+        predicted = out_of_fold(folds)
         if len(predicted) < _FEWEST_ROWS_TO_LOSE:
             return False
         loss, theirs = self.loss.take(slice(len(predicted))), rival.errors[: len(predicted)]

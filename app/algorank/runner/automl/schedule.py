@@ -170,7 +170,7 @@ class Schedule:
     def _trial(
         self, algorithm: Algorithm, sample_size: int | None, seconds: float, deadline: float
     ) -> Trial:
-        folds = 1 if sample_size else len(self._race.splits)
+        folds = self._race.fold_count(sample_size)
         options = {
             "fit_seconds": _FITTING_SHARE * seconds / folds,
             "rival": self._board.rival() if folds > 1 else None,

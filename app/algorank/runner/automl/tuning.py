@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from math import log
 from typing import Any
 
-import numpy as np
-
 from algorank.core.goal import Goal
 from algorank.core.history import Results
 from algorank.core.spaces.model import Observation, SpaceModel, SpaceSearch
@@ -19,7 +17,7 @@ from algorank.runner.automl.race import Race
 from algorank.runner.catalogue import learner_class, with_settings
 from algorank.runner.default_spaces import learner_space
 from algorank.runner.trials import Measurement
-from algorank.runner.validation import PredictedFold
+from algorank.runner.validation import PredictedFold, out_of_fold
 
 _GOAL = Goal(metric="gain", direction="maximize")
 _NO_LOSS = 1e-12
@@ -83,7 +81,7 @@ class Tuner:
 
     def _gain(self, study: _Study, folds: Sequence[PredictedFold]) -> float:
         """On the folds that were run, so that a test which has lost still tells by how much."""
-        predicted = np.concatenate([fold.predicted for fold in folds])
+        predicted = out_of_fold(folds)
         loss = self._race.loss.take(slice(len(predicted)))
         before, after = study.start.errors[: len(predicted)], loss.errors(predicted)
         was, now = (max(float(loss.mean(errors)), _NO_LOSS) for errors in (before, after))

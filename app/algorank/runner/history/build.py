@@ -1,7 +1,7 @@
 """Runs every algorithm on every data file, skipping the tests that the journal has."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
@@ -87,9 +87,7 @@ class HistoryBuild:
         def record(trial: Trial, measurement: Measurement) -> None:
             test = running.pop(trial)
             self._journal.add(self._described[test.file].key, self._key(test), measurement)
-            self._measured[test] = replace(
-                measurement, folds=[f.plain() for f in measurement.folds]
-            )
+            self._measured[test] = measurement.plain()
             if on_test:
                 on_test(test, measurement)
 

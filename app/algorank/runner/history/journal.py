@@ -17,7 +17,7 @@ from algorank.errors import InvalidInput
 from algorank.records import Algorithm
 from algorank.runner.catalogue import learner_class
 from algorank.runner.trials import Fold, Measurement
-from algorank.runner.validation import PredictedFold, Validation
+from algorank.runner.validation import PredictedFold, Validation, out_of_fold
 
 _LIBRARIES = {"algorank", "numpy", "pandas", "scipy", "sklearn"}  # every score depends on them
 KEPT_PREDICTIONS = 25_000  # numbers of one test
@@ -63,7 +63,7 @@ class Journal:
         return {algorithm: np.load(io.BytesIO(saved)) for algorithm, saved in rows if saved}
 
     def add(self, dataset: str, key: Key, test: Measurement) -> None:
-        folds = json.dumps([astuple(fold.plain()) for fold in test.folds])
+        folds = json.dumps([astuple(fold) for fold in test.plain().folds])
         row = (dataset, key[0], key[1] or 0, test.status, test.runtime, folds, test.error)
         predictions = None if key[1] else _saved_predictions(test)
         self._path.parent.mkdir(parents=True, exist_ok=True)
@@ -86,9 +86,9 @@ class Journal:
 
 
 def _saved_predictions(test: Measurement) -> bytes | None:
-    if not (folds := [fold.predicted for fold in test.folds if isinstance(fold, PredictedFold)]):
+    if not (folds := [fold for fold in test.folds if isinstance(fold, PredictedFold)]):
         return None
-    predicted, saved = np.concatenate(folds), io.BytesIO()
+    predicted, saved = out_of_fold(folds), io.BytesIO()
     np.save(saved, predicted[: KEPT_PREDICTIONS // predicted[0].size].astype(np.float32))
     return saved.getvalue()
 
