@@ -1,4 +1,4 @@
-"""Sessions and rankings with runtime limited to each dataset's median: docs/strategies.md.
+"""Sessions and rankings with runtime limited to each dataset's median: docs/benchmarks/sessions.md.
 
 python benchmarks/constraints.py DATA [--folds 6 7 8 9 10]
 """

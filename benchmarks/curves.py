@@ -1,4 +1,4 @@
-"""Back-tests the methods that read learning curves, and prints the tables of docs/curves.md.
+"""Back-tests the methods that read learning curves: the tables of docs/benchmarks/curves.md.
 
 python benchmarks/curves.py DATA [rankings] [sessions] [surrogate]
 """

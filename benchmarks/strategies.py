@@ -1,4 +1,4 @@
-"""Replays every strategy on a history's folds: the main table and plots of docs/strategies.md.
+"""Replays every strategy on a history's folds, for the main table of docs/benchmarks/sessions.md.
 
 python benchmarks/strategies.py DATA [--plot docs/images/loss-NAME.svg]
 """

@@ -1,4 +1,4 @@
-"""What the benchmarks of docs/strategies.md share: replays of a history's folds, and tables."""
+"""What the benchmarks of docs/benchmarks/sessions.md share: replays of folds, and tables."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""What the back-test of studies says, beside the truth: the table of docs/evaluation.md.
+"""What the back-test of studies says, beside the truth: the table of docs/benchmarks/spaces.md.
 
 pip install onnxruntime
 python benchmarks/study_backtest.py DATA/spaces/xgboost [--studies 20]

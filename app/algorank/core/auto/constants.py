@@ -10,7 +10,7 @@ LOSS_LAW = PowerLaw(1.85, 0.39, 0.9, -0.54, -0.16, floors=(0.01, 0.01))
 
 @dataclass(frozen=True, kw_only=True)
 class Constants:
-    """One set serves all data; docs/strategies.md says how it was chosen.
+    """One set serves all data; docs/explanation/auto.md says how it was chosen.
 
     Each section is named after the module whose docstrings give the formulas. A *unit* is one of
     warped scores: about the standard deviation of a typical dataset's. To try other values:

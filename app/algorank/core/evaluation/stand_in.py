@@ -21,7 +21,7 @@ class StandIn:
     So every answer is a real result of this study, and none is above its best. It knows no other
     study, and shares no model with the search. A mean over neighbours would pull the best regions
     down, so that a search seldom seems to match the study. Offering only the points that were run
-    would credit any search with the study's work. docs/evaluation.md has the figures.
+    would credit any search with the study's work. docs/benchmarks/spaces.md has the figures.
 
     Parameters
     ----------

@@ -26,7 +26,7 @@ class Scored(NamedTuple):
 
 
 def score_tests(rows: pd.DataFrame, penalty: float | None, failures_are_scored: bool) -> Scored:
-    """Apply the rules of the table of results in docs/api.md.
+    """Apply the rules of the table of results in docs/reference/http-api.md.
 
     A run's row without a fold speaks for it. Without one, the folds' scores are averaged and their
     runtimes summed, and one failed fold fails the run. A failed run counts as `penalty`, or else as

@@ -1,4 +1,4 @@
-"""Every constant of leaning on a group's past. docs/groups.md says how they were chosen."""
+"""Every constant of leaning on a group's past. docs/benchmarks/groups.md says how they arose."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Every constant of the search in a space. docs/spaces.md says which data they were chosen on."""
+"""Every constant of the search in a space. docs/benchmarks/spaces.md says how they were chosen."""
 
 from dataclasses import dataclass
 
