@@ -63,6 +63,18 @@ def test_without_signal_a_blind_guess_is_expected(metric):
         assert "outside the largest class" in found.warnings[0]
 
 
+@pytest.mark.parametrize("name", ["average_rank", "auto"])
+def test_no_lead_over_the_landmarker_is_expected_on_noise(name):
+    skills = np.linspace(0.03, 0.6, 7)
+    history = history_of(skills[:, None] + [0.1, 0.05, -0.02], metric="r2")
+    anchors = [{"BaselineRmse": 1, "LandmarkR2Skill": skill} for skill in skills]
+    model = Model.fit(described(history, anchors), name)
+    on_noise, faint = (answer(model, anchors[0] | {"LandmarkR2Skill": s}) for s in (0, 0.03))
+    assert_allclose(on_noise.expected, 0, atol=0.015)
+    assert on_noise.high[0] > 0.05  # the landmarker may be blind to what is there
+    assert faint.expected[0] > 0.07
+
+
 def test_an_f1_of_0_is_expected_to_rise_only_where_there_is_signal():
     unseen = of_two_classes(0.1, skill=0.6) | {"LandmarkF1Skill": 1 - 1 / 0.9}  # an F1 of 0
     history = history_of([[0.3] * 3] * 6, metric="f1")

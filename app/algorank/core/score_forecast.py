@@ -94,7 +94,7 @@ class ScoreForecaster:
             unknown & self._history.failed[cells], SAY_OF_A_FAILURE, 1
         )
         say /= say.sum(0)
-        expected = (say * values).sum(0)
+        expected = (say * (anchor.likely(values) if anchor else values)).sum(0)
         low, high = prediction_interval(values, say, tail)
         # Filled cells lack the scatter of real ones.
         lacking = self._usual_reach(anchor) * np.sqrt((say * unknown).sum(0))

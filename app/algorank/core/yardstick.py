@@ -23,6 +23,8 @@ Metafeatures = Mapping[str, float | None]
 
 ERROR_FLOOR = 0.02  # of the guess's error, so that the last few mistakes count for little
 NOISE_PROGRESS = 0.1  # that algorithms differ by even where there is nothing to learn
+CLEAR_SIGNAL = 0.02  # the landmarker's progress that shows that there is something to learn
+CHANCE_MISSED = 0.1  # that there is, although the landmarker found nothing
 LEVEL_WIDTH = 0.5  # in logs of the spread: how fast a dataset of another difficulty loses its say
 LEAST_SAY = 0.02
 
@@ -81,6 +83,14 @@ class Anchor:
     def scores(self, progress: Floats | float) -> Floats:
         share = (1 + ERROR_FLOOR) * np.exp(-np.maximum(progress, -log(MAX_SCORE))) - ERROR_FLOOR
         return self.perfect - np.maximum(share, 0) * self.blind_error
+
+    def likely(self, progress: Floats) -> Floats:
+        """With each lead over the landmark times the chance that there is anything to learn.
+
+        On noise, algorithms differ only by how far they fall behind.
+        """
+        doubt = 1 - np.clip(self.signal / CLEAR_SIGNAL, CHANCE_MISSED, 1)
+        return progress - np.fmax(doubt * (progress - self.landmark), 0)
 
     @property
     def has_landmark(self) -> bool:
