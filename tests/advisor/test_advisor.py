@@ -105,3 +105,15 @@ def test_no_server_database_or_plotting_library_is_loaded(script, also_absent):
     absent = {*server, "plotly", "matplotlib", *also_absent}
     program = f"import sys, algorank; {script}; print(sorted({absent} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+def test_a_session_warns_of_a_dataset_unlike_the_history_as_a_ranking_does(tmp_path):
+    pd.DataFrame(ladder(datasets=5)).to_csv(tmp_path / "results.csv", index=False)
+    sizes = {"dataset": [f"d{i}" for i in range(5)], "NumberOfInstances": range(100, 600, 100)}
+    pd.DataFrame(sizes).to_csv(tmp_path / "metafeatures.csv", index=False)
+    advisor = Advisor(tmp_path, **ACCURACY)
+    like, unlike = ({"metafeatures": {"NumberOfInstances": rows}} for rows in (300, 50_000))
+    assert advisor.start_session(**like).step.warnings == []
+    (warning,) = advisor.start_session(**unlike).step.warnings
+    assert "unlike the history: it has 50,000 rows" in warning
+    assert advisor.rank(**unlike).warnings == [warning]

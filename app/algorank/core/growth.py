@@ -11,7 +11,7 @@ from algorank.core.query import Query
 from algorank.core.scales import log_runtimes
 
 ROWS_METAFEATURE = "NumberOfInstances"
-SIZES = (ROWS_METAFEATURE, "NumberOfFeatures", "NumberOfClasses")
+SIZES = {ROWS_METAFEATURE: "rows", "NumberOfFeatures": "columns", "NumberOfClasses": "classes"}
 # For each of those: the exponent that is assumed, and its bounds beyond the largest past dataset.
 USUAL_EXPONENTS = np.array([1.0, 0.7, 0.5])
 FAR_EXPONENTS = np.array([[0.3, 2.0], [0.1, 2.0], [0.0, 1.5]])

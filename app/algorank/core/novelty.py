@@ -11,7 +11,7 @@ from algorank.core.history import History
 from algorank.core.query import Query
 from algorank.errors import quote_names
 
-NOUNS = ("rows", "columns", "classes")  # of `SIZES`
+UNLIKE = "This dataset is unlike the history"
 MAJORITY = "MajorityClassPercentage"
 TOLERATED_FACTOR = 2  # by which a size may lie outside the history's
 TOLERATED_OVERSHOOT = 0.25  # of its range, by which any other metafeature may
@@ -40,15 +40,15 @@ class Extent:
             return Novelty()
         widening = 1 + sum(min(log10(factor), 2) for factor, _ in found)
         warning = (
-            f"This dataset is unlike the history: {'; '.join(text for _, text in found)}. So its "
-            "forecasts are extrapolations, with wider intervals."
+            f"{UNLIKE}: {'; '.join(text for _, text in found)}. So its forecasts are "
+            "extrapolations, and any intervals are wider."
         )
         return Novelty(widening, (warning,))
 
     def _odd_sizes(self, query: Query) -> list[tuple[float, str]]:
         found = []
         for noun, size, low, high in zip(
-            NOUNS, *np.exp([new_sizes(query), *self._sizes]), strict=True
+            SIZES.values(), *np.exp([new_sizes(query), *self._sizes]), strict=True
         ):
             if (factor := max(size / high, low / size)) > TOLERATED_FACTOR:
                 text = f"it has {size:,.0f} {noun}, and past ones have {low:,.0f} to {high:,.0f}"
@@ -71,7 +71,7 @@ class Extent:
         vector, (low, high) = query.vector(self._history), self._metafeatures
         margin = 2 * TOLERATED_OVERSHOOT * (high / 2 - low / 2)  # in halves, which cannot overflow
         is_out = (vector / 2 < low / 2 - margin / 2) | (vector / 2 > high / 2 + margin / 2)
-        is_out &= ~np.isin(self._history.metafeature_names, SIZES)
+        is_out &= ~np.isin(self._history.metafeature_names, list(SIZES))
         if (share := is_out.sum() / max((~np.isnan(vector)).sum(), 1)) <= TOLERATED_SHARE:
             return []
         names = quote_names([self._history.metafeature_names[at] for at in np.flatnonzero(is_out)])

@@ -6,13 +6,13 @@ import numpy as np
 
 from algorank.core.arrays import Floats, Ints
 from algorank.core.figures import telling_apart
+from algorank.core.growth import SIZES
 from algorank.core.history import History
 from algorank.core.method import Prediction
 from algorank.core.query import Query
 
 PLACES_COMPARED = 10
 BY_GOAL = "The order also heeds the constraints and objectives, so it can differ from the scores."
-_SIZES = {"NumberOfInstances": "rows", "NumberOfFeatures": "columns", "NumberOfClasses": "classes"}
 
 
 def plain_reasons(
@@ -42,7 +42,7 @@ def _likeness(history: History, query: Query, similar: Sequence[int]) -> str | N
         return None
     known = dict(zip(history.metafeature_names, query.vector(history), strict=True))
     own, theirs = [], []
-    for name, noun in _SIZES.items():
+    for name, noun in SIZES.items():
         if known.get(name, 0) > 0:
             own.append(f"{known[name]:,.0f} {noun}")
             past = (history.datasets[row].metafeatures.get(name) for row in similar)

@@ -178,7 +178,8 @@ def _check_choice_from_list(
 ) -> list[str]:
     if request.define_by_run:
         raise InvalidInput("define_by_run: the session needs a space to begin with. Give one.")
-    warnings = question_warnings(request, model)
+    novelty = model.distribution.extent.novelty(query_of(request, model.history))
+    warnings = [*question_warnings(request, model), *novelty.warnings]
     if budget.min_gain is not None and not model.method.estimates_gain:
         fault = f"budget.min_gain: {model.method.name} does not estimate gains"
         if chosen_by_caller:

@@ -12,6 +12,7 @@ import psutil
 
 from algorank.core.goal import sign_of
 from algorank.core.metric_names import known_metric
+from algorank.core.novelty import UNLIKE
 from algorank.errors import AlgorankError, InvalidInput
 from algorank.interface.recommender import Recommender
 from algorank.metafeatures import Problem, extract
@@ -97,8 +98,9 @@ class ModelSearch:
             first=first_tests(algorithms, race) or None,
             budget={"wall_seconds": max(end - time.monotonic(), least)},
         )
-        # How the table was described is no concern of someone who only wants a model.
-        notes = [note for note in self.session.step.warnings if "these metafeatures" not in note]
+        # Metafeatures and forecasts are no concern of someone who only wants a model.
+        said = self.session.step.warnings
+        notes = [note for note in said if "these metafeatures" not in note and UNLIKE not in note]
         self.warnings = [*problem.warnings, *notes, *diagnose(problem)]
         wait(evaluator.load(race))
 
