@@ -1,5 +1,6 @@
 """Array types, and the reductions that must stay quiet on rows without data."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,20 @@ def known_min(values: Floats, axis: int) -> Floats:
 
 def known_max(values: Floats, axis: int) -> Floats:
     return np.fmax.reduce(values, axis, initial=np.nan)
+
+
+def highest(values: Floats | Ints, most: int) -> Ints:
+    """The places of the highest values, from the top down.
+
+    Ties are in a scattered order, the same each time, since like things have like names.
+    """
+    scattered = _scattered(len(values))
+    return scattered[np.argsort(-values[scattered], kind="stable")[:most]]
+
+
+@lru_cache(maxsize=16)
+def _scattered(count: int) -> Ints:
+    return np.random.default_rng(0).permutation(count)
 
 
 def average_ranks(values: Floats) -> Floats:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from algorank.core.arrays import Floats, Ints, Mask, known_max
+from algorank.core.arrays import Floats, Ints, Mask, highest, known_max
 from algorank.core.groups import group_codes
 from algorank.core.growth import Growth, new_sizes, past_sizes
 from algorank.core.history import History
@@ -124,9 +124,7 @@ class PredictiveDistribution:
 
     def _heaviest(self, weights: Floats) -> Neighbours:
         most = max(MIN_ROWS, MAX_CELLS // len(self.history.algorithms))
-        # Equal weights are thinned in a scattered order, since similar datasets have similar names.
-        scattered = self._scattered[weights[self._scattered] > 0]
-        rows = scattered[np.argsort(-weights[scattered], kind="stable")[:most]]
+        rows = highest(weights, min(most, int((weights > 0).sum())))
         return rows, weights[rows] / weights[rows].sum()
 
     def _comparable(self, weights: Floats, usable: Mask, anchor: Anchor | None) -> Neighbours:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from algorank.core.arrays import Floats, Ints, Mask, average_ranks, known_mean
+from algorank.core.arrays import Floats, Ints, Mask, average_ranks, highest, known_mean
 from algorank.core.auto.constants import Constants
 from algorank.core.auto.dataset_regression import DatasetRegression
 from algorank.core.curves.samples import Samples
@@ -119,9 +119,8 @@ class CurveForecaster:
         n, m = self._history.scores.shape
         points = np.bincount(self._history.curves.dataset, minlength=n)
         rows = np.flatnonzero(points) if points.any() else np.arange(n)
-        rows = np.random.default_rng(0).permutation(rows)  # like datasets have like names
         most = np.clip(self._constants.curve_cells // m, *self._constants.curve_dataset_range)
-        return np.sort(rows[np.argsort(-points[rows], kind="stable")[:most]])
+        return np.sort(rows[highest(points[rows], int(most))])
 
     @cached_property
     def _past(self) -> History:

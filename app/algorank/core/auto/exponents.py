@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 from scipy.special import softmax
 
-from algorank.core.arrays import Floats, Ints, Mask
+from algorank.core.arrays import Floats, Ints, Mask, highest
 from algorank.core.auto.constants import Constants
 from algorank.core.auto.gains import utilities
 from algorank.core.auto.observations import Observations
@@ -78,8 +78,8 @@ def learn_exponents(
     groups, usual = group_codes(history), np.array(constants.usual_exponents)
     if groups.max() + 1 < constants.min_groups:
         return usual.tolist()
-    rows = _best_known(history.known.sum(1), constants.simulated_sessions)
-    columns = _best_known(history.result_counts, constants.max_tested_algorithms)
+    rows = np.sort(highest(history.known.sum(1), constants.simulated_sessions))
+    columns = np.sort(highest(history.result_counts, constants.max_tested_algorithms))
     utility = utilities(warped, warped.max(1), constants)[:, columns]
     known, weights = history.known[np.ix_(rows, columns)], held_out_weights(rows)
     prior = np.zeros((len(rows), len(groups))) if weights is None else log_prior(weights, constants)
@@ -121,9 +121,3 @@ def learn_exponents(
     bounds = [(0, MAX_EXPONENT)] * len(usual)
     best = minimize(cost, usual, jac=True, bounds=bounds, options={"maxfun": 20, "ftol": 1e-5})
     return best.x.round(2).tolist()
-
-
-def _best_known(counts: Ints, most: int) -> Ints:
-    """The places of the highest counts. Ties are scattered, since like things have like names."""
-    scattered = np.random.default_rng(0).permutation(len(counts))
-    return np.sort(scattered[np.argsort(-counts[scattered], kind="stable")[:most]])

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from algorank.core.arrays import Floats
+from algorank.core.arrays import Floats, highest
 from algorank.core.auto.acquisition import acquisition_values, choose
 from algorank.core.auto.constants import Constants
 from algorank.core.auto.exponents import HeldOutWeights, factors, learn_exponents, log_prior
@@ -57,8 +57,6 @@ class Policy:
         self._runtime_errors = timed and timed.get("errors", timed["logs"])
         self._n, m = history.scores.shape
         self._max_particles = max(constants.step_cells // m, constants.min_particles)
-        # Equal weights are thinned in a scattered order, since like datasets have like names.
-        self._scattered = np.random.default_rng(0).permutation(self._n)
 
     @staticmethod
     def learn(history: History, constants: Constants) -> State:
@@ -80,9 +78,7 @@ class Policy:
 
     def with_particles(self, warped: Floats) -> Self:
         """The same with other particles, as `ScoreModel.with_particles` takes them."""
-        other = self._with_scores(self._scores.with_particles(warped))
-        other._scattered = np.random.default_rng(0).permutation(len(warped))
-        return other
+        return self._with_scores(self._scores.with_particles(warped))
 
     def carried_to(self, query: Query) -> Self:
         """With the particles of `ScoreModel.carried_to`, where there are any."""
@@ -165,5 +161,4 @@ class Policy:
         """The particles that a step reads."""
         if len(posterior) <= self._max_particles:
             return ALL_ROWS
-        order = np.argsort(-posterior[self._scattered], kind="stable")
-        return self._scattered[order[: self._max_particles]]
+        return highest(posterior, self._max_particles)

@@ -7,6 +7,7 @@ from itertools import accumulate, product
 import numpy as np
 from scipy.special import expit, logit, logsumexp, softmax
 
+from algorank.core.arrays import highest
 from algorank.core.recurrence.constants import Constants
 from algorank.core.recurrence.kalman import Departures, Dynamics, run_filter
 
@@ -38,9 +39,7 @@ def _sample(
     some = recurring[:: 1 + len(recurring) // constants.most_groups]
     latest = [rows[-constants.most_datasets // len(some) :] for rows in some]
     rows = [row for each in latest for row in each]
-    scattered = np.random.default_rng(0).permutation(data.known.shape[1])
-    most_known = np.argsort(-data.known[rows].sum(0)[scattered], kind="stable")
-    cells = np.ix_(np.array(rows, int), scattered[most_known[: constants.most_columns]])
+    cells = np.ix_(np.array(rows, int), highest(data.known[rows].sum(0), constants.most_columns))
     taken = replace(data, values=data.values[cells], known=data.known[cells], gaps=data.gaps[rows])
     ends = accumulate(map(len, latest))
     return taken, [range(end - len(each), end) for each, end in zip(latest, ends, strict=True)]
