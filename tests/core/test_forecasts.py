@@ -187,3 +187,11 @@ def test_runtimes_grow_with_the_table_far_beyond_the_history(name):
             if name == "auto":
                 first = model.propose(Search(Query(**said), EVERY))
                 assert first.expected_runtime == pytest.approx(runtimes[first.pick.algorithm])
+
+
+def test_overheads_that_have_faded_by_the_largest_past_table_slow_no_growth_beyond_it():
+    rows = np.geomspace(50, 50_000, 25)
+    history = history_of(np.tile([3, 2, 1], (25, 1)), rows[:, None] + [1000, 3000, 6000])
+    model = Model.fit(described(history, [{"NumberOfInstances": n} for n in rows]), "average_rank")
+    at_largest, beyond = (answer(model, {"NumberOfInstances": n}).runtime for n in (5e4, 5e5))
+    assert_allclose(beyond / at_largest, 10.5, rtol=0.1)

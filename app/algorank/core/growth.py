@@ -15,6 +15,8 @@ SIZES = {ROWS_METAFEATURE: "rows", "NumberOfFeatures": "columns", "NumberOfClass
 # For each of those: the exponent that is assumed, and its bounds beyond the largest past dataset.
 USUAL_EXPONENTS = np.array([1.0, 0.7, 0.5])
 FAR_EXPONENTS = np.array([[0.3, 2.0], [0.1, 2.0], [0.0, 1.5]])
+# Of the work apart from overheads. More rows also mean deeper sorts, cache misses and more rounds.
+WORK_EXPONENTS = np.array([1.05, 1.0, 1.0])
 PRIOR_WEIGHT = 1.0  # of the usual exponents, in datasets that are e times the median size
 
 
@@ -22,9 +24,10 @@ PRIOR_WEIGHT = 1.0  # of the usual exponents, in datasets that are e times the m
 class Growth:
     """A broken power law of each size, for each algorithm.
 
-    Overheads rule small tables, so the exponent changes at the median past size. An exponent b
-    below 1 at the largest one says that overheads still take a share of 1 − b there. So x times
-    that size takes 1 − b + b·x times as long, and with b above 1, x^b times.
+    Overheads rule small tables, so the exponent changes at the median past size. Where the largest
+    is r times that, an exponent b below 1 is that of fixed overheads plus linear work, whose share
+    at the largest size is s = (1 − r^−b) / (1 − 1/r). So x times that size takes 1 − s + s·x^w
+    times as long, where w is b or the `WORK_EXPONENTS`, whichever is more.
 
     Attributes
     ----------
@@ -58,7 +61,9 @@ class Growth:
         """Shape (m,): what it adds to `within` that (3,) log sizes exceed the largest."""
         excess = np.fmax(sizes - self.largest, 0)[:, None]
         far = np.clip(self.exponents[len(SIZES) :], *FAR_EXPONENTS.T[..., None])
-        return np.where(far < 1, np.log1p(far * np.expm1(excess)), far * excess).sum(0)
+        span = np.fmax(self.largest - self.median, 1e-6)[:, None]
+        work = np.minimum(np.expm1(-far * span) / np.expm1(-span), 1)
+        return np.log1p(work * np.expm1(np.maximum(far, WORK_EXPONENTS[:, None]) * excess)).sum(0)
 
 
 def past_sizes(history: History) -> Floats:
