@@ -91,6 +91,13 @@ def test_cost_decides_between_the_best_test_and_the_cheapest_useful_one():
     assert choice(cost="seconds") == QUICK
 
 
+def test_a_saving_that_is_small_beside_the_time_spent_does_not_decide():
+    history = history_of(np.tile([0.7, 0.8, 0.9], (3, 1)), np.tile([1000, 0.01, 1], (3, 1)))
+    by_seconds = {"model": Model.fit(history, "auto"), "cost": "seconds"}
+    assert choice((0, 0.7, NAN), **by_seconds) == 1
+    assert choice((0, 0.7, 1000), **by_seconds) == 2
+
+
 def test_runtimes_follow_the_metafeatures_and_then_the_machine():
     query = Query({"f00": 0, "f01": 5000})
     first = propose(query=query, cost="seconds")

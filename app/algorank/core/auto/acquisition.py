@@ -28,9 +28,10 @@ def choose(
 ) -> int | None:
     """The untried candidate that maximises
 
-        value · P(runtime ≤ seconds left) / seconds^runtime_exponent.
+        value · P(runtime ≤ seconds left) / (seconds + spent_share · spent)^runtime_exponent.
 
-    A runtime is log-normal around its forecast. The divisor applies where the cost is seconds.
+    A runtime is log-normal around its forecast. The divisor applies where the cost is seconds, and
+    `spent` is the time of the finished tests.
 
     Parameters
     ----------
@@ -51,7 +52,8 @@ def choose(
         slack = np.log(max(search.seconds_left, MIN_RUNTIME) / seconds)
         values = values * ndtr(slack / constants.runtime_deviation)
     if seconds is not None and search.cost == "seconds":
-        values = values / seconds**constants.runtime_exponent
+        spent = sum(each.runtime for each in search.outcomes if each.runtime > 0)  # never NaN
+        values = values / (seconds + constants.spent_share * spent) ** constants.runtime_exponent
     if search.seconds_left <= 0 or not allowed.any():
         return None
     if search.min_gain and (worthwhile := allowed & (gains >= search.min_gain)).any():
