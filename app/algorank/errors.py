@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 
 class AlgorankError(Exception):
-    """Base of every error that algorank raises on purpose."""
+    """The base of every error that algorank raises on purpose. Its message names the cause."""
 
 
 class InvalidInput(AlgorankError, ValueError):
@@ -28,11 +28,11 @@ class Conflict(AlgorankError):
 
 
 class AccessDenied(AlgorankError):
-    """The key is missing, revoked or too weak."""
+    """The key is missing, revoked, expired, too weak or for other scenarios."""
 
 
 class Unavailable(AlgorankError):
-    """The service cannot answer now. The same request may succeed later."""
+    """Nothing answers, the database is away, or too many jobs wait. It may succeed later."""
 
 
 class NoAnswer(Unavailable):

@@ -41,8 +41,12 @@ CACHE_BYTES = 2**30  # for the models of other spaces and metrics
 class Advisor(Recommender):
     """Answers as a server with the same history would. It needs no server and writes no history.
 
-    The model is fitted when it is first needed. An advisor is safe to share between threads, and
-    a pickled one keeps its sessions.
+    The source is read at once, and what an import would warn of becomes a Python warning. The
+    model is fitted at the first question, but for the starters, which ship with theirs.
+
+    An advisor is safe to share between threads. Its sessions live in its memory, so other processes
+    cannot join them, but a pickled advisor keeps them. They cannot be published; `Session.trials`
+    gives their results as a table.
 
     Parameters
     ----------

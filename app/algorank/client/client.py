@@ -36,10 +36,19 @@ Records = Iterable[Mapping[str, Any]]
 
 
 class Client:
-    """A connection to a server, safe to share between threads.
+    """A connection to a server. It is a context manager, and safe to share between threads.
 
-    `url` and `api_key` default to ALGORANK_URL and ALGORANK_API_KEY. A call that can be repeated
-    safely is retried for up to `retry_seconds` while the server or its database is away.
+    Arguments and answers have the fields of the HTTP API. You pass plain dicts and lists, which may
+    hold NumPy values and dates. A method that takes `on_progress` waits for a background job, and
+    passes it the job while that runs. Ctrl-C then cancels the job.
+
+    Parameters
+    ----------
+    url : by default ALGORANK_URL, or else http://127.0.0.1:8000
+    api_key : by default ALGORANK_API_KEY
+    timeout : the seconds to wait for one answer
+    retry_seconds : how long a call that is safe to repeat is retried, while the server or its
+        database is away. If the server has never answered, the call fails at once.
     """
 
     def __init__(
@@ -54,9 +63,11 @@ class Client:
 
     @property
     def url(self) -> str:
+        """The server's address."""
         return self._transport.url
 
     def close(self) -> None:
+        """Close the connections."""
         self._transport.close()
 
     def __enter__(self) -> Self:
@@ -66,9 +77,11 @@ class Client:
         self.close()
 
     def health(self) -> Health:
+        """Whether the server's database and a worker are alive."""
         return self._transport.call(Health, "GET", "/health")
 
     def methods(self) -> list[MethodInfo]:
+        """Every method, with its options as JSON Schema."""
         return list(self._transport.pages(Page[MethodInfo], "/v1/methods"))
 
     # History
@@ -90,25 +103,31 @@ class Client:
         return self._transport.call(Scenario, "PUT", scenario_path(name), settings)
 
     def scenario(self, name: str) -> Scenario:
+        """A scenario's settings and size."""
         return self._transport.call(Scenario, "GET", scenario_path(name))
 
     def scenarios(self) -> list[Scenario]:
+        """The scenarios that the key may see."""
         return list(self._transport.pages(Page[Scenario], "/v1/scenarios"))
 
     def delete_scenario(self, name: str) -> None:
+        """Delete a scenario with all that it holds."""
         self._transport.send("DELETE", scenario_path(name), repeatable=False)
 
     def add_results(self, scenario: str, results: Records) -> Written:
+        """Write results, all or none. One with the key of a stored result replaces it."""
         return self._transport.call(
             Written, "POST", scenario_path(scenario, "results"), {"results": list(results)}
         )
 
     def add_datasets(self, scenario: str, datasets: Records) -> Written:
+        """Describe datasets. Fields that are left out stay, and metafeatures merge by name."""
         return self._transport.call(
             Written, "POST", scenario_path(scenario, "datasets"), {"datasets": list(datasets)}
         )
 
     def add_algorithms(self, scenario: str, algorithms: Records) -> Written:
+        """Describe algorithms. Fields that are left out stay."""
         body = {"algorithms": list(algorithms)}
         return self._transport.call(Written, "POST", scenario_path(scenario, "algorithms"), body)
 
@@ -122,7 +141,7 @@ class Client:
         since: date | str | None = None,
         until: date | str | None = None,
     ) -> Iterator[Result]:
-        """`group`, `since` and `until` pick the results' datasets, as for `datasets`."""
+        """Iterate over results. `group`, `since` and `until` pick their datasets."""
         filters = keywords(locals())
         return self._transport.pages(Page[Result], scenario_path(scenario, "results"), **filters)
 
@@ -135,11 +154,12 @@ class Client:
         since: date | str | None = None,
         until: date | str | None = None,
     ) -> Iterator[Dataset]:
-        """`since` and `until` bound their time, and are both included."""
+        """Iterate over datasets. `since` and `until` bound their time, and are both included."""
         filters = keywords(locals())
         return self._transport.pages(Page[Dataset], scenario_path(scenario, "datasets"), **filters)
 
     def algorithms(self, scenario: str) -> Iterator[Algorithm]:
+        """Iterate over the algorithms, with their parameters."""
         return self._transport.pages(Page[Algorithm], scenario_path(scenario, "algorithms"))
 
     def edit_results(self, scenario: str, results: Records) -> Written:
@@ -157,25 +177,25 @@ class Client:
         fold: int | None = None,
         sample_size: int | None = None,
     ) -> Deleted:
-        """Those that match every filter given. Name a dataset, an algorithm or both."""
+        """Delete the results that match every filter. Name a dataset, an algorithm or both."""
         filters = keywords(locals())
         path = scenario_path(scenario, "results")
         return self._transport.call(Deleted, "DELETE", path, params=filters)
 
     def rename_datasets(self, scenario: str, new_names: Mapping[str, str]) -> Curated:
-        """From old names to new ones. Where a new name is taken, the two are merged."""
+        """Rename, from old names to new ones. Where a new name is taken, the two are merged."""
         edits = [{"name": old, "new_name": new} for old, new in new_names.items()]
         return self._curate(scenario, "datasets", edits, repeatable=False)
 
     def rename_algorithms(self, scenario: str, new_names: Mapping[str, str]) -> Curated:
-        """From old names to new ones. Where a new name is taken, the two are merged."""
+        """Rename, from old names to new ones. Where a new name is taken, the two are merged."""
         edits = [{"name": old, "new_name": new} for old, new in new_names.items()]
         return self._curate(scenario, "algorithms", edits, repeatable=False)
 
     def retire_algorithms(
         self, scenario: str, names: Iterable[str], *, retired: bool = True
     ) -> Curated:
-        """They keep their results, but are neither ranked nor proposed."""
+        """Stop ranking and proposing these algorithms. They keep their results."""
         listed = [names] if isinstance(names, str) else names
         edits = [{"name": name, "retired": retired} for name in listed]
         return self._curate(scenario, "algorithms", edits, repeatable=True)
@@ -219,7 +239,7 @@ class Client:
         return job
 
     def imports(self, scenario: str) -> Iterator[Import]:
-        """Newest first."""
+        """Iterate over the imports, newest first."""
         return self._transport.pages(Page[Import], scenario_path(scenario, "imports"))
 
     def undo_import(self, import_id: UUID | str) -> Import:
@@ -346,7 +366,7 @@ class Client:
         until: date | str | None = None,
         status: SessionStatus | None = None,
     ) -> Iterator[SessionSummary]:
-        """Newest first. `since` and `until` bound a session's time or else its start."""
+        """Iterate over sessions, newest first. `since` and `until` bound their time or start."""
         filters, path = keywords(locals()), scenario_path(scenario, "sessions")
         return self._transport.pages(Page[SessionSummary], path, **filters)
 
@@ -360,14 +380,16 @@ class Client:
         scenarios: Sequence[str] | None = None,
         expires_at: date | str | None = None,
     ) -> IssuedKey:
-        """`scenarios` limits it to those."""
+        """Make a key, which only this answer shows. `scenarios` limits it to those."""
         body = keywords(locals())
         return self._transport.call(IssuedKey, "POST", "/v1/keys", body, repeatable=False)
 
     def api_keys(self) -> list[Key]:
+        """All keys, without their secrets."""
         return list(self._transport.pages(Page[Key], "/v1/keys"))
 
     def revoke_key(self, key_id: UUID | str) -> Key:
+        """End a key at once, on every replica."""
         return self._transport.call(Key, "DELETE", f"/v1/keys/{key_id}")
 
 

@@ -64,6 +64,8 @@ class Counts(Answer):
 
 
 class Scenario(Answer):
+    """One body of history: what it measures, and how much it holds."""
+
     name: str
     metric: str
     direction: Direction

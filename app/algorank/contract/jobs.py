@@ -34,6 +34,8 @@ class NewModel(MethodChoice):
 
 
 class Model(Job):
+    """A method that is fitted to one snapshot of a history."""
+
     method: str
     options: dict[str, Any]
     metric: str | None = Field(None, description="Null for the main one.")
@@ -70,6 +72,8 @@ class NewEvaluation(Request):
 
 
 class Evaluation(Job):
+    """A back-test of methods on a history."""
+
     methods: list[dict[str, Any]]
     metric: str | None = Field(None, description="Null for the main one.")
     report: Report | None
@@ -104,6 +108,8 @@ class ImportReport(Answer):
 
 
 class Import(Job):
+    """The import of one file, with the report of how it was read."""
+
     filename: str
     created_by: str | None = Field(None, description="The name of the key that sent it.")
     undone_at: datetime | None = None

@@ -79,6 +79,8 @@ class Interval(Answer):
 
 
 class RankedAlgorithm(Answer):
+    """One algorithm of a ranking, and what to expect of it."""
+
     algorithm: str
     rank: int
     family: str | None
@@ -105,6 +107,8 @@ class PartialOrder(Answer):
 
 
 class Ranking(Answer):
+    """A model's order of the algorithms for a new dataset."""
+
     model: UUID
     method: str
     metric: str

@@ -115,6 +115,8 @@ def _is_none(value: object) -> bool:
 
 
 class Best(Answer):
+    """A session's best result so far."""
+
     algorithm: str
     score: float
     parameters: dict[str, Any] | None = Field(None, description="In a space.", exclude_if=_is_none)
@@ -125,6 +127,8 @@ class Best(Answer):
 
 
 class NextTest(Answer):
+    """The test to run next."""
+
     algorithm: str
     parameters: dict[str, Any]
     estimator: dict[str, Any] | None
@@ -155,6 +159,8 @@ class SessionSummary(Answer):
 
 
 class SessionStep(SessionSummary):
+    """A session as one worker sees it after a call."""
+
     next: NextTest | None
     lease_seconds: float = Field(description="How long a test stays with a worker that is silent.")
     expected_loss: float | None = Field(description="Of the best so far, if you stopped now.")
@@ -189,6 +195,8 @@ class PendingTest(NextTest):
 
 
 class SessionDetail(SessionStep):
+    """A session with the results and pending tests of all its workers."""
+
     method: str
     budget: dict[str, float]
     first: list[str | dict[str, Any]] = []

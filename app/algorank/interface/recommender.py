@@ -25,7 +25,7 @@ class Recommender(ABC):
     @property
     @abstractmethod
     def scenario(self) -> Scenario:
-        """The history's name, metric, direction, task and size."""
+        """The history's name, metrics, directions, space, task and size."""
 
     @abstractmethod
     def algorithms(self) -> list[Algorithm]:
@@ -141,7 +141,8 @@ class Recommender(ABC):
         return self._evaluate(body, on_progress)
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release the connection, if there is one."""
 
     def __enter__(self) -> Self:
         return self

@@ -34,36 +34,49 @@ def new_worker_name() -> str:
 
 
 class Session:
-    """Iterate over it for tests, and `tell` each result:
+    """One worker's handle on a session, from `start_session` or `join_session`.
 
-    for test in session:
-        session.tell(test.algorithm, cross_validate(test), sample_size=test.sample_size)
+    Iterating yields this worker's tests until the session ends, and waits while other workers hold
+    the rest. `tell` the result of each:
 
-    For as long as this object lives, a thread renews the lease on the test that it holds.
+        for test in session:
+            session.tell(test.algorithm, cross_validate(test), sample_size=test.sample_size)
+
+    While it holds a test, a thread renews the lease, so the test may take any time. The renewals
+    end with the object, its client or its process, and the test is free `lease_seconds` later.
+
+    Attributes
+    ----------
+    worker : this worker's name, to resume under
+    step : the latest answer to this worker, with `state`, `stop_reason` and `warnings`
     """
 
     def __init__(self, host: SessionHost, step: SessionStep, worker: str) -> None:
         self._host = host
         self._heartbeat: Heartbeat | None = None
         self.worker = worker
-        self.step = step  # the latest answer
+        self.step = step
         self._keep_lease()
 
     @classmethod
     def join(cls, host: SessionHost, session: UUID | str, worker: str | None = None) -> "Session":
+        """Become a worker of a session that `host` keeps."""
         worker = worker or new_worker_name()
         return cls(host, SessionStep(**dict(host.details(session, worker))), worker)
 
     @property
     def id(self) -> UUID:
+        """The session's id, for `join_session`."""
         return self.step.id
 
     @property
     def next(self) -> NextTest | None:
+        """The test that this worker holds, if any."""
         return self.step.next
 
     @property
     def best(self) -> Best | None:
+        """The best result so far that meets the constraints."""
         return self.step.best
 
     def __iter__(self) -> Iterator[NextTest]:
@@ -95,13 +108,20 @@ class Session:
     ) -> NextTest | None:
         """Post a result and get the next test.
 
-        `parameters` may stand for the name, also for a point of a space that was never asked for.
-        `metrics` has the further metrics. A test that gave no score needs a `status`: a failure
-        such as "crash", "pruned" if it was stopped early as unpromising, "cancelled" to have it
-        offered again, or "skipped" for an algorithm that this program cannot run.
-
-        `fold_scores` are those behind `score`, which is by default their mean. `note` is free text,
-        such as where the model is stored. Both are published.
+        Parameters
+        ----------
+        algorithm, score : the test's name, and its value of the session's metric
+        parameters : may stand for the name, also for a point of a space that was never asked for
+        metrics : the values of the further metrics
+        fold_scores : those behind `score`, which is by default their mean
+        note : free text, such as where the model is stored
+        runtime : the test's seconds on the clock
+        status : a test that gave no score needs one: a failure such as "crash", "pruned" if it was
+            stopped early as unpromising, "cancelled" to have it offered again, or "skipped" for an
+            algorithm that this program cannot run
+        sample_size : that of the test, if it ran on a sample
+        ask : False takes no next test
+        replace : corrects the result that stands
         """
         result = given(algorithm=algorithm, score=score, runtime=runtime, sample_size=sample_size)
         result |= given(parameters=parameters, metrics=metrics, fold_scores=fold_scores, note=note)
@@ -119,10 +139,11 @@ class Session:
         self._step("renew")
 
     def finish(self) -> None:
+        """End the session for all workers. It still accepts results."""
         self._step("finish")
 
     def details(self) -> SessionDetail:
-        """All results and pending tests, of all workers."""
+        """All results and pending tests, of all workers, and the front."""
         return self._host.details(self.id)
 
     def trials(self) -> "pd.DataFrame":

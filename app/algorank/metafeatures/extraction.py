@@ -31,7 +31,11 @@ class Extraction:
 
 
 def extract(problem: Problem) -> Extraction:
-    """Describe a problem. The same table always gives the same values."""
+    """Describe what `define_problem` returned. The same table always gives the same values.
+
+    The result has the `task`, the `metafeatures` and `columns` that `rank` and `start_session`
+    take, and `warnings`.
+    """
     target = as_categories(problem.y) if problem.task == "classification" else problem.y
     kinds = problem.kinds
     own = problem.X[[name for name in problem.X if name in kinds]]  # without the made features

@@ -52,13 +52,20 @@ class AlgorankSampler(BaseSampler):
     ----------
     scenario : the history to learn from, as a name or an `Advisor`
     url : by default ALGORANK_URL. The key comes from ALGORANK_API_KEY.
-    fallback : draws what the session does not set, and all trials after its end; by default TPE
+    fallback : draws what the session does not set, and all trials after its end; by default TPE.
+        Its hooks run only for trials that it has a part in.
     seed : the same history, objective and seed give the same trials
     constraints_func : as in Optuna's samplers, a trial's values that must all be 0 or less
     constraints : bounds on objectives, user attributes or the runtime, by name
     metric, objectives : the scenario's names for the study's first objective and for the others
     space : the one that the objective is expected to have; by default the scenario's
-    group, ..., dataset : start the study's session, as in `Advisor.start_session`
+    cost : "seconds" prefers trials that end sooner
+    budget : limits such as `{"tests": 10}`, which count all of the study's trials that were posted.
+        Afterwards `fallback` draws the trials, and no server is needed.
+    group, time : whose data the study has, and of when. It keeps them as the user attributes
+        `algorank_group` and `algorank_time`, which `from_studies` and an import read.
+    metafeatures, columns, curves, rows, traits, task : describe the dataset, as in `Advisor.rank`
+    candidates, exclude, first, model, lease_seconds, dataset : as in `Advisor.start_session`
     """
 
     _connected: Recommender | None
@@ -119,8 +126,8 @@ class AlgorankSampler(BaseSampler):
         """A sampler that learns from past studies, and needs no server.
 
         `studies` is one or several of: a study, a storage, a storage's URL, or the path of an
-        SQLite or journal file. They are read now, and not changed. `group` and `time` say whose
-        data the new study has, and of when. It keeps them, for when it is a past one.
+        SQLite or journal file. They are read now, and not changed. What was best in a past study
+        counts as best, whether that maximised or minimised. The keywords are those of the class.
         """
         sampler = cls(
             "past studies", metric=objective_name(0), **keywords(locals(), "cls", "studies")

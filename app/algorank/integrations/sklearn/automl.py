@@ -80,10 +80,11 @@ class _Search(BaseEstimator):
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, times: Any = None
     ) -> Self:
-        """`sample_weight`, `groups` and `times` each hold a value for each row, or name a column.
+        """Search for a model. Ctrl-C ends the search with the best one so far.
 
+        `sample_weight`, `groups` and `times` each hold a value for each row, or name a column.
         Folds keep groups whole, and test on later times than they train on. Of named columns, only
-        that of the times stays a predictor. Ctrl-C ends the search with the best model so far.
+        that of the times stays a predictor.
         """
         started, settings = time.monotonic(), self._settings()
         table = as_table(X, fitting=True, estimator=self)
@@ -104,6 +105,7 @@ class _Search(BaseEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
+        """The ensemble's prediction for each row."""
         rows = self._new_rows(X)
         return self.model_.predict(rows)
 
@@ -164,7 +166,8 @@ class _Search(BaseEstimator):
 class AlgorankClassifier(ClassifierMixin, _Search):
     """Tests what a history proposes for `seconds`, and predicts classes with the best ensemble.
 
-    `X` may be a DataFrame with labels, text, dates and gaps.
+    `X` is an array, or a DataFrame with labels, text, dates and gaps. The columns of a new
+    DataFrame are found by name, and others are ignored. Warnings come as `UserWarning`s.
 
     Parameters
     ----------
@@ -178,14 +181,15 @@ class AlgorankClassifier(ClassifierMixin, _Search):
     scenario : the history to learn from, as a name or an `Advisor`; by default the starter
     group, time : whose data it is, and of when, for data that comes again and again
     allow : further classes that the history may name, such as "xgboost.XGBClassifier"
-    n_jobs : tests at once, as in joblib; by default one for each core
-    random_state : seeds the folds and the fits
+    n_jobs : tests at once, each in a child process; by default one for each core
+    random_state : seeds the folds and fits. The clock decides which tests run, so fits may differ.
     url : by default ALGORANK_URL. The key comes from ALGORANK_API_KEY.
 
     Attributes
     ----------
-    model_ : the fitted pipeline, as `algorank search` saves it
-    score_, standard_error_ : the `metric_` to expect on new rows, in its own sign and unit
+    model_ : the pipeline that `algorank search` would save. Its pickle holds no `Advisor`.
+    score_, standard_error_ : the `metric_` to expect on new rows, in its own sign and unit, while
+        the method `score` gives accuracy or R²
     baseline_ : that of a constant guess
     ensemble_, best_ : the members with their weights; the best single test
     results_ : a DataFrame of all tests
@@ -197,9 +201,11 @@ class AlgorankClassifier(ClassifierMixin, _Search):
 
     @property
     def classes_(self) -> np.ndarray:
+        """The labels, in the order of the columns of `predict_proba`."""
         return self.model_.classes_
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Each row's probability of each class."""
         rows = self._new_rows(X)
         return self.model_.predict_proba(rows)
 

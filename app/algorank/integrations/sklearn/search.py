@@ -61,17 +61,19 @@ class AlgorankSearchCV(TableSearch):
     estimator : an estimator or None
     param_distributions : as for `RandomizedSearchCV`; with them, no scenario is needed
     scenario : the history to learn from, as a name or an `Advisor`; by default the task's starter
-        without an estimator, and none with one
-    task : "classification" or "regression"; by default the estimator's, or detected from y
-    n_iter : the most tests, or None
-    seconds : the most time, or None
+        without an estimator, and none with one. A history for the other task is refused.
+    task : "classification" or "regression"; by default the estimator's, or detected from y. Set it
+        to have `cross_val_score` and others take the unfitted search for a classifier.
+    n_iter : the most tests; None for no limit, as for a whole grid
+    seconds : the most time; it also makes the session prefer quick candidates
     scoring : as for `GridSearchCV`, of the scenario's metrics; by default its main one
     constraints : bounds that the best must meet, such as `{"runtime": {"max": 5}}`
     cv : a splitter, splits, or a number of folds, which keep `groups` whole
-    metafeatures : whether to describe the data to the session
+    metafeatures : False sends nothing about the data. Input that is no table, such as sparse rows
+        or texts, has none.
     candidates : the algorithms to choose from; by default all
     first : the tests to run before any other, by name or, in a space, by parameters too
-    group, time : whose data it is, and of when, for data that comes again and again
+    group, time : whose data it is, and of when; not the `groups` of `fit`, which keep rows together
     allow : further classes that the history may name, such as "xgboost.XGBClassifier"
     random_state : seeds the folds, the points of a space and the described algorithms
     url : by default ALGORANK_URL. The key comes from ALGORANK_API_KEY.
@@ -79,7 +81,7 @@ class AlgorankSearchCV(TableSearch):
 
     Attributes
     ----------
-    cv_results_, best_estimator_, best_params_, best_score_ and the others of `GridSearchCV`
+    cv_results_, best_estimator_, best_params_, best_score_ : as of `GridSearchCV`, like its others
     session_id_ : to look the session up, or publish it
     """
 
