@@ -6,7 +6,7 @@ OLDEST := build/oldest
 # Each of the many processes would otherwise compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test pytest test-quick test-oldest lint programs constraints
+.PHONY: run test pytest test-quick test-oldest lint programs docs constraints
 
 # make run ARGS="--port 9000"
 run: .venv/installed
@@ -47,6 +47,10 @@ programs: .venv/installed-dev
 	  apt-get update -qq && DEBIAN_FRONTEND=noninteractive \
 	  apt-get install -qq --no-install-recommends $(MISSING) >/dev/null; \
 	else command -v chromium >/dev/null || $(BIN)/playwright install chromium; fi
+
+docs: .venv/installed-dev
+	$(BIN)/python docs/python_reference.py > docs/reference/python.md
+	$(BIN)/python docs/peers_plot.py docs/images/peers.svg
 
 # Pins the newest versions that pyproject.toml allows.
 constraints: $(BIN)/uv

@@ -62,7 +62,7 @@ def print_table(seconds: float, runs: pd.DataFrame) -> None:
         runs.pivot(index="table", columns="by", values=values)[names]
         for values in ("error", "seconds")
     )
-    print(f"\n| {seconds:g} seconds | {' | '.join(names)} |\n|---|{'--:|' * len(names)}")
+    print(f"\n| Error in {seconds:g} s | {' | '.join(names)} |\n|---|{'--:|' * len(names)}")
     for table, row in errors.iterrows():
         cells = [f"**{error:.4g}**" if error == row.min() else f"{error:.4g}" for error in row]
         print(f"| {table} | {' | '.join(cells)} |")

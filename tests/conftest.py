@@ -16,7 +16,7 @@ from support.server import Server
 from support.service import create, ladder, new_database
 
 # Their files take longest. Begun last, one would keep a core busy while the other idles.
-FIRST = ("server", "db", "jobs", "api", "web", "runner", "integrations", "interface", "starter")
+FIRST = ("server", "db", "jobs", "api", "web", "docs", "runner", "integrations", "interface")
 
 settings.register_profile(
     "seeded",

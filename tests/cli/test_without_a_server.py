@@ -141,7 +141,7 @@ def test_a_recommendation_in_a_space_or_within_constraints(run, tmp_path):
     points = sorted(entry["parameters"]["depth"] for entry in json.loads(output)["ranking"])
     assert (code, points) == (0, [1, 3])
     code, output, _ = run(f"{command} --max runtime=0.5 --top 1")
-    assert (code, "Chance allowed" in output, " c " in output) == (0, True, True)
+    assert (code, " allowed\n" in output, " c " in output) == (0, True, True)
 
 
 @pytest.mark.slow

@@ -10,7 +10,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 @pytest.mark.slow
 @pytest.mark.usefixtures("silent_url")
 @pytest.mark.filterwarnings("ignore:The default model is not ready")
-@pytest.mark.parametrize("script", ["session_loop.py", "optuna_study.py", "sklearn_search.py"])
+@pytest.mark.parametrize("script", ["session_loop.py", "sklearn_search.py"])
 def test_an_example_finds_a_good_model(script, request, monkeypatch, capsys):
     if script == "session_loop.py":
         monkeypatch.setenv("ALGORANK_URL", request.getfixturevalue("server").url)

@@ -46,13 +46,14 @@ from algorank.runner.snippets import python_code, search_command
 _ROWS_IN_A_TABLE = 10
 _RARE = 0.05  # a chance of failure that is not worth a column
 # A heading, the field of a ranked algorithm that fills the column, and how it is written.
+# Headings take two lines, to leave the names room in 80 columns.
 _FIGURES: tuple[tuple[str, str, Callable[[Any], str]], ...] = (
     ("Expected", "expected_score", format_score),
     ("80% interval", "interval", lambda span: format_interval(span.low, span.high)),
     ("Seconds", "expected_runtime", lambda seconds: f"{seconds:,.{2 if seconds < 10 else 0}f}"),
-    ("Chance best", "chance_best", lambda chance: f"{chance:.0%}"),
-    ("Chance to fail", "chance_failure", lambda chance: f"{chance:.0%}"),
-    ("Chance allowed", "chance_allowed", lambda chance: f"{chance:.0%}"),
+    ("Chance\nbest", "chance_best", lambda chance: f"{chance:.0%}"),
+    ("Chance\nto fail", "chance_failure", lambda chance: f"{chance:.0%}"),
+    ("Chance\nallowed", "chance_allowed", lambda chance: f"{chance:.0%}"),
 )
 
 

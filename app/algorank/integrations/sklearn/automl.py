@@ -194,7 +194,7 @@ class AlgorankClassifier(ClassifierMixin, _Search):
     ensemble_, best_ : the members with their weights; the best single test
     results_ : a DataFrame of all tests
     importances_ : a Series of how much the score worsens when a column is shuffled
-    stop_reason_, session_id_ : why it ended; to look the session up, or publish it
+    stop_reason_, session_id_ : why it ended, and the session that chose its tests
     """
 
     _task = "classification"

@@ -5,15 +5,14 @@ import re
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
 from algorank import Client
+from support.manual import snippets
 from support.server import Server, environment, wait_for
 from support.service import ADMIN, api_alone, bearer, run_queued_jobs
 
-(GUIDE,) = Path(__file__).parents[2].glob("docs/**/monthly-retraining.md")
 ACME = "acme/2025-03/forest"
 
 
@@ -25,7 +24,7 @@ def run_the_import(http):
 
 @pytest.mark.skipif(not all(map(shutil.which, ["curl", "jq"])), reason="it needs curl and jq")
 def test_the_guide_runs_the_monthly_job_with_a_session_key(database_url, tmp_path):
-    script = "\n".join(re.findall(r"```sh\n(.*?)```", GUIDE.read_text(), re.DOTALL))
+    script = "".join(code for _, code in snippets("docs/how-to/monthly-retraining.md"))
     settings = {"database_url": database_url, "api_key": ADMIN}
     with Server(tmp_path, "--no-worker", **settings) as server, api_alone(**settings) as replica:
         replica.headers.update(bearer(ADMIN))
