@@ -1,5 +1,6 @@
 """What users pickled with a release loads, and predicts as it did."""
 
+import importlib
 import pickle
 
 import joblib
@@ -10,7 +11,7 @@ import sklearn
 from packaging.version import Version
 
 from algorank import AlgorankSampler, AlgorankSearchCV
-from support.released import TASKS, each_release, objective, recorded
+from support.released import TASKS, each_release, objective, outputs, recorded, releases_from
 from support.service import create, ladder
 
 
@@ -74,3 +75,32 @@ def test_a_pickled_sampler_drives_a_study(release, server, client, monkeypatch):
     study.optimize(objective, n_trials=3)
     assert study.trials[0].params == {"C": 7.0}
     assert client.join_session(study.user_attrs["algorank_session"]).step.stop_reason == "tests"
+
+
+@releases_from("0.2.0")
+@pytest.mark.filterwarnings("ignore:Unreadable cells")
+def test_a_model_of_each_learner_predicts_as_it_did(release):
+    facts, rows = recorded(release, "pickles"), pd.read_csv(release / "table.csv")
+    for library in facts["versions"]:
+        require(importlib.import_module(library), release)
+    models = joblib.load(release / "learners.joblib")
+    for model, then in zip(models, facts["predictions"]["learners"], strict=True):
+        assert outputs(model, rows) == pytest.approx(then, rel=1e-4, abs=1e-4), model.only
+
+
+@releases_from("0.2.0")
+def test_a_pickled_advisor_keeps_its_history_and_its_session(release):
+    then = recorded(release, "pickles")["advisor"]
+    advisor = pickle.loads((release / "advisor.pickle").read_bytes())
+    assert [entry.algorithm for entry in advisor.rank().ranking] == list("abcd")
+    session = advisor.join_session(then["session"], worker="w")
+    assert (session.best.score, session.ask().algorithm) == (0.7, then["leased"])
+
+
+@releases_from("0.2.0")
+def test_a_pickled_sampler_keeps_its_past_studies(release):
+    require(optuna, release)
+    sampler = pickle.loads((release / "from-studies.pickle").read_bytes())
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    study.optimize(objective, n_trials=1)
+    assert study.trials[0].params["C"] < 0.3  # the better of the past trials had 0.1

@@ -131,5 +131,6 @@ def test_a_released_pipeline_is_applied(release, task, tmp_path):
     rows = rows.mask(np.random.default_rng(0).random(rows.shape) < 0.1)
     rows.to_csv(tmp_path / "new.csv", index=False, na_rep="NA")
     in_python = joblib.load(model).predict(pd.read_csv(tmp_path / "new.csv"))
-    predicted = printed(model, tmp_path / "new.csv")["prediction"]
-    assert predicted.tolist() == list(map(str, in_python))
+    predicted = printed(model, tmp_path / "new.csv")
+    assert list(predicted) == ["prediction" if release.name == "0.1.0" else TASKS[task]]
+    assert predicted.squeeze().tolist() == list(map(str, in_python))

@@ -16,7 +16,7 @@ from algorank.db.tables import jobs, models
 from algorank.services.scenarios import refit_outdated
 from algorank.settings import Settings
 from support.compatibility import breaking_changes
-from support.released import RELEASES, each_release, recorded
+from support.released import RELEASES, each_release, recorded, releases_from
 from support.server import Server, run_cli, wait_for
 from support.service import api_alone, bearer, create, current_default, ladder, new_database, ok
 
@@ -46,6 +46,31 @@ def assert_holds_all_of(release, client, scenario, written=as_text):
         assert sorted(map(written, now)) == sorted(map(written, then)), part
 
 
+def assert_holds_the_studies(then, http, scenario):
+    path = f"/v1/scenarios/{scenario}"
+    assert still_says(ok(http.get(path)), then["settings"])
+    for part, listed in then["answers"].items():
+        fields = listed["items"][0].keys()
+        now = [
+            {key: item[key] for key in fields} for item in ok(http.get(f"{path}/{part}"))["items"]
+        ]
+        assert sorted(map(as_text, now)) == sorted(map(as_text, listed["items"])), part
+
+
+def assert_tuning_goes_on(then, url, http):
+    """A space, further metrics and groups, with an open session, an undo and a limited key."""
+    assert_holds_the_studies(then, http, "tuning")
+    with Client(url, then["key"]) as job:
+        assert [scenario.name for scenario in job.scenarios()] == ["tuning"]
+        session = job.join_session(then["session"], worker="w")
+        assert session.ask().parameters == then["leased"]
+        for test in session:
+            session.tell(test.algorithm, 0.95, metrics={"size": 60})  # which is not allowed
+        assert (session.step.tests, session.best.score) == (4, 0.9)
+    ok(http.post(f"/v1/imports/{then['correction']}/undo"))
+    assert still_says(ok(http.get("/v1/scenarios/tuning/results")), then["before_correction"])
+
+
 @each_release
 @pytest.mark.slow
 def test_a_released_store_opens_whole_and_its_session_goes_on(release, tmp_path):
@@ -60,8 +85,11 @@ def test_a_released_store_opens_whole_and_its_session_goes_on(release, tmp_path)
             assert still_says(ok(http.get(address)), then), address
         with Client(restored.url, facts["key"]) as client:
             assert_holds_all_of(release, client, "tabular", rounded)
-            with pytest.raises(Conflict, match="earlier release"):
-                client.undo_import(next(client.imports("tabular")).id)
+            if release.name == "0.1.0":
+                with pytest.raises(Conflict, match="earlier release"):
+                    client.undo_import(next(client.imports("tabular")).id)
+            else:
+                assert_tuning_goes_on(facts["tuning"], restored.url, http)
 
         def post(url, body):  # a model in an older layout is refitted first
             return ok(wait_for(lambda: (r := http.post(url, json=body)).status_code != 503 and r))
@@ -89,6 +117,12 @@ def test_a_released_store_opens_whole_and_its_session_goes_on(release, tmp_path)
 def test_a_released_export_imports_whole(release, format, client, scenario_name):
     client.import_file(scenario_name, release / f"export-{format}.zip")
     assert_holds_all_of(release, client, scenario_name)
+
+
+@releases_from("0.2.0")
+def test_a_released_export_of_studies_imports_whole(release, client, http, scenario_name):
+    client.import_file(scenario_name, release / "export-tuning.zip")
+    assert_holds_the_studies(recorded(release, "facts")["tuning"], http, scenario_name)
 
 
 @each_release

@@ -8,6 +8,16 @@ import algorank
 import algorank.metafeatures
 from algorank.cli import app
 
+CLASSES = [
+    "Advisor",
+    "AlgorankClassifier",
+    "AlgorankRegressor",
+    "AlgorankSampler",
+    "AlgorankSearchCV",
+    "Client",
+    "Session",
+]
+
 
 def public_surface():
     """For each callable and command, its parameters: the positional ones first, in order."""
@@ -16,7 +26,7 @@ def public_surface():
         surface[f"metafeatures.{name}"] = _parameters(getattr(algorank.metafeatures, name))
     for name in (*algorank.__all__, "AlgorankSampler"):
         surface[name] = {"positional": [], "named": []}
-    for name in ("Advisor", "AlgorankSampler", "AlgorankSearchCV", "Client", "Session"):
+    for name in CLASSES:
         for member, value in inspect.getmembers(getattr(algorank, name, object)):
             is_ours = (getattr(getattr(value, "fget", value), "__module__", None) or "").startswith(
                 ("algorank", "sklearn.model_selection", "optuna.samplers")  # some are inherited
