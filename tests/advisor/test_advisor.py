@@ -57,6 +57,12 @@ def test_what_cannot_be_used_is_refused_at_once(source, options, message):
         Advisor(source, **options)
 
 
+def test_a_metric_without_results_is_named_as_the_cause():
+    advisor = Advisor(pd.DataFrame(ladder()), **ACCURACY, metrics={"size": "minimize"})
+    with pytest.raises(InvalidInput, match="no result has a value of 'size'"):
+        advisor.rank(metric="size")
+
+
 def test_it_publishes_nothing():
     session = Advisor(LONG, **ACCURACY).start_session()
     session.tell("a", 0.5)

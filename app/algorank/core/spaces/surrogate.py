@@ -48,12 +48,17 @@ class Surrogate(Method[SurrogateOptions]):
 
     @classmethod
     def learn(cls, history: History, options: SurrogateOptions, progress: Progress) -> State:
-        if not any(algorithm.parameters for algorithm in history.algorithms):
+        if any(algorithm.parameters for algorithm in history.algorithms):
+            return {}
+        if history.datasets:
             raise MissingData(
                 "surrogate needs the algorithms' parameters, and none has any. "
                 "Add the algorithms' parameters."
             )
-        return {}
+        raise MissingData(  # it stands in for any method here, so the user may not know its name
+            f"There is nothing to learn from: no result has a value of {history.metric!r}, and no "
+            "algorithm has parameters. Add such results, or the algorithms' parameters."
+        )
 
     def propose(self, search: Search) -> Proposal:
         if not search.untried.any():
