@@ -52,7 +52,7 @@ def draw_spaces(axes: Axes) -> None:
     rows = np.arange(len(runs))
     for shift, column, name, colour in (
         (-0.19, "auto: mean", "algorank", OURS),
-        (0.19, "TPE: mean", "Optuna's TPE, warm-started", FAINT),
+        (0.19, "TPE: mean", "Optuna's TPE, warm-started from them", FAINT),
     ):
         axes.barh(rows + shift, runs[column].astype(float), 0.38, color=colour, label=name)
     counts = runs["Past studies"].replace("none", "no")
