@@ -8,7 +8,7 @@ import numpy as np
 from algorank.core.arrays import Floats, Ints, known_mean
 from algorank.core.difficulty import DifficultyTrend
 from algorank.core.history import History
-from algorank.core.learners.imputation import additive_effects
+from algorank.core.learners.imputation import additive_effects, joint_regression
 from algorank.core.yardstick import Anchor, Yardstick
 
 TAIL = 0.1  # on either side of an 80% interval
@@ -85,10 +85,13 @@ class ScoreForecaster:
         tail: Floats | float,
     ) -> tuple[Floats, Floats]:
         """The columns' means, and how far the interval of each `tail` reaches down and up."""
-        (rows, weights), (datasets, algorithms, _) = neighbours, self._additive_model
+        rows, weights = neighbours
         cells = np.ix_(rows, columns)
         unknown = np.isnan(values := self._values[cells])
-        values = np.where(unknown, datasets[rows, None] + algorithms[columns], values)
+        if unknown.any():
+            levels, slopes, effects = self._filling_model
+            filled = levels[rows, None] + slopes[rows, None] * effects[columns]
+            values = np.where(unknown, filled, values)
         values = self._moved(values, rows, vector, anchor)
         say = weights[:, None] * np.where(
             unknown & self._history.failed[cells], SAY_OF_A_FAILURE, 1
@@ -103,7 +106,7 @@ class ScoreForecaster:
     def _usual_reach(self, anchor: Anchor | None) -> float:
         """Of an interval around a score that is filled in."""
         spread = float(anchor.spread) if anchor and anchor.has_landmark else 1
-        return NORMAL_TAIL * self._additive_model[2] * spread
+        return NORMAL_TAIL * self._additive_model[1] * spread
 
     def _moved(self, values: Floats, rows: Ints, vector: Floats, anchor: Anchor | None) -> Floats:
         if self._yardstick and anchor:
@@ -116,10 +119,15 @@ class ScoreForecaster:
         return DifficultyTrend.find(self._history.metafeatures, self._additive_model[0], pairs)
 
     @cached_property
-    def _additive_model(self) -> tuple[Floats, Floats, float]:
+    def _additive_model(self) -> tuple[Floats, float]:
+        """The datasets' levels, and the scatter that levels and algorithms' effects leave."""
         datasets, algorithms = additive_effects(self._values, shrinkage=1.0)
         residuals = self._values - datasets[:, None] - algorithms
-        return datasets, algorithms, float(np.sqrt(known_mean(residuals**2)))
+        return datasets, float(np.sqrt(known_mean(residuals**2)))
+
+    @cached_property
+    def _filling_model(self) -> tuple[Floats, Floats, Floats]:
+        return joint_regression(self._values, shrinkage=1.0)
 
     @cached_property
     def _range(self) -> tuple[float, float]:

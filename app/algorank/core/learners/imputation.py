@@ -1,8 +1,10 @@
-"""The additive model of a matrix with gaps: a cell is its row's effect plus its column's."""
+"""Models of a matrix with gaps, in which a cell follows from its row's and its column's effects."""
 
 import numpy as np
 
 from algorank.core.arrays import Floats
+
+SLOPE_PRIOR_CELLS = 2
 
 
 def additive_effects(matrix: Floats, shrinkage: float = 0.0) -> tuple[Floats, Floats]:
@@ -22,6 +24,26 @@ def additive_effects(matrix: Floats, shrinkage: float = 0.0) -> tuple[Floats, Fl
         if np.abs(columns - previous).max(initial=0) < 1e-7:
             break
     return rows, columns
+
+
+def joint_regression(matrix: Floats, shrinkage: float = 0.0) -> tuple[Floats, Floats, Floats]:
+    """Fits `row level + row slope × column effect`, as Finlay and Wilkinson (1963) do.
+
+    Columns lie much further apart in some rows than in others, and a column that is known in few
+    rows would otherwise take its effect from their spread. Slopes are pulled towards 1.
+    """
+    _, columns = additive_effects(matrix, shrinkage)
+    known, values = (~np.isnan(matrix)).astype(np.float64), np.nan_to_num(matrix)
+    counts, prior = np.maximum(known.sum(1), 1), SLOPE_PRIOR_CELLS * columns.var() or 1
+    row_means, column_means = values.sum(1) / counts, known @ columns / counts
+    covariation = values @ columns - counts * row_means * column_means
+    variation = known @ columns**2 - counts * column_means**2
+    slopes = np.maximum((covariation + prior) / (variation + prior), 0)
+    levels = row_means - slopes * column_means
+    columns = (slopes @ values - (slopes * levels) @ known) / (slopes**2 @ known + shrinkage).clip(
+        1
+    )
+    return levels, slopes, columns
 
 
 def additive_fit(matrix: Floats, shrinkage: float = 0.0, centre: bool = True) -> Floats:
