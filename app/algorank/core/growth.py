@@ -15,7 +15,7 @@ SIZES = {ROWS_METAFEATURE: "rows", "NumberOfFeatures": "columns", "NumberOfClass
 # For each of those: the exponent that is assumed, and its bounds beyond the largest past dataset.
 USUAL_EXPONENTS = np.array([1.0, 0.7, 0.5])
 FAR_EXPONENTS = np.array([[0.3, 2.0], [0.1, 2.0], [0.0, 1.5]])
-# Of the work apart from overheads. More rows also mean deeper sorts, cache misses and more rounds.
+# Of the share that grows, at least. More rows mean deeper sorts, cache misses and more rounds.
 WORK_EXPONENTS = np.array([1.05, 1.0, 1.0])
 PRIOR_WEIGHT = 1.0  # of the usual exponents, in datasets that are e times the median size
 
@@ -24,10 +24,12 @@ PRIOR_WEIGHT = 1.0  # of the usual exponents, in datasets that are e times the m
 class Growth:
     """A broken power law of each size, for each algorithm.
 
-    Overheads rule small tables, so the exponent changes at the median past size. Where the largest
-    is r times that, an exponent b below 1 is that of fixed overheads plus linear work, whose share
-    at the largest size is s = (1 − r^−b) / (1 − 1/r). So x times that size takes 1 − s + s·x^w
-    times as long, where w is b or the `WORK_EXPONENTS`, whichever is more.
+    Overheads rule small tables, so the exponent changes at the median past size. Beyond the largest
+    one, an exponent b above 1 goes on. One below 1 says that only a share s = b of the time grows,
+    so x times that size takes 1 − s + s·x times as long.
+
+    Rows soon outgrow the overheads. Where the largest table has r times the median's, b is the mean
+    exponent over that span, and the share at its end is s = (1 − r^−b) / (1 − 1/r).
 
     Attributes
     ----------
@@ -61,8 +63,8 @@ class Growth:
         """Shape (m,): what it adds to `within` that (3,) log sizes exceed the largest."""
         excess = np.fmax(sizes - self.largest, 0)[:, None]
         far = np.clip(self.exponents[len(SIZES) :], *FAR_EXPONENTS.T[..., None])
-        span = np.fmax(self.largest - self.median, 1e-6)[:, None]
-        work = np.minimum(np.expm1(-far * span) / np.expm1(-span), 1)
+        work, span = np.minimum(far, 1), np.fmax(self.largest[0] - self.median[0], 1e-6)
+        work[0] = np.expm1(-work[0] * span) / np.expm1(-span)
         return np.log1p(work * np.expm1(np.maximum(far, WORK_EXPONENTS[:, None]) * excess)).sum(0)
 
 
