@@ -115,7 +115,7 @@ class Constants:
     # acquisition
     runtime_exponent: float = 1.15
     """Above 1, since a quick test also informs the choice of the next."""
-    spent_share: float = 0.08
+    spent_share: float = 0.05
     """Of the seconds so far, added to each test's: a saving that is small beside them is none."""
     failed_sample_discount: float = 0.01
     """What is left of an algorithm's acquisition value once it has failed on a sample."""
