@@ -125,7 +125,7 @@ class GainModel:
         headroom = self._scores.headroom(best_score, search.full_outcomes)
         score_per_unit, most = self._rises(best_score, incumbent, regrets, headroom, weights)
 
-        particles -= bars[:, None]
+        particles -= bars[:, None] if pending else bars[0]  # all alike, and one number is quicker
         unknown = self._unknown_variances(score_range, finished + pending)
         improvement, odds = self._improvement(particles, unknown, discounted)
         held = attained.T[finished].max(0) if finished else utility.min(1)
