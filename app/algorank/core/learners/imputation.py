@@ -27,7 +27,7 @@ def additive_effects(matrix: Floats, shrinkage: float = 0.0) -> tuple[Floats, Fl
 
 
 def joint_regression(matrix: Floats, shrinkage: float = 0.0) -> tuple[Floats, Floats, Floats]:
-    """Fits `row level + row slope × column effect`, as Finlay and Wilkinson (1963) do.
+    """Finlay–Wilkinson regression: a cell is `row level + row slope × column effect`.
 
     Columns lie much further apart in some rows than in others, and a column that is known in few
     rows would otherwise take its effect from their spread. Slopes are pulled towards 1.
@@ -40,10 +40,8 @@ def joint_regression(matrix: Floats, shrinkage: float = 0.0) -> tuple[Floats, Fl
     variation = known @ columns**2 - counts * column_means**2
     slopes = np.maximum((covariation + prior) / (variation + prior), 0)
     levels = row_means - slopes * column_means
-    columns = (slopes @ values - (slopes * levels) @ known) / (slopes**2 @ known + shrinkage).clip(
-        1
-    )
-    return levels, slopes, columns
+    evidence = np.maximum(slopes**2 @ known + shrinkage, 1)
+    return levels, slopes, (slopes @ values - (slopes * levels) @ known) / evidence
 
 
 def additive_fit(matrix: Floats, shrinkage: float = 0.0, centre: bool = True) -> Floats:
