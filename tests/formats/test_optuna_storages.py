@@ -45,7 +45,9 @@ def fill(storage):
         elif ending != "running":
             study.tell(trial, ending)
     nameless = optuna.create_study(storage=storage, sampler=RandomSampler(0))
-    nameless.optimize(lambda trial: trial.suggest_float("rate", 0.5, 0.5, log=True), n_trials=2)
+    for _ in range(2):  # Optuna 4.0's `optimize` fails on psycopg 3
+        trial = nameless.ask()
+        nameless.tell(trial, trial.suggest_float("rate", 0.5, 0.5, log=True))
     optuna.create_study(storage=storage, study_name="empty")
 
 

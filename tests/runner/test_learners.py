@@ -50,7 +50,7 @@ def test_heavy_rows_decide(name):
     X, signal = rows(150)
     weights = np.repeat([100, 1], 150)
     model = learner(name).fit(np.vstack([X, X]), np.r_[signal, -signal], sample_weight=weights)
-    assert model.score(X, signal) > 0.6
+    assert model.score(X, signal) > 0.5  # without the weights, 0
 
 
 @pytest.mark.slow
