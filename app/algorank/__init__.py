@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from algorank.interface.recommender import Recommender
     from algorank.interface.session import Session
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 # AlgorankSampler is left out, since `from algorank import *` must work without Optuna.
 __all__ = [
     "AccessDenied",
