@@ -52,15 +52,16 @@ def draw_spaces(axes: Axes) -> None:
     rows = np.arange(len(runs))
     for shift, column, name, colour in (
         (-0.19, "auto: mean", "algorank", OURS),
-        (0.19, "TPE: mean", "Optuna's TPE, warm-started from them", FAINT),
+        (0.19, "TPE: mean", "Optuna's TPE, with a\nwarm start if any", FAINT),
     ):
         axes.barh(rows + shift, runs[column].astype(float), 0.38, color=colour, label=name)
     counts = runs["Past studies"].replace("none", "no")
     axes.set_yticks(rows, [f"{space}, {count} past studies" for space, count in counts.items()])
-    axes.set_ylim(len(rows) - 0.5, -1.2)
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    axes.margins(x=0.2)  # for the legend
     axes.set_title("Tuning: three search spaces", loc="left", weight="bold")
     axes.set_xlabel("mean regret over 50 trials (shorter is better)")
-    axes.legend(frameon=False, ncols=2, loc="upper left", borderaxespad=0, columnspacing=1)
+    axes.legend(frameon=False, loc="upper right", borderaxespad=0, handlelength=1)
 
 
 def main() -> None:
