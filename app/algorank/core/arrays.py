@@ -26,16 +26,14 @@ def known_max(values: Floats, axis: int) -> Floats:
 
 
 def highest(values: Floats | Ints, most: int) -> Ints:
-    """The places of the highest values, from the top down.
-
-    Ties are in a scattered order, the same each time, since like things have like names.
-    """
-    scattered = _scattered(len(values))
-    return scattered[np.argsort(-values[scattered], kind="stable")[:most]]
+    """The places of the highest values, from the top down. Ties are `scattered`."""
+    order = scattered(len(values))
+    return order[np.argsort(-values[order], kind="stable")[:most]]
 
 
 @lru_cache(maxsize=16)
-def _scattered(count: int) -> Ints:
+def scattered(count: int) -> Ints:
+    """A shuffled order that is the same each time, since like things have like names."""
     return np.random.default_rng(0).permutation(count)
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from algorank.core.arrays import Floats, Ints, Mask, highest, known_max
+from algorank.core.arrays import Floats, Ints, Mask, highest, known_max, scattered
 from algorank.core.groups import group_codes
 from algorank.core.growth import Growth, new_sizes, past_sizes
 from algorank.core.history import History
@@ -150,14 +150,10 @@ class PredictiveDistribution:
                 yield row, self._comparable(weights, others, anchor)
 
     @cached_property
-    def _scattered(self) -> Ints:
-        return np.random.default_rng(0).permutation(len(self.history.datasets))
-
-    @cached_property
     def _neighbourhoods(self) -> list[tuple[int, Ints]]:
         """Some past datasets, each with its nearest ones from other groups."""
         groups, points, found = group_codes(self.history), self.space.points, []
-        for row in self._scattered[:CALIBRATING_ROWS]:
+        for row in scattered(len(groups))[:CALIBRATING_ROWS]:
             known = points[:, ~np.isnan(self.history.metafeatures[row])]
             nearest = np.argsort(((known - known[row]) ** 2).sum(1), kind="stable")
             found.append((row, nearest[groups[nearest] != groups[row]][:NEIGHBOURS]))
@@ -170,7 +166,7 @@ class PredictiveDistribution:
 
     @cached_property
     def _failure_rates(self) -> Floats:
-        failures = self.history.failure_shares(self._scattered).sum(0)
+        failures = self.history.failure_shares(scattered(len(self.history.datasets))).sum(0)
         return failures / np.maximum(self.history.result_counts, 1)
 
     @cached_property

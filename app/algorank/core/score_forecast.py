@@ -106,7 +106,7 @@ class ScoreForecaster:
     def _usual_reach(self, anchor: Anchor | None) -> float:
         """Of an interval around a score that is filled in."""
         spread = float(anchor.spread) if anchor and anchor.has_landmark else 1
-        return NORMAL_TAIL * self._additive_model[1] * spread
+        return NORMAL_TAIL * self._additive_model[2] * spread
 
     def _moved(self, values: Floats, rows: Ints, vector: Floats, anchor: Anchor | None) -> Floats:
         if self._yardstick and anchor:
@@ -119,15 +119,15 @@ class ScoreForecaster:
         return DifficultyTrend.find(self._history.metafeatures, self._additive_model[0], pairs)
 
     @cached_property
-    def _additive_model(self) -> tuple[Floats, float]:
-        """The datasets' levels, and the scatter that levels and algorithms' effects leave."""
+    def _additive_model(self) -> tuple[Floats, Floats, float]:
         datasets, algorithms = additive_effects(self._values, shrinkage=1.0)
         residuals = self._values - datasets[:, None] - algorithms
-        return datasets, float(np.sqrt(known_mean(residuals**2)))
+        return datasets, algorithms, float(np.sqrt(known_mean(residuals**2)))
 
     @cached_property
     def _filling_model(self) -> tuple[Floats, Floats, Floats]:
-        return joint_regression(self._values, shrinkage=1.0)
+        _, algorithms, _ = self._additive_model
+        return joint_regression(self._values, algorithms, shrinkage=1.0)
 
     @cached_property
     def _range(self) -> tuple[float, float]:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from algorank.core.learners.imputation import fill_additively, joint_regression
+from algorank.core.learners.imputation import additive_effects, fill_additively, joint_regression
 
 NAN = np.nan
 
@@ -28,6 +28,6 @@ def test_a_column_known_only_in_wide_rows_gets_a_small_lead_in_narrow_ones():
     spreads, effects = np.repeat([1.0, 0.05], 10), np.linspace(-1, 1, 20)
     matrix = np.arange(20.0)[:, None] + spreads[:, None] * effects
     truth, matrix[10:, -1] = matrix[10:, -1].copy(), np.nan
-    levels, slopes, columns = joint_regression(matrix)
+    levels, slopes, columns = joint_regression(matrix, additive_effects(matrix)[1])
     assert (levels + slopes * columns[-1])[10:] == pytest.approx(truth, abs=0.15)
     assert np.abs(fill_additively(matrix)[10:, -1] - truth).min() > 0.5

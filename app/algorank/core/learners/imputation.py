@@ -26,13 +26,15 @@ def additive_effects(matrix: Floats, shrinkage: float = 0.0) -> tuple[Floats, Fl
     return rows, columns
 
 
-def joint_regression(matrix: Floats, shrinkage: float = 0.0) -> tuple[Floats, Floats, Floats]:
+def joint_regression(
+    matrix: Floats, columns: Floats, shrinkage: float = 0.0
+) -> tuple[Floats, Floats, Floats]:
     """Finlay–Wilkinson regression: a cell is `row level + row slope × column effect`.
 
     Columns lie much further apart in some rows than in others, and a column that is known in few
     rows would otherwise take its effect from their spread. Slopes are pulled towards 1.
+    It starts from the `columns` of `additive_effects`.
     """
-    _, columns = additive_effects(matrix, shrinkage)
     known, values = (~np.isnan(matrix)).astype(np.float64), np.nan_to_num(matrix)
     counts, prior = np.maximum(known.sum(1), 1), SLOPE_PRIOR_CELLS * columns.var() or 1
     row_means, column_means = values.sum(1) / counts, known @ columns / counts
