@@ -3,14 +3,13 @@
 import json
 import re
 import shutil
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from algorank import Client
-from support.manual import snippets
-from support.server import Server, environment, wait_for
+from support.manual import run_bash, snippets
+from support.server import Server, wait_for
 from support.service import ADMIN, api_alone, bearer, run_queued_jobs
 
 ACME = "acme/2025-03/forest"
@@ -28,14 +27,9 @@ def test_the_guide_runs_the_monthly_job_with_a_session_key(database_url, tmp_pat
     settings = {"database_url": database_url, "api_key": ADMIN}
     with Server(tmp_path, "--no-worker", **settings) as server, api_alone(**settings) as replica:
         replica.headers.update(bearer(ADMIN))
-        variables = environment(url=server.url) | {"ADMIN_KEY": ADMIN, "no_proxy": "*"}
-        command = ["bash", "-euo", "pipefail", "-c", script]
         with ThreadPoolExecutor() as pool:
             pool.submit(run_the_import, replica)
-            ran = subprocess.run(
-                command, cwd=tmp_path, env=variables, capture_output=True, text=True, timeout=300
-            )
-        assert ran.returncode == 0, ran.stdout + ran.stderr
+            ran = run_bash(script, tmp_path, {"ALGORANK_URL": server.url, "ADMIN_KEY": ADMIN})
         with Client(server.url, ADMIN) as client:
             sessions = [(s.dataset, s.tests, s.published) for s in client.sessions("churn")]
             months = [dataset.time.month for dataset in client.datasets("churn", group="acme")]

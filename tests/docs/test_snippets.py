@@ -2,11 +2,9 @@
 
 import contextlib
 import itertools
-import os
 import re
 import shlex
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -16,9 +14,9 @@ import pytest
 
 from algorank import Client
 from algorank.cli import main
-from support.manual import CHECKOUT, snippets
+from support.manual import CHECKOUT, run_bash, snippets
 from support.runner import classification_table
-from support.server import Server, environment
+from support.server import Server
 from support.service import ladder
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("silent_url")]
@@ -67,16 +65,7 @@ class Reader:
         self.url = self._servers.enter_context(server).url
 
     def bash(self, code, folder=None, variables=None):
-        path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-        ran = subprocess.run(
-            ["bash", "-euo", "pipefail", "-c", code.replace(PRINTED_URL, str(self.url))],
-            cwd=folder,
-            env=environment() | {"PATH": path, "no_proxy": "*"} | (variables or {}),
-            capture_output=True,
-            text=True,
-            timeout=300,
-        )
-        assert ran.returncode == 0, ran.stdout + ran.stderr
+        ran = run_bash(code.replace(PRINTED_URL, str(self.url)), folder, variables)
         print(ran.stdout, ran.stderr)
 
     def set_up(self, code):

@@ -1,9 +1,14 @@
-"""The project's Markdown pages, parsed."""
+"""The project's Markdown pages, parsed, and a way to run their shell code."""
 
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 from markdown_it import MarkdownIt
+
+from support.server import environment
 
 CHECKOUT = Path(__file__).parents[2]
 PAGES = sorted([*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md")])
@@ -17,6 +22,21 @@ def snippets(page):
     """The language and the text of each block of code. One of `text` shows output."""
     fences = [token for token in _tokens(page) if token.type == "fence"]
     return [(fence.info, fence.content) for fence in fences if fence.info != "text"]
+
+
+def run_bash(code, folder=None, variables=None):
+    """With this environment's programs first on the path. Any command that fails, fails it."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    ran = subprocess.run(
+        ["bash", "-euo", "pipefail", "-c", code],
+        cwd=folder,
+        env=environment() | {"PATH": path, "no_proxy": "*"} | (variables or {}),
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    return ran
 
 
 def links(page):
