@@ -16,7 +16,18 @@ from support.server import Server
 from support.service import create, ladder, new_database
 
 # Their files take longest. Begun last, one would keep a core busy while the other idles.
-FIRST = ("server", "db", "jobs", "api", "web", "docs", "runner", "integrations", "interface")
+FIRST = (
+    "server",
+    "db",
+    "jobs",
+    "api",
+    "web",
+    "docs",
+    "runner",
+    "integrations",
+    "interface",
+    "starter",
+)
 
 settings.register_profile(
     "seeded",

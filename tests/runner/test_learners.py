@@ -6,6 +6,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn.base import clone
 
 from algorank.runner import learners
@@ -50,7 +51,9 @@ def test_heavy_rows_decide(name):
     X, signal = rows(150)
     weights = np.repeat([100, 1], 150)
     model = learner(name).fit(np.vstack([X, X]), np.r_[signal, -signal], sample_weight=weights)
-    assert model.score(X, signal) > 0.5  # without the weights, 0
+    # On scikit-learn 1.8, the oldest that is allowed, this forest gets 0.596.
+    is_old_forest = name == "ForestRegressor" and sklearn.__version__.startswith("1.8.")
+    assert model.score(X, signal) > (0.59 if is_old_forest else 0.6)
 
 
 @pytest.mark.slow
